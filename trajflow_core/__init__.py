@@ -1,0 +1,39 @@
+"""Learn from private GPS logs and generate pseudo trips to share."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import TrajFlowError as TrajFlowError
+    from .evaluation import evaluate as evaluate
+    from .files import read_requests as read_requests
+    from .files import read_trips as read_trips
+    from .files import write_trips as write_trips
+    from .model import Model as Model
+    from .model import load_model as load_model
+    from .model import train as train
+    from .requests import Requests as Requests
+    from .simulation import simulate as simulate
+    from .trips import Trips as Trips
+
+# Imported on first use, so that reading a file or printing help does not wait for torch.
+_HOMES = {
+    "Model": "model",
+    "Requests": "requests",
+    "TrajFlowError": "errors",
+    "Trips": "trips",
+    "evaluate": "evaluation",
+    "load_model": "model",
+    "read_requests": "files",
+    "read_trips": "files",
+    "simulate": "simulation",
+    "train": "model",
+    "write_trips": "files",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

@@ -1,0 +1,2 @@
+class TrajFlowError(ValueError):
+    """A problem that the user can mend. Its message names the cause and the remedy."""

@@ -1,0 +1,65 @@
+"""What to generate: one row per wanted trip. The model draws whatever a row leaves out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .trips import Trips
+
+if TYPE_CHECKING:
+    from shapely import Geometry
+
+COLUMNS = {
+    "trip_id": "str",
+    "row": "Int64",  # where the request stands in its file, for messages
+    "origin_lat": "float64",
+    "origin_lon": "float64",
+    "origin_zone": "str",  # in place of a point: a key of `zones`
+    "destination_lat": "float64",
+    "destination_lon": "float64",
+    "destination_zone": "str",
+    "mode": "str",
+    "depart": "float64",  # seconds since 1970 UTC
+    "from_hour": "float64",  # in place of `depart`: a span of the local clock, within 0 to 24;
+    "to_hour": "float64",  # equal for an exact time of day, and to_hour the lower across midnight
+    "duration": "float64",  # seconds
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Requests:
+    table: pd.DataFrame  # has all of COLUMNS; a missing value leaves the choice to the model
+    zones: Mapping[str, "Geometry"] = field(default_factory=dict)  # polygons in longitude, latitude
+    real: bool = False  # taken from real trips, so that the answers are for evaluation only
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @staticmethod
+    def of(zones: Mapping[str, "Geometry"] | None = None, real: bool = False, **columns: Any) -> "Requests":
+        """Requests from some of COLUMNS, as arrays of one length or single values."""
+        table = pd.DataFrame(columns).reset_index(drop=True)
+        return Requests(table.reindex(columns=list(COLUMNS)).astype(COLUMNS), zones or {}, real)
+
+    @staticmethod
+    def like(trips: Trips) -> "Requests":
+        """Each trip's id, ends, mode and departure, and nothing else of it."""
+        return Requests.of(
+            real=True,
+            trip_id=trips.table["trip_id"].array,
+            origin_lat=trips.lat[trips.first],
+            origin_lon=trips.lon[trips.first],
+            destination_lat=trips.lat[trips.last],
+            destination_lon=trips.lon[trips.last],
+            mode=trips.table["mode"].array,
+            depart=trips.time[trips.first],
+        )
+
+    def repeat(self, times: int | np.ndarray) -> "Requests":
+        """Each request several times over; the copies are given new ids."""
+        rows = np.repeat(np.arange(len(self)), times)
+        table = self.table.take(rows).reset_index(drop=True)
+        return Requests(table.assign(trip_id=pd.Series(dtype="str")), self.zones, self.real)
