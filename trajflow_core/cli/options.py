@@ -1,0 +1,80 @@
+"""Options shared by the commands that read or write trips."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import Any
+
+READING = (
+    "timezone",
+    "source_timezone",
+    "date_order",
+    "crs",
+    "encoding",
+    "layer",
+    "person_per",
+)
+
+
+def add_reading_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading trips").add_argument
+    add(
+        "--column",
+        action="append",
+        default=[],
+        type=_assignment,
+        metavar="ROLE=NAME",
+        help="the column, by name or by number from 1, that holds lat, lon, time, date, trip_id, user_id "
+        "or mode; repeat as needed, and leave NAME empty to use none",
+    )
+    add(
+        "--timezone",
+        metavar="ZONE",
+        help="zone of local hours, such as Asia/Tokyo (default: the data's place)",
+    )
+    add(
+        "--source-timezone",
+        metavar="ZONE",
+        help="zone of times that state none, such as UTC (default: local)",
+    )
+    add(
+        "--date-order", type=str.lower, choices=["dmy", "mdy", "ymd"], help="how to read a date like 01-02-03"
+    )
+    add("--crs", help="coordinate system of a file that declares none, such as EPSG:6677")
+    add("--encoding", help="text encoding, such as cp1252 (default: UTF-8, UTF-16 or Shift-JIS)")
+    add("--layer", help="the layer to read from a GeoPackage that has several")
+    add("--person-per", choices=["trip", "file"], help="what marks a person where the data has no user ids")
+
+
+def reading_options(arguments: Namespace) -> dict[str, Any]:
+    """Keyword arguments for `read_trips`."""
+    return {"columns": dict(arguments.column)} | {name: getattr(arguments, name) for name in READING}
+
+
+def add_writing_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("writing trips").add_argument
+    add("-o", "--output", required=True, type=Path, metavar="FILE", help="the file to write")
+    add(
+        "--format",
+        type=str.lower,
+        help="parquet, csv, geoparquet, gpkg, geojson, gpx, mfjson, sumo or od (default: by the file's ending)",
+    )
+    add(
+        "--zones",
+        type=Path,
+        metavar="FILE",
+        help="polygons that zone names refer to (default: JIS mesh codes)",
+    )
+    add("--mesh-level", type=int, default=3, metavar="1-6", help="JIS mesh of an OD table (default: 3, 1 km)")
+    add("--period", type=float, default=1, metavar="HOURS", help="period of an OD table (default: 1)")
+
+
+def writing_options(arguments: Namespace) -> dict[str, Any]:
+    """Keyword arguments for `write_trips` and `check_output`; the path is `arguments.output`."""
+    return {name: getattr(arguments, name) for name in ("format", "zones", "mesh_level", "period")}
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    role, equals, name = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"write ROLE=NAME, such as lat=Y, not {text!r}")
+    return role.strip().lower(), name.strip()
