@@ -1,0 +1,25 @@
+"""Make simulated Japanese trips, to try things without real data."""
+
+from argparse import ArgumentParser, Namespace
+
+from .options import add_writing_options, writing_options
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="TRIPS", help="the file to write")
+    parser.add_argument("-n", type=int, default=10_000, help="how many trips (default: %(default)s)")
+    parser.add_argument(
+        "--region",
+        default="japan",
+        help="central-tokyo, tokyo-metropolis, japan (the default) or SOUTH,WEST,NORTH,EAST",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same trips")
+    add_writing_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from .. import simulate, write_trips
+
+    trips = simulate(arguments.n, arguments.seed, arguments.region)
+    write_trips(trips, arguments.output, **writing_options(arguments))
+    print(f"Wrote {len(trips):,} simulated trips to {arguments.output}.")
