@@ -6,7 +6,6 @@ from .options import add_writing_options, writing_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", required=True, metavar="TRIPS", help="the file to write")
     parser.add_argument("-n", type=int, default=10_000, help="how many trips (default: %(default)s)")
     parser.add_argument(
         "--region",
