@@ -12,6 +12,9 @@ READING = (
     "encoding",
     "layer",
     "person_per",
+    "stay_radius",
+    "stay_minutes",
+    "gap_minutes",
 )
 
 
@@ -23,8 +26,8 @@ def add_reading_options(parser: ArgumentParser) -> None:
         default=[],
         type=_assignment,
         metavar="ROLE=NAME",
-        help="the column, by name or by number from 1, that holds lat, lon, time, date, trip_id, user_id "
-        "or mode; repeat as needed, and leave NAME empty to use none",
+        help="the column, by name or by number from 1, that holds lat, lon, time, date, trip_id, user_id, "
+        "mode, geometry, start or end; repeat as needed, and leave NAME empty to use none",
     )
     add(
         "--timezone",
@@ -43,6 +46,16 @@ def add_reading_options(parser: ArgumentParser) -> None:
     add("--encoding", help="text encoding, such as cp1252 (default: UTF-8, UTF-16 or Shift-JIS)")
     add("--layer", help="the layer to read from a GeoPackage that has several")
     add("--person-per", choices=["trip", "file"], help="what marks a person where the data has no user ids")
+    add(
+        "--stay-radius",
+        type=float,
+        metavar="METRES",
+        help="how far a stay in a log may spread (default: 100)",
+    )
+    add(
+        "--stay-minutes", type=float, metavar="MIN", help="how long a stop must be to end a trip (default: 5)"
+    )
+    add("--gap-minutes", type=float, metavar="MIN", help="the silence that ends a trip (default: 15 or more)")
 
 
 def reading_options(arguments: Namespace) -> dict[str, Any]:

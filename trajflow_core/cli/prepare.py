@@ -1,19 +1,39 @@
 """Turn GPS logs into clean trips, or convert trips to another format."""
 
+import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ..errors import TrajFlowError
 from .options import add_reading_options, add_writing_options, reading_options, writing_options
+
+if TYPE_CHECKING:
+    from ..files import Summary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILES", help="files or folders of GPS logs or trips")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILES", help="files, folders or archives")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
     add_reading_options(parser)
     add_writing_options(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from ..files import read_trips, write_trips
+    from ..files import NoTripsError, check_output, prepare, write_trips
 
-    trips = read_trips(arguments.files, **reading_options(arguments))
-    write_trips(trips, arguments.output, **writing_options(arguments))
+    output = arguments.output
+    check_output(output, **writing_options(arguments))
+    if output.exists() and any(path.exists() and output.samefile(path) for path in arguments.files):
+        raise TrajFlowError(f"{output} is also an input, and writing it would lose the original.")
+    try:
+        trips, summary = prepare(arguments.files, exclude=output, **reading_options(arguments))
+    except NoTripsError as error:
+        report(error.summary, arguments.json)
+        raise
+    write_trips(trips, output, **writing_options(arguments))
+    report(summary, arguments.json)
+
+
+def report(summary: "Summary", as_json: bool) -> None:
+    print(json.dumps(summary.to_dict(), indent=2) if as_json else summary)

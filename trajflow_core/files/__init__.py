@@ -1,5 +1,25 @@
-"""GPS logs in, mobility formats out."""
+"""GPS logs in, mobility formats out.
 
-from .first import check_output, parse_departure, read_od_matrix, read_requests, read_trips, write_trips
+    sources -> parsing -> cleaning -> Trips -> exports
 
-__all__ = ["check_output", "parse_departure", "read_od_matrix", "read_requests", "read_trips", "write_trips"]
+`reading` and `writing` run those stages. `demand` reads the files that say what to generate.
+"""
+
+from .demand.departures import parse_departure
+from .demand.requests import read_od_matrix, read_requests
+from .reading import prepare, read_trips
+from .summary import NoTripsError, Summary
+from .writing import FORMATS, check_output, write_trips
+
+__all__ = [
+    "FORMATS",
+    "NoTripsError",
+    "Summary",
+    "check_output",
+    "parse_departure",
+    "prepare",
+    "read_od_matrix",
+    "read_requests",
+    "read_trips",
+    "write_trips",
+]

@@ -1,0 +1,1 @@
+"""From fixes in any order and state to trips."""

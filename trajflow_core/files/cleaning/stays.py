@@ -1,0 +1,71 @@
+"""Finding where a log stands still."""
+
+import numpy as np
+
+from ... import earth
+from ...compiled import in_parallel, kernel
+
+CORE = 0.3  # of the radius: trips end and begin this near a stay's centre, not at its rim
+
+
+def find_stays(
+    time: np.ndarray, lat: np.ndarray, lon: np.ndarray, runs: np.ndarray, radius: float, seconds: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the fixes inside stays, and of those that leave one. `runs` holds (start, stop) pairs."""
+    inside, leaves = np.zeros(len(time), bool), np.zeros(len(time), bool)
+    in_parallel(_mark, len(runs), runs, time, lat, lon, float(radius), float(seconds), inside, leaves)
+    return inside, leaves
+
+
+@kernel
+def _mark(
+    start: int,
+    stop: int,
+    runs: np.ndarray,
+    time: np.ndarray,
+    lat: np.ndarray,
+    lon: np.ndarray,
+    radius: float,
+    seconds: float,
+    inside: np.ndarray,
+    leaves: np.ndarray,
+) -> None:
+    """A stay is a stretch of `seconds` or more in which each fix is within `radius` of the centre so far."""
+    reach = np.degrees(radius / earth.RADIUS) ** 2
+    for run in range(start, stop):
+        first, end = runs[run, 0], runs[run, 1]
+        while first < end:
+            narrowing = np.cos(np.radians(lat[first]))
+            north, east, after = lat[first], lon[first], first + 1
+            while after < end and _apart(lat[after], lon[after], north, east, narrowing) <= reach:
+                north += (lat[after] - north) / (after - first + 1)
+                east += _eastward(lon[after] - east) / (after - first + 1)
+                after += 1
+            # Slow walking also keeps near its own centre for a while, so only the core's time counts.
+            arrival, departure = first, after - 1
+            core = reach * CORE**2
+            while arrival < departure and _apart(lat[arrival], lon[arrival], north, east, narrowing) > core:
+                arrival += 1
+            while (
+                arrival < departure and _apart(lat[departure], lon[departure], north, east, narrowing) > core
+            ):
+                departure -= 1
+            if arrival == departure:  # fixes scattered widely, or too few to have a core
+                arrival, departure = first, after - 1
+            if time[departure] - time[arrival] >= seconds:
+                inside[arrival + 1 : departure] = True
+                leaves[departure] = True
+                first = departure
+            else:
+                first += max(1, (after - first) // 4)
+
+
+@kernel
+def _apart(lat: float, lon: float, north: float, east: float, narrowing: float) -> float:
+    """Squared distance, in degrees of latitude."""
+    return (lat - north) ** 2 + (_eastward(lon - east) * narrowing) ** 2
+
+
+@kernel
+def _eastward(degrees: float) -> float:
+    return degrees - 360 if degrees > 180 else degrees + 360 if degrees < -180 else degrees

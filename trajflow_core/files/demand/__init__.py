@@ -1,0 +1,1 @@
+"""Files that say which trips to generate: requests, OD matrices, and the zones they name."""

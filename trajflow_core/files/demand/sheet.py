@@ -1,0 +1,101 @@
+"""A table that someone typed. Unlike in a log, each cell is meant, so a wrong one stops the reading."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...errors import TrajFlowError
+from .. import limits
+from ..parsing import columns
+from ..parsing.values import labels, matches, numbers, text_of
+from ..sources.delimited import read_delimited
+from ..sources.layers import read_parquet
+from ..sources.unpacking import unpacked
+
+TOTALS = ("total", "totals", "sum", "grandtotal", "合計", "計", "総計")
+
+
+@dataclass
+class Sheet:
+    rows: pd.DataFrame  # indexed by the row numbers that the user sees
+    roles: dict[str, str]
+
+    @staticmethod
+    def read(path: Path, roles: Mapping[str, str], encoding: str | None) -> "Sheet":
+        with unpacked(path) as files:
+            if len(files) != 1 or files[0].path.suffix.lower() in (".xlsx", ".xls"):
+                raise TrajFlowError("Give one CSV or Parquet file.")
+            if files[0].path.suffix.lower() == ".parquet":
+                rows = read_parquet(files[0].path).rows
+                rows.index += 1
+            else:
+                rows = read_delimited(
+                    files[0].path,
+                    lambda names: len(columns.find(names, roles)) > 1,
+                    encoding,
+                    needs_header=True,
+                ).rows
+        if not len(rows):
+            raise TrajFlowError("There are no rows below the header.")
+        is_total = columns.plain(rows.iloc[-1, 0]) in TOTALS and len(rows) > 1
+        return Sheet(rows.iloc[:-1] if is_total else rows, columns.find(list(rows.columns), roles))
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.roles
+
+    def __getitem__(self, role: str) -> pd.Series:
+        return self.rows[self.roles[role]]
+
+    def filled(self, role: str) -> np.ndarray:
+        return matches(text_of(self[role]), r"\S")
+
+    def refuse(self, wrong: np.ndarray, problem: str) -> None:
+        if wrong.any():
+            rows = self.rows.index[wrong].unique()
+            raise TrajFlowError(
+                f"{'Rows' if len(rows) > 1 else 'Row'} {columns.listed(list(rows), 10)}: {problem}"
+            )
+
+    def check(self, role: str, valid: np.ndarray, expected: str) -> None:
+        """Refuse the filled cells that are not valid."""
+        if (wrong := self.filled(role) & ~valid).any():
+            self.refuse(
+                wrong, f"{self.roles[role]} is {str(self[role][wrong].iloc[0])[:40]!r}, not {expected}."
+            )
+
+    def values(
+        self,
+        role: str,
+        low: float,
+        high: float,
+        expected: str,
+        parse: Callable[[pd.Series], np.ndarray] = numbers,
+    ) -> np.ndarray:
+        """NaN where the cell is blank or the column absent."""
+        if role not in self:
+            return np.full(len(self.rows), np.nan)
+        values = parse(self[role])
+        self.check(role, (values >= low) & (values <= high), expected)
+        return values
+
+    def amounts(self, role: str, expected: str, low: float = 0) -> np.ndarray:
+        if role in self:
+            unclear = matches(text_of(self[role]), r"^\s*[1-9]\d{0,2},\d{3}\s*$")
+            self.check(role, ~unclear, "clear: the comma may mark thousands or decimals")
+        return self.values(role, low, 1e15, expected)
+
+    def labels(self, role: str) -> pd.Series:
+        names = labels(self[role], keywords=role == "mode") if role in self else [None] * len(self.rows)
+        return pd.Series(names).astype("str")
+
+
+def repeated(table: pd.DataFrame, counts: np.ndarray) -> pd.DataFrame:
+    """Each row as many times as its count."""
+    if not 0 < counts.sum() <= limits.REQUESTS:
+        raise TrajFlowError(
+            f"This asks for {counts.sum():,.0f} trips; it must be from 1 to {limits.REQUESTS:,}."
+        )
+    return table.take(np.repeat(np.arange(len(table)), counts.astype(np.int64))).reset_index(drop=True)

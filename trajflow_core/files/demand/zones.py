@@ -1,0 +1,98 @@
+"""Named polygons, in longitude and latitude."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ...errors import TrajFlowError
+from ..parsing import positions
+from ..parsing.columns import listed, plain
+from ..parsing.table import Table
+from ..parsing.values import labels
+from ..sources import layers, tracks
+from ..sources.unpacking import blaming, unpacked
+from . import mesh
+
+Zones = dict[str, shapely.Geometry]
+
+NAME_COLUMNS = ("zoneid", "zone", "zonecode", "taz", "id", "code", "keycode", "name", "zonename")
+ENDINGS = (".geojson", ".json", ".gpkg", ".shp", ".parquet", ".geoparquet")
+
+
+def zones_named(names: Collection[str], path: str | Path | None) -> Zones:
+    """The polygons of these names, from a file or else as JIS mesh codes."""
+    if path is None:
+        known = {name: shapely.box(*bounds) for name in names if (bounds := mesh.bounds_of(name))}
+        problem = "are not JIS mesh codes, and no --zones file was given"
+    else:
+        known = read_zones(path, names)
+        problem = f"are not in {path}, whose zones are {listed(list(known), 5)}"
+    if missing := [name for name in names if name not in known]:
+        raise TrajFlowError(f"These zones {problem}: {listed(missing, 10)}.")
+    return {name: known[name] for name in names}
+
+
+def read_zones(path: str | Path, wanted: Collection[str] = ()) -> Zones:
+    """Zones are named by the column that holds most of the wanted names, or else by the likeliest one."""
+    with unpacked(Path(path)) as files, blaming(path):
+        found = [file.path for file in files if file.path.suffix.lower() in ENDINGS]
+        if len(found) != 1:
+            raise TrajFlowError(f"Zones must be one file of polygons: {', '.join(ENDINGS)}.")
+        table = _read(found[0])
+        shapes = table.rows.pop("geometry").to_numpy(dtype=object, na_value=None)
+        shapes = shapes if shapely.is_geometry(shapes).any() else shapely.from_wkb(shapes)
+        if table.crs:
+            shapes = shapely.transform(
+                shapes, lambda x, y: positions.from_crs(x, y, table.crs)[::-1], interleaved=False
+            )
+        areas = shapely.get_dimensions(shapes) == 2
+        if not areas.any():
+            raise TrajFlowError("This holds no polygons.")
+        if (np.abs(shapely.total_bounds(shapes)) > [360, 90, 360, 90]).any():
+            raise TrajFlowError(
+                "The zones are not in longitude and latitude, and declare no coordinate system."
+            )
+        shapes = shapely.make_valid(shapes[areas], method="structure", keep_collapsed=False)
+        names = _names(table.rows[areas], wanted)
+        return {
+            str(name): shapely.union_all(shapes[rows])
+            for name, rows in names.groupby(names, sort=False).indices.items()
+        }
+
+
+def names_at(zones: Zones, lat: np.ndarray, lon: np.ndarray) -> pd.Series:
+    """The zone that holds each point: the first of several, and missing for none."""
+    point, zone = shapely.STRtree(list(zones.values())).query(shapely.points(lon, lat), "intersects")
+    first = np.full(len(lat), len(zones))
+    np.minimum.at(first, point, zone)
+    return pd.Series([*zones, None], dtype="str").take(first).reset_index(drop=True)
+
+
+def _read(path: Path) -> Table:
+    if path.suffix.lower() in layers.SIGNATURES:
+        return layers.read_layer(path)
+    if path.suffix.lower().endswith("parquet"):
+        return layers.read_parquet(path)
+    features, document = tracks.load_features(path)
+    rows = pd.DataFrame(map(tracks.properties_of, features), dtype=object)
+    rows["geometry"] = [
+        feature["geometry"] and shapely.geometry.shape(feature["geometry"]) for feature in features
+    ]
+    return Table(rows, crs=tracks.crs_of(document))
+
+
+def _names(rows: pd.DataFrame, wanted: Collection[str]) -> pd.Series:
+    columns = {name: pd.Series(labels(rows[name].astype("str"))).astype("str") for name in rows.columns}
+    columns["position"] = pd.Series(np.arange(1, len(rows) + 1)).astype("str")
+
+    def merit(name: str) -> tuple[object, ...]:
+        values = columns[name]
+        rank = NAME_COLUMNS.index(plain(name)) if plain(name) in NAME_COLUMNS else len(NAME_COLUMNS)
+        is_name = rank < 3 or (values.is_unique and not values.str.fullmatch(r"\d+\.\d+").any())
+        return len(set(values) & set(wanted)), values.notna().all() and is_name, -rank
+
+    best = max(columns, key=merit)  # type: ignore[arg-type]
+    return columns[best]

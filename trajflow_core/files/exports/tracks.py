@@ -1,0 +1,64 @@
+"""Trips as timed lines: GeoJSON, MF-JSON and GPX."""
+
+from collections.abc import Callable
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import numpy as np
+import pyarrow as pa
+
+from ...trips import Trips
+from ..metadata import KEY, XML_NAMESPACE, Metadata
+from .text import iso_times, joined, per_trip, write_text, xml_text
+
+
+def write_geojson(trips: Trips, path: Path) -> None:
+    def geometry(batch: Trips) -> pa.Array:
+        time = np.round(batch.time, 3)  # kepler.gl does not take a number with more decimals for a time
+        points = per_trip(batch, joined("[", batch.lon, ",", batch.lat, ",0,", time, "]"))
+        return joined('"geometry":{"type":"LineString","coordinates":[', points, "]}")
+
+    _write_features(trips, path, geometry)
+
+
+def write_mfjson(trips: Trips, path: Path) -> None:
+    def geometry(batch: Trips) -> pa.Array:
+        return joined(
+            '"temporalGeometry":{"type":"MovingPoint","interpolation":"Linear","datetimes":[',
+            per_trip(batch, joined('"', iso_times(batch.time), '"')),
+            '],"coordinates":[',
+            per_trip(batch, joined("[", batch.lon, ",", batch.lat, "]")),
+            "]}",
+        )
+
+    _write_features(trips, path, geometry)
+
+
+def write_gpx(trips: Trips, path: Path) -> None:
+    def tracks(batch: Trips) -> pa.Array:
+        # GPX allows no exponents, which numbers under a millionth would get.
+        lat, lon = (np.where(np.abs(angle) < 1e-6, 0, angle) for angle in (batch.lat, batch.lon))
+        points = joined(
+            '<trkpt lat="', lat, '" lon="', lon, '"><time>', iso_times(batch.time), "</time></trkpt>"
+        )
+        text = {name: xml_text(batch.table[name]).fill_null("") for name in batch.table.columns}
+        own = [joined(f"<{KEY}:{name}>", text[name], f"</{KEY}:{name}>") for name in text if name != "mode"]
+        about = joined("<name>", text["trip_id"], "</name><type>", text["mode"], "</type>")
+        segment = joined("<trkseg>\n", per_trip(batch, points, "\n"), "\n</trkseg>")
+        return joined("<trk>", about, "<extensions>", *own, "</extensions>", segment, "</trk>")
+
+    head = (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<gpx version="1.1" creator="TrajFlow" '
+        f'xmlns="http://www.topografix.com/GPX/1/1" xmlns:{KEY}="{XML_NAMESPACE}">\n'
+        f"<metadata><extensions><{KEY}:{KEY}>{escape(Metadata.text_of(trips))}</{KEY}:{KEY}></extensions></metadata>"
+    )
+    write_text(trips, path, head, tracks, "</gpx>\n")
+
+
+def _write_features(trips: Trips, path: Path, geometry: Callable[[Trips], pa.Array]) -> None:
+    def features(batch: Trips) -> pa.Array:
+        properties = batch.table.to_json(orient="records", lines=True, double_precision=15).splitlines()
+        return joined('{"type":"Feature","properties":', pa.array(properties), ",", geometry(batch), "}")
+
+    head = f'{{"type":"FeatureCollection","{KEY}":{Metadata.text_of(trips)},"features":['
+    write_text(trips, path, head, features, "]}\n", between=",\n")

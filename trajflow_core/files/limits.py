@@ -1,0 +1,9 @@
+"""Limits far above real use, past which input is refused."""
+
+LINE_BYTES = 16 * 2**20
+FIXES_PER_TRIP = 2_000_000
+UNPACKED_BYTES = 64 * 2**30
+UNPACKED_RATIO = 100  # GPS logs shrink 5 to 20 times
+ALWAYS_UNPACKED_BYTES = 256 * 2**20  # the ratio does not apply below this
+NESTED_ARCHIVES = 4
+REQUESTS = 20_000_000

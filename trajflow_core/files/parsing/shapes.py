@@ -1,0 +1,70 @@
+"""Points and lines, taken apart into vertices.
+
+Vertices are a table of `row`, `x` and `y`. Those of lines also have `piece`, which numbers the
+unbroken stretches, and may have `time`.
+"""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from ... import earth
+from ...errors import TrajFlowError
+from .values import floats, matches, text_of
+
+ROWS_AT_ONCE = 50_000
+
+
+def vertices_of(column: pd.Series) -> pd.DataFrame:
+    """From shapely geometries, WKT, WKB, or text like [[lon, lat], ...]."""
+    if column.dtype == "str" and matches(text_of(column.head(100)), r"^\s*\[").any():
+        values, sizes = flattened(column)
+        row = np.repeat(np.arange(len(column), dtype=np.int32), sizes // 2)
+        if (sizes % 2).any():
+            raise TrajFlowError(f"A list in {column.name} is not made of [longitude, latitude] pairs.")
+        pairs = values.to_numpy().reshape(-1, 2)
+        return pd.DataFrame({"row": row, "piece": row, "x": pairs[:, 0], "y": pairs[:, 1]}, copy=False)
+    parts, row = shapely.get_parts(_geometries(column), return_index=True)
+    dimensions = shapely.get_dimensions(parts)
+    has_lines = (dimensions == 1).any()
+    chosen = dimensions == int(has_lines)
+    points, piece = shapely.get_coordinates(parts[chosen], include_m=True, return_index=True)
+    vertices = pd.DataFrame({"row": row[chosen][piece], "x": points[:, 0], "y": points[:, 1]})
+    if has_lines and (points[:, 2] > 1e8).any():  # a measure this large is an epoch time
+        vertices["time"] = points[:, 2]
+    return vertices.assign(piece=piece) if has_lines else vertices
+
+
+def flattened(column: pd.Series) -> tuple[pd.Series, np.ndarray]:
+    """The items of a column of lists, or of numbers listed in text, and how many each row has."""
+    if column.dtype != "str":
+        lists = pa.array(column)
+        return pc.list_flatten(lists).to_pandas(), pc.list_value_length(lists).fill_null(0).to_numpy()
+    values, sizes = [], []
+    for start in range(0, len(column), ROWS_AT_ONCE):
+        text = text_of(column.iloc[start : start + ROWS_AT_ONCE])
+        for mark in "[] ":
+            text = pc.replace_substring(text, mark, "")
+        lists = pc.split_pattern(pc.if_else(pc.equal(text, ""), None, text), ",")
+        values.append(floats(lists.flatten()))
+        sizes.append(pc.list_value_length(lists).fill_null(0).to_numpy())
+    return pd.Series(np.concatenate(values)), np.concatenate(sizes)
+
+
+def share_of_way(row: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """How far along its row's line each vertex lies, from 0 to 1."""
+    steps = np.append(0, np.nan_to_num(earth.distance(lat[:-1], lon[:-1], lat[1:], lon[1:])))
+    along = pd.Series(np.where(np.diff(row, prepend=-1) == 0, steps + 1e-9, 0)).groupby(row).cumsum()
+    return (along / along.groupby(row).transform("last")).fillna(0).to_numpy()
+
+
+def _geometries(column: pd.Series) -> np.ndarray:
+    values = column.to_numpy(dtype=object, na_value=None)
+    example = next((value for value in values if value is not None and value != ""), None)
+    if not isinstance(example, str | bytes):
+        return values if example is not None else np.full(len(values), None)
+    if isinstance(example, bytes) or example.startswith(("00", "01")):
+        return shapely.from_wkb(values, on_invalid="ignore")
+    return shapely.from_wkt(values, on_invalid="ignore")

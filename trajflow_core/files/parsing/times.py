@@ -1,0 +1,166 @@
+"""Times as people write them."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime
+from typing import NamedTuple
+
+import dateutil.parser
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...errors import TrajFlowError
+from .values import floats, matches, text_of, tidied
+
+DAY = 86_400
+EARLIEST, LATEST = -2.2e9, 7.2e9  # about 1900 and 2200
+SPREADSHEET_1970 = 25_569
+CLOCK = (
+    r"(?P<hour>\d\d?)[:時](?P<minute>\d\d?)分?(?::?(?P<second>\d\d?(?:[.,]\d+)?)秒?)? *(?P<half>(?:[AP]M)?)"
+)
+DATE_AND_CLOCK = rf"^(?P<date>.*?)[T _,]*{CLOCK} *(?P<zone>.*)$"
+
+
+class Times(NamedTuple):
+    seconds: np.ndarray  # since 1970, to the microsecond; NaN where unreadable
+    zoneless: np.ndarray  # where they are a wall clock's reading, not yet UTC
+
+
+def parse_times(column: pd.Series, date_order: str | None = None) -> Times:
+    seconds, zoneless = _parse(column, date_order)
+    seconds = np.where((seconds > EARLIEST) & (seconds < LATEST), seconds, np.nan)
+    return Times(seconds, np.broadcast_to(zoneless, seconds.shape))
+
+
+def clock_hours(column: pd.Series) -> np.ndarray:
+    """Hours since midnight, from text like 08:30 or 8:30 PM."""
+    return _clock_seconds(*pc.extract_regex(tidied(text_of(column)), f"^{CLOCK}$").flatten()) / 3600
+
+
+def with_dates(clocks: pd.Series, dates: pd.Series) -> pd.Series:
+    """A column of clock times joined to one of dates. Times that hold their own dates stay as they are."""
+    sample = tidied(text_of(clocks.dropna().head(200)))
+    if matches(sample, r"^(\d\d?[:時]\d.*|\d{1,6}([.,]\d+)?)$").sum() <= matches(sample, ".").sum() / 2:
+        return clocks
+    clocks, dates = (column.astype("str").str.strip() for column in (clocks, dates))
+    if clocks.str.fullmatch(r"\d{1,4}|").all():
+        clocks = clocks + "00"
+    if not matches(sample, "[:時]").any():  # HHMMSS, perhaps with its first zeros lost
+        padded = ("00000" + clocks).where(clocks != "")
+        clocks = padded.str.replace(r"^0*(\d\d)(\d\d)(\d\d([.,]\d+)?)$", r"\1:\2:\3", regex=True)
+    return dates.str.replace(r"[T ]0?0:00.*$", "", regex=True) + " " + clocks
+
+
+def _parse(column: pd.Series, date_order: str | None) -> tuple[np.ndarray, np.ndarray | bool]:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return _from_timestamps(pa.array(column))
+    if pd.api.types.is_numeric_dtype(column):
+        return _from_numbers(column.to_numpy(np.float64, na_value=np.nan))
+    text = text_of(column)
+    for iso in (pa.timestamp("ns", "UTC"), pa.timestamp("ns")):
+        with suppress(pa.ArrowInvalid):
+            text[:10].cast(iso)  # a failing cast of the whole column is slow
+            return _from_timestamps(text.cast(iso))
+    sample = text[:: len(text) // 200 + 1]
+    if np.isfinite(floats(sample)).sum() > matches(sample, r"\d").sum() / 2:
+        return _from_numbers(floats(text))
+    return _from_text(text, date_order)
+
+
+def _from_timestamps(stamps: pa.Array) -> tuple[np.ndarray, bool]:
+    if stamps.type.unit == "ns":
+        stamps = pc.round_temporal(stamps.cast(pa.timestamp("ns")), unit="microsecond").cast(stamps.type)
+    microseconds = stamps.cast(pa.timestamp("us", stamps.type.tz)).cast(pa.int64())
+    return microseconds.to_numpy(zero_copy_only=False) / 1e6, stamps.type.tz is None
+
+
+def _from_numbers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray | bool]:
+    values = np.where(np.isfinite(values) & (values > 0), values, np.nan)  # loggers write 0 for no time
+    known = values[~np.isnan(values)]
+    typical = np.median(known) if len(known) else 0
+    for digits, layout in ((12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
+        if 1950 < typical / 10 ** (digits - 4) < 2100:
+            text = pa.array(values, from_pandas=True).cast(pa.int64(), safe=False).cast(pa.string())
+            return _from_timestamps(pc.strptime(text, layout, "us", error_is_null=True))
+    for per_second in (1, 1e3, 1e6, 1e9):
+        if 1e8 < typical / per_second < LATEST:
+            return np.round(values * (1e6 / per_second)) / 1e6, False
+    # Spreadsheets count days. Seconds of the day are as large, but their steps are far wider.
+    steps = np.diff(np.unique(known))
+    if 30_000 < typical < 70_000 and (known % 1).any() and (not len(steps) or np.median(steps) < 0.05):
+        return np.round((values - SPREADSHEET_1970) * DAY, 3), True
+    return np.full(len(values), np.nan), False
+
+
+def _from_text(text: pa.Array, date_order: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Dates and zones have few distinct values, so only those are read one by one."""
+    distinct = text.fill_null("").dictionary_encode()
+    text = pc.replace_substring_regex(
+        tidied(distinct.dictionary), r"^(\d{8})[T _](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"
+    )
+    dates, *clock, zones = pc.extract_regex(text, DATE_AND_CLOCK).flatten()
+    dates = pc.coalesce(dates, text).dictionary_encode()  # spreadsheets leave out midnight
+    zones = zones.fill_null("").dictionary_encode()
+    days = _days(dates.dictionary.to_pylist(), date_order)[dates.indices.to_numpy()]
+    offsets = np.array([_offset(zone) for zone in zones.dictionary.to_pylist()])[zones.indices.to_numpy()]
+    of_day = np.where(clock[0].is_null().to_numpy(zero_copy_only=False), 0, _clock_seconds(*clock))
+    rows = distinct.indices.to_numpy()
+    return np.round(days * DAY + of_day - offsets, 6)[rows], ~matches(zones.dictionary_decode(), ".")[rows]
+
+
+def _clock_seconds(hour: pa.Array, minute: pa.Array, second: pa.Array, half: pa.Array) -> np.ndarray:
+    hours, minutes, seconds = floats(hour), floats(minute), np.nan_to_num(floats(second))
+    hours = np.where(matches(half, "M"), hours % 12 + 12 * matches(half, "PM"), hours)
+    valid = (hours < 48) & (minutes < 60) & (seconds < 61)  # timetables go on to 25:10
+    return np.where(valid, hours * 3600 + minutes * 60 + seconds, np.nan)
+
+
+def _offset(zone: str) -> float:
+    """Seconds ahead of UTC. Most abbreviations name several zones, and so are not read."""
+    if shift := re.fullmatch(r"(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?(?: ?[A-Z(\[].*)?", zone):
+        return int(shift[1] + "1") * (int(shift[2]) * 3600 + int(shift[3] or 0) * 60)
+    return {"": 0, "Z": 0, "UTC": 0, "GMT": 0, "JST": 9 * 3600}.get(zone, np.nan)
+
+
+def _days(dates: list[str], date_order: str | None) -> np.ndarray:
+    """Days since 1970, in the one order of day, month and year that fits all the dates."""
+    orders = [date_order] if date_order else ["dmy", "mdy", "ymd"]
+    readings = np.array([[_day(text, order) for text in dates] for order in orders])
+    read = ~np.isnan(readings)
+    complete = readings[(read == read.any(axis=0)).all(axis=1)]
+    if len(complete) == 0:
+        example = dates[np.argmax(read.any(axis=0) & ~read[read.sum(axis=1).argmax()])]
+        raise TrajFlowError(
+            f"The dates do not all put day and month in one order: {example} differs from most. "
+            "Write them alike, or keep those of one order with --date-order dmy, mdy or ymd."
+        )
+    if (differs := np.ptp(complete, axis=0) > 0).any():
+        at = differs.argmax()
+        ways = [
+            f"--date-order {order} for {np.datetime64(int(days[at]), 'D')}"
+            for order, days in zip(orders, readings, strict=True)
+            if not np.isnan(days[at])
+        ]
+        raise TrajFlowError(f"The date {dates[at]} is ambiguous. Give {' or '.join(ways)}.")
+    return complete[0]
+
+
+def _day(text: str, order: str) -> float:
+    with suppress(ValueError, OverflowError):
+        return (_date(text, order) - date(1970, 1, 1)).days
+    return np.nan
+
+
+def _date(text: str, order: str) -> date:
+    parts = re.findall(r"\d+", text)
+    if len(parts) == 2 and re.search("JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC", text):
+        return dateutil.parser.parse(text).date()
+    if packed := re.fullmatch(r"((?:19|20)\d\d|\d\d)(\d\d)(\d\d|\d{4})", text.zfill(6)):
+        parts = list(packed.groups())
+    if len(parts) != 3 or re.search("[A-Z]", text):
+        raise ValueError(text)
+    fields = dict(zip("ymd" if len(parts[0]) == 4 else order, parts, strict=True))
+    layout = "%Y %m %d" if len(fields["y"]) == 4 else "%y %m %d"
+    return datetime.strptime("{y} {m} {d}".format(**fields), layout).date()

@@ -1,0 +1,76 @@
+"""Numbers, angles and labels as people write them. What cannot be read is missing."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+ANGLE = (
+    r"^(?P<before>[NSEW-]?) *(?P<degrees>\d+\.?\d*) *[°度]? *"
+    r"(?:(?P<minutes>\d+\.?\d*) *['\x{2032}分] *)?"
+    r"(?:(?P<seconds>\d+\.?\d*) *(?:\"|''|\x{2032}{2}|秒) *)?(?P<after>[NSEW]?)$"
+)
+FORMULA = r"'*[=+\-@\t\r]"  # a spreadsheet would run this, unless an apostrophe is put before it
+
+
+def text_of(column: pd.Series) -> pa.Array:
+    text = pa.array(column.astype("str"), pa.large_string())
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+
+def tidied(text: pa.Array) -> pa.Array:
+    """Upper case, trimmed, and with full-width characters made plain."""
+    return pc.utf8_upper(pc.utf8_trim_whitespace(pc.utf8_normalize(text, "NFKC")))
+
+
+def floats(text: pa.Array) -> np.ndarray:
+    try:
+        values = text.cast(pa.float64())
+    except pa.ArrowInvalid:
+        text = pc.replace_substring(pc.replace_substring(tidied(text), ",", "."), "\N{MINUS SIGN}", "-")
+        values = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
+    return values.to_numpy(zero_copy_only=False, writable=True)
+
+
+def numbers(column: pd.Series) -> np.ndarray:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(np.float64, na_value=np.nan, copy=True)
+    return floats(text_of(column))
+
+
+def angles(column: pd.Series) -> np.ndarray:
+    """Degrees from numbers, or from text like 125.76W and 35°39'31"N."""
+    values = numbers(column)
+    if (unread := np.isnan(values)).any():
+        parts = pc.extract_regex(pc.replace_substring(tidied(text_of(column[unread])), ",", "."), ANGLE)
+        before, degrees, minutes, seconds, after = parts.flatten()
+        size = floats(degrees) + np.nan_to_num(floats(minutes)) / 60 + np.nan_to_num(floats(seconds)) / 3600
+        values[unread] = np.where(matches(before, "[SW-]") | matches(after, "[SW]"), -size, size)
+    return values
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def labels(column: pd.Series, keywords: bool = False) -> pd.Categorical:
+    """Ids as text, exactly as written. Keywords, such as modes, are also brought to one spelling."""
+    codes, distinct = pd.factorize(column)
+    names = pd.Series(distinct)
+    if pd.api.types.is_float_dtype(names) and (names % 1 == 0).all() and (names.abs() < 2**63).all():
+        names = names.astype("int64")  # whole numbers that a missing value turned into floats
+    text = pc.utf8_trim(pc.utf8_normalize(text_of(names), "NFC"), " \t\r\n\0\xa0\u3000")
+    if keywords:
+        text = pc.utf8_rtrim(tidied(text), ".")
+    merged = pc.if_else(pc.equal(text, ""), None, text).dictionary_encode()
+    renumbered = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
+    return pd.Categorical.from_codes(renumbered[codes], pd.Index(merged.dictionary.to_pandas(), dtype="str"))
+
+
+def unique(ids: pd.Series) -> pd.Series:
+    """Ids in which the second 7 has become 7-2, the third 7-3, and so on."""
+    while (repeated := ids.duplicated() & ids.notna()).any():
+        copy = ids.groupby(ids, dropna=False).cumcount() + 1
+        ids = ids.mask(repeated, ids + "-" + copy.astype("str"))
+    return ids

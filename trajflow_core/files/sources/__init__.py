@@ -1,0 +1,1 @@
+"""Files, folders, archives and Python objects, each read into a `Table`."""

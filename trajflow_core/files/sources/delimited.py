@@ -1,0 +1,170 @@
+"""CSV and its kin, read as text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from charset_normalizer import from_path
+
+from ...errors import TrajFlowError
+from .. import limits
+from ..parsing.columns import NoFixesError
+from ..parsing.table import Table
+from ..parsing.values import FORMULA
+
+ENCODINGS = ["utf_8", "utf_16", "cp932", "cp1252"]
+SEPARATORS = "\t;,| "
+HEAD_LINES = 100
+TOO_LONG = f"A line is longer than the limit of {limits.LINE_BYTES // 2**20} MB, or a quote is never closed."
+EXTRA_CELLS = "more cells than the header"
+
+
+def read_delimited(
+    path: Path,
+    is_header: Callable[[list[str]], bool],
+    encoding: str | None = None,
+    needs_header: bool = False,
+) -> Table:
+    """The table below any title. Its index is the row number that a spreadsheet would show."""
+    encoding = encoding or _encoding(path)
+    with path.open(encoding=encoding) as file:
+        head = list(islice(_lines(file), HEAD_LINES))
+    separator, start, names = _layout(head, is_header, needs_header)
+    headerless = names is None
+    below = [cells for cells in _split(head[start:], separator) if any(cells)]
+    width = Counter(map(len, below)).most_common(1)[0][0] if below else 0
+    if names is None:
+        names = [str(number + 1) for number in range(width)]
+    elif not any(any(cells[len(names) :]) for cells in below):
+        names += [""] * (width - len(names))
+    rows, overlong = _rows(path, encoding, separator, start, len(names))
+    rows.columns = pd.Index(
+        [name if name and name not in names[:at] else f"{name}#{at + 1}" for at, name in enumerate(names)]
+    )
+    if overlong and (needs_header or len(overlong) > len(rows)):
+        raise TrajFlowError(
+            f"Row {overlong[0]} has {EXTRA_CELLS}. Put quotes around values that hold {separator!r}."
+        )
+    return Table(
+        _unescaped(_without_blanks(rows)),
+        headerless=headerless,
+        skipped=Counter({EXTRA_CELLS: len(overlong)}),
+    )
+
+
+def _encoding(path: Path) -> str:
+    match = from_path(path, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    if match is None:
+        raise NoFixesError(
+            "This is not text in UTF-8, UTF-16 or Shift-JIS. Name its encoding with --encoding."
+        )
+    return match.encoding
+
+
+def _lines(file: io.TextIOBase) -> Iterator[str]:
+    while line := file.readline(limits.LINE_BYTES + 1):
+        if len(line) > limits.LINE_BYTES:
+            raise TrajFlowError(TOO_LONG)
+        yield line.lstrip("\ufeff")[: csv.field_size_limit()]
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    return [[cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])] for line in lines]
+
+
+def _layout(
+    head: list[str], is_header: Callable[[list[str]], bool], needs_header: bool
+) -> tuple[str, int, list[str] | None]:
+    """The separator, how many lines come before the data, and the header if there is one."""
+    splits = {separator: _split(head, separator) for separator in SEPARATORS}
+    for separator, lines in splits.items():
+        for at, cells in enumerate(lines):
+            if is_header(cells):
+                return separator, at + 1, cells
+    for separator, lines in splits.items():
+        widths = Counter(len(cells) for cells in lines if any(cells))
+        if widths and (width := widths.most_common(1)[0][0]) > 1:
+            fullest = max(sum(map(bool, cells)) for cells in lines if len(cells) == width)
+            for at, cells in enumerate(lines):
+                if len(cells) == width and sum(map(bool, cells)) >= max(fullest - 1, 2):
+                    is_data = any(re.fullmatch(r"-?\d+[.,]\d+\w?", cell) for cell in cells)
+                    return (
+                        (separator, at, None) if is_data and not needs_header else (separator, at + 1, cells)
+                    )
+    raise NoFixesError("This holds no table." if "".join(head).strip() else "The file is empty.")
+
+
+def _rows(
+    path: Path, encoding: str, separator: str, start: int, width: int
+) -> tuple[pd.DataFrame, list[int]]:
+    """Rows from line `start` on, and the numbers of those with too many cells. Short rows are padded."""
+    names = [str(number) for number in range(width)]
+    uneven: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        uneven[row.number] = row.text
+        return "skip"
+
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.OSFile(str(path)),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                skip_rows=start,
+                encoding=encoding,
+                block_size=limits.LINE_BYTES,
+                use_threads=False,  # rows are numbered only on one thread
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid as error:
+        if "straddl" in str(error):
+            raise TrajFlowError(TOO_LONG) from None
+        if "Empty CSV" in str(error) or "Could not skip" in str(error):
+            raise NoFixesError("There are no rows below the header.") from None
+        raise
+    rows = table.to_pandas()
+    numbers = np.arange(len(rows) + len(uneven)) + start + 1
+    rows.index = numbers[~np.isin(numbers, list(uneven))]
+    cells = dict(
+        zip(uneven, _split([text.replace("\n", " ") for text in uneven.values()], separator), strict=True)
+    )
+    overlong = [number for number, row in cells.items() if any(row[width:])]
+    padded = {number: (row + [""] * width)[:width] for number, row in cells.items() if not any(row[width:])}
+    if padded:
+        rows = pd.concat(
+            [rows, pd.DataFrame.from_dict(padded, "index", columns=names, dtype="str")]
+        ).sort_index()
+    # An open quote swallows the rest of the file into the last row.
+    last = uneven.get(numbers[-1]) or "".join(rows.iloc[-1]) if len(numbers) else ""
+    if len(last.splitlines()) > 2 and (last.count('"') % 2 or last.endswith(("\n", "\r"))):
+        raise TrajFlowError(f"A quote in row {numbers[-1]} is never closed.")
+    return rows, overlong
+
+
+def _without_blanks(rows: pd.DataFrame) -> pd.DataFrame:
+    blank = rows
+    for name in rows.columns:
+        blank = blank[blank[name].str.strip() == ""]
+    return rows.drop(blank.index) if len(blank) else rows
+
+
+def _unescaped(rows: pd.DataFrame) -> pd.DataFrame:
+    for name in rows.columns:
+        if rows[name].str.startswith("'").any():
+            rows[name] = rows[name].str.replace(f"^'({FORMULA})", r"\1", regex=True)
+    return rows

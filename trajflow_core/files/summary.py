@@ -1,0 +1,74 @@
+"""An account of one reading, in which nothing vanishes silently."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..errors import TrajFlowError
+from ..trips import Trips
+
+
+@dataclass
+class Summary:
+    """`fixes_read` is `fixes_kept` plus all of `dropped`. Rows that hold no fix are in `skipped`."""
+
+    fixes_read: int = 0
+    fixes_kept: int = 0
+    trips: int = 0
+    people: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+    modes: dict[str, int] = field(default_factory=dict)
+    timezone: str = ""
+    departures_by_hour: list[int] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    def remark(self, text: str) -> None:
+        if text not in self.remarks:
+            self.remarks.append(text)
+
+    def describe(self, trips: Trips) -> None:
+        """Record what was kept."""
+        self.fixes_kept, self.trips, self.timezone = len(trips.time), len(trips), trips.timezone
+        self.people = trips.table["user_id"].nunique() if "user_id" in trips.table else min(len(trips), 1)
+        self.modes = {str(mode): int(count) for mode, count in trips.table["mode"].value_counts().items()}
+        self.departures_by_hour = np.bincount(trips.departure.hour, minlength=24).tolist()
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"dropped": dict(+self.dropped), "skipped": dict(+self.skipped)}
+
+    def __str__(self) -> str:
+        lines = [
+            f"Read {self.fixes_read:,} fixes and kept {self.fixes_kept:,}. "
+            f"Trips: {self.trips:,}. People: {self.people:,}."
+        ]
+        counts = {"Fixes dropped": self.dropped, "Rows skipped": self.skipped, "Modes": self.modes}
+        lines += [f"{title}: {_listed(count)}" for title, count in counts.items() if any(count.values())]
+        if self.trips:
+            lines.append(f"Departures by hour in {self.timezone}:")
+            width = len(str(max(self.departures_by_hour))) + 3
+            for start in (0, 12):
+                hours = range(start, start + 12)
+                lines.append("".join(f"{hour}h".rjust(width) for hour in hours))
+                lines.append("".join(str(self.departures_by_hour[hour]).rjust(width) for hour in hours))
+        return "\n".join(lines + self.remarks)
+
+
+class NoTripsError(TrajFlowError):
+    """The input was read, and none of it is a trip."""
+
+    def __init__(self, summary: Summary) -> None:
+        reasons = _listed(summary.dropped + summary.skipped)
+        message = f"No trips in the {summary.fixes_read:,} fixes read" + (
+            f" ({reasons})." if reasons else "."
+        )
+        if summary.dropped["stay"] or summary.dropped["went nowhere"]:
+            message += " For movement within a small area, lower --stay-radius."
+        super().__init__(message)
+        self.summary = summary
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in Counter(counts).most_common() if count)
