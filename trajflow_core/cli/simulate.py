@@ -17,8 +17,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from .. import simulate, write_trips
+    from ..files import check_output, write_trips
+    from ..simulation import simulate
 
+    check_output(arguments.output, **writing_options(arguments))
     trips = simulate(arguments.n, arguments.seed, arguments.region)
     write_trips(trips, arguments.output, **writing_options(arguments))
     print(f"Wrote {len(trips):,} simulated trips to {arguments.output}.")

@@ -1,0 +1,88 @@
+"""Quick routes through the network, by A*."""
+
+from heapq import heappop, heappush
+
+import numpy as np
+
+from .. import earth
+from ..compiled import in_parallel, kernel
+from ..ragged import offsets_of
+from .network import Network
+from .ways import REACH, SPEED
+
+# The speed at which the search hopes to cover what is left, by mode. It is below the fastest way's,
+# which gives up the very best route for a far smaller search.
+HOPE = np.array([4.8, 15, 22, 70, 120]) / 3.6
+
+
+def routes(
+    network: Network, origin: np.ndarray, destination: np.ndarray, mode: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each route's edges, last first, and their offsets. It is empty where the mode cannot get there."""
+    scale = earth.ground_scale(network.points[origin])
+    graph = (
+        network.points,
+        network.offsets,
+        network.tail,
+        network.head,
+        network.way,
+        network.effort,
+        network.pause,
+    )
+    parts = in_parallel(search, len(origin), graph, origin, destination, mode, scale, SPEED, REACH, HOPE)
+    edges, sizes = map(np.concatenate, zip(*parts, strict=True))
+    return edges, offsets_of(sizes)
+
+
+@kernel
+def search(
+    start: int,
+    stop: int,
+    graph: tuple[np.ndarray, ...],
+    origins: np.ndarray,
+    destinations: np.ndarray,
+    modes: np.ndarray,
+    scales: np.ndarray,
+    speed: np.ndarray,
+    reach: np.ndarray,
+    hope: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    points, offsets, tail, head, way, effort, pause = graph
+    seconds, arrived_by = np.empty(len(points)), np.empty(len(points), np.int64)
+    # Marked with the trip's number, so that nothing needs clearing between trips.
+    seen, settled = np.full(len(points), -1, np.int32), np.full(len(points), -1, np.int32)
+    edges, sizes = [], np.zeros(stop - start, np.int64)
+    for trip in range(start, stop):
+        source, goal, mode = origins[trip], destinations[trip], modes[trip]
+        seconds[source], seen[source] = 0, trip
+        frontier = [(0.0, source)]
+        while frontier and settled[goal] != trip:
+            node = heappop(frontier)[1]
+            if settled[node] == trip:
+                continue
+            settled[node] = trip
+            from_ends = scales[trip] * min(gap(points, node, source), gap(points, node, goal))
+            for edge in range(offsets[node], offsets[node + 1]):
+                onward = head[edge]
+                if (
+                    settled[onward] == trip
+                    or not speed[mode, way[edge]]
+                    or from_ends > reach[mode, way[edge]]
+                ):
+                    continue
+                cost = seconds[node] + effort[edge] / speed[mode, way[edge]] + pause[edge]
+                if seen[onward] != trip or cost < seconds[onward]:
+                    seconds[onward], seen[onward], arrived_by[onward] = cost, trip, edge
+                    heappush(frontier, (cost + scales[trip] * gap(points, onward, goal) / hope[mode], onward))
+        node = goal
+        while settled[goal] == trip and node != source:
+            edges.append(arrived_by[node])
+            sizes[trip - start] += 1
+            node = tail[arrived_by[node]]
+    return np.array(edges), sizes
+
+
+@kernel
+def gap(points: np.ndarray, a: int, b: int) -> float:
+    offset = points[a] - points[b]
+    return np.sqrt(offset.real**2 + offset.imag**2)
