@@ -1,0 +1,136 @@
+"""Distances between sets of paths, each (paths, 3, points): pair by pair, or to the nearest."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..compiled import in_parallel, kernel
+from .frechet import continuous_frechet
+from .paths import apart
+from .warping import larger, warp
+
+MEASURES = ("dtw", "discrete_frechet", "continuous_frechet")
+DTW, DISCRETE, CONTINUOUS = range(3)
+FIRST, LAST, LOW, HIGH, CENTRE = range(5)  # the points of an outline
+GUESSES = 4
+
+
+def paired(a: np.ndarray, b: np.ndarray, measure: str) -> np.ndarray:
+    """The distance from each path of `a` to the same row of `b`."""
+    return np.concatenate(in_parallel(pair_up, len(a), a, b, MEASURES.index(measure)))
+
+
+class Neighbours:
+    """Paths among which to find the nearest. The answers are exact: lower bounds only spare work."""
+
+    def __init__(self, paths: np.ndarray) -> None:
+        self.paths, self.outlines, self.tree = paths, outlines(paths), KDTree(sketches(paths))
+
+    def nearest(self, paths: np.ndarray, measure: str) -> tuple[np.ndarray, np.ndarray]:
+        """For each path, the distance to its nearest neighbour, and which one that is."""
+        guesses = self.tree.query(sketches(paths), k=range(1, min(GUESSES, len(self.paths)) + 1))[1]
+        arguments = paths, outlines(paths), guesses, self.paths, self.outlines, MEASURES.index(measure)
+        distances, rows = zip(*in_parallel(search, len(paths), *arguments), strict=True)
+        return np.concatenate(distances), np.concatenate(rows)
+
+
+def outlines(paths: np.ndarray) -> np.ndarray:
+    """(5, 3, paths): the ends, the corners of the bounding box, and the mean."""
+    points = paths[..., 0], paths[..., -1], paths.min(axis=2), paths.max(axis=2), paths.mean(axis=2)
+    return np.ascontiguousarray(np.stack(points).transpose(0, 2, 1))
+
+
+def sketches(paths: np.ndarray) -> np.ndarray:
+    return paths[..., np.linspace(0, paths.shape[2] - 1, 4).astype(int)].reshape(len(paths), -1)
+
+
+@kernel
+def distance(a: np.ndarray, b: np.ndarray, measure: int, limit: float) -> float:
+    return continuous_frechet(a, b, limit) if measure == CONTINUOUS else warp(a, b, measure == DTW, limit)
+
+
+@kernel
+def pair_up(start: int, stop: int, a: np.ndarray, b: np.ndarray, measure: int) -> np.ndarray:
+    distances = np.empty(stop - start)
+    for row in range(start, stop):
+        distances[row - start] = distance(a[row], b[row], measure, np.inf)
+    return distances
+
+
+@kernel
+def search(
+    start: int,
+    stop: int,
+    paths: np.ndarray,
+    own_outlines: np.ndarray,
+    guesses: np.ndarray,
+    others: np.ndarray,
+    other_outlines: np.ndarray,
+    measure: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    distances, rows = np.empty(stop - start), np.empty(stop - start, np.int64)
+    for row in range(start, stop):
+        path, outline = paths[row], own_outlines[:, :, row].copy()
+        best, nearest = np.inf, -1
+        for other in guesses[row]:
+            found = distance(path, others[other], measure, best)
+            if found < best:
+                best, nearest = found, other
+        if measure == DTW:
+            bounds = squared_dtw_bounds(outline, other_outlines, min(path.shape[1], others.shape[2]))
+        else:
+            bounds = squared_frechet_bounds(outline, other_outlines)
+        for other in range(len(others)):
+            if bounds[other] >= best * best or other == nearest:
+                continue
+            if measure == DTW and sum_to_box(path, other_outlines[:, :, other]) >= best:
+                continue
+            found = distance(path, others[other], measure, best)
+            if found < best:
+                best, nearest = found, other
+        distances[row - start], rows[row - start] = best, nearest
+    return distances, rows
+
+
+@kernel
+def squared_frechet_bounds(own: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The leash spans both pairs of ends, and the gap between the boxes' like sides."""
+    bounds = np.empty(others.shape[2])
+    for other in range(len(bounds)):
+        first = last = side = 0.0
+        for axis in range(3):
+            first += (own[FIRST, axis] - others[FIRST, axis, other]) ** 2
+            last += (own[LAST, axis] - others[LAST, axis, other]) ** 2
+            side = larger(side, (own[LOW, axis] - others[LOW, axis, other]) ** 2)
+            side = larger(side, (own[HIGH, axis] - others[HIGH, axis, other]) ** 2)
+        bounds[other] = larger(side, larger(first, last))
+    return bounds
+
+
+@kernel
+def squared_dtw_bounds(own: np.ndarray, others: np.ndarray, points: int) -> np.ndarray:
+    """Every point is matched inside the other path's box, on average no nearer to it than their mean is."""
+    bounds = np.empty(others.shape[2])
+    for other in range(len(bounds)):
+        there = back = 0.0
+        for axis in range(3):
+            there += outside(own[CENTRE, axis], others[LOW, axis, other], others[HIGH, axis, other]) ** 2
+            back += outside(others[CENTRE, axis, other], own[LOW, axis], own[HIGH, axis]) ** 2
+        bounds[other] = points * points * larger(there, back)
+    return bounds
+
+
+@kernel
+def sum_to_box(path: np.ndarray, outline: np.ndarray) -> float:
+    """A tighter and dearer bound on DTW: each point's own distance to the other path's box."""
+    total = apart(path[:, 0], outline[FIRST]) + apart(path[:, -1], outline[LAST])
+    for i in range(1, path.shape[1] - 1):
+        square = 0.0
+        for axis in range(3):
+            square += outside(path[axis, i], outline[LOW, axis], outline[HIGH, axis]) ** 2
+        total += np.sqrt(square)
+    return total
+
+
+@kernel
+def outside(value: float, low: float, high: float) -> float:
+    return larger(0.0, larger(low - value, value - high))

@@ -1,0 +1,33 @@
+"""Trips that no model made. A score means something only beside theirs."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .. import earth
+from ..trips import Trips
+
+
+def sample(trips: Trips, count: int) -> Trips:
+    """At most `count` trips: always the same ones, whatever order they came in."""
+    by_id = trips.table["trip_id"].argsort().to_numpy()
+    return trips.take(by_id[np.random.default_rng(0).permutation(len(trips))[:count]])
+
+
+def straight_lines(real: Trips) -> Trips:
+    """Each real trip's two ends, and nothing between."""
+    ends = np.c_[real.first, real.last].ravel()
+    offsets = 2 * np.arange(len(real) + 1)
+    return replace(real, offsets=offsets, time=real.time[ends], lat=real.lat[ends], lon=real.lon[ends])
+
+
+def replay(real: Trips, train: Trips) -> Trips:
+    """For each real trip, and under its id, the training trip whose ends are nearest to its own."""
+    copies = train.take(KDTree(ends_of(train)).query(ends_of(real))[1])
+    return replace(copies, table=copies.table.assign(trip_id=real.table["trip_id"].array))
+
+
+def ends_of(trips: Trips) -> np.ndarray:
+    """(trips, 6): origin and destination in space."""
+    return np.hstack([earth.to_space(trips.lat[end], trips.lon[end]) for end in (trips.first, trips.last)])
