@@ -43,7 +43,7 @@ def add_reading_options(parser: ArgumentParser) -> None:
         "--date-order", type=str.lower, choices=["dmy", "mdy", "ymd"], help="how to read a date like 01-02-03"
     )
     add("--crs", help="coordinate system of a file that declares none, such as EPSG:6677")
-    add("--encoding", help="text encoding, such as cp1252 (default: UTF-8, UTF-16 or Shift-JIS)")
+    add("--encoding", help="text encoding, such as gbk (default: UTF-8, UTF-16, Shift-JIS or Western)")
     add("--layer", help="the layer to read from a GeoPackage that has several")
     add("--person-per", choices=["trip", "file"], help="what marks a person where the data has no user ids")
     add(
@@ -69,7 +69,7 @@ def add_writing_options(parser: ArgumentParser) -> None:
     add(
         "--format",
         type=str.lower,
-        help="parquet, csv, geoparquet, gpkg, geojson, gpx, mfjson, sumo or od (default: by the file's ending)",
+        help="parquet, csv, geoparquet, gpkg, geojson, gpx, mfjson, sumo or od (default: by the name)",
     )
     add(
         "--zones",

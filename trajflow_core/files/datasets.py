@@ -68,12 +68,15 @@ def fetch(dataset: Dataset, folder: Path) -> tuple[Trips, Summary]:
 
 def _download(dataset: Dataset, scratch: Path, archive: Path) -> None:
     try:
-        with urllib.request.urlopen(dataset.url, timeout=PATIENCE) as response, scratch.open("wb") as file:
-            with tqdm(desc=archive.name, total=response.length, unit="B", unit_scale=True) as progress:
-                while block := response.read(2**20):
-                    progress.update(file.write(block))
-                    if file.tell() > MOST_BYTES:
-                        raise OSError(f"it is over {MOST_BYTES // 2**30} GB")
+        with (
+            urllib.request.urlopen(dataset.url, timeout=PATIENCE) as response,
+            scratch.open("wb") as file,
+            tqdm(desc=archive.name, total=response.length, unit="B", unit_scale=True) as progress,
+        ):
+            while block := response.read(2**20):
+                progress.update(file.write(block))
+                if file.tell() > MOST_BYTES:
+                    raise OSError(f"it is over {MOST_BYTES // 2**30} GB")
     except (OSError, http.client.HTTPException) as error:
         raise TrajFlowError(
             f"Cannot download {dataset.name} ({error}). To do it by hand, download\n  {dataset.url}\n"

@@ -105,12 +105,12 @@ def _local_zone(fixes: pd.DataFrame, metadata: list[Metadata | None], summary: S
 
 def _sequences(fixes: pd.DataFrame) -> np.ndarray:
     """Numbers the sets of fixes that may join in a trip. Only a known person's fixes join across files."""
-    keys = [fixes["part"].to_numpy(), fixes["kind"].to_numpy(), fixes["file"].to_numpy()]
+    part, kind, file = (fixes[name].to_numpy() for name in ("part", "kind", "file"))
+    keys = [kind, part, file]
     if "user_id" in fixes:
-        people = fixes["user_id"].cat.reorder_categories(fixes["user_id"].cat.categories.sort_values())
-        person = people.cat.codes.to_numpy()
-        is_lines = np.bincount(keys[2], keys[0]) > 0
-        keys = [*keys[:2], np.where((person < 0) | is_lines[keys[2]], keys[2], -1), person]
+        people = fixes["user_id"].cat
+        person = people.reorder_categories(people.categories.sort_values()).cat.codes.to_numpy()
+        keys = [kind, part, np.where((person < 0) | (part > 0), file, -1), person]
     if "trip_id" in fixes:
         keys.append(fixes["trip_id"].cat.codes.to_numpy())
     changes = np.flatnonzero(np.append(True, np.any([key[1:] != key[:-1] for key in keys], axis=0)))
@@ -139,7 +139,7 @@ def _table(fixes: pd.DataFrame, runs: Runs, settings: Settings, summary: Summary
     table = pd.DataFrame({"trip_id": ids, "mode": UNKNOWN_MODE})
     if "mode" in fixes:
         codes = np.maximum.reduceat(fixes["mode"].cat.codes.to_numpy()[runs.row], runs.first)
-        modes = pd.Categorical.from_codes(codes, dtype=fixes["mode"].dtype)
+        modes = pd.Categorical.from_codes(codes, fixes["mode"].cat.categories)
         table["mode"] = pd.Series(modes).astype("str").fillna(UNKNOWN_MODE)
     if "user_id" in firsts or settings.person_per:
         stand_ins = {

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from datetime import timedelta, timezone
+from functools import cache
 from zoneinfo import available_timezones
 
 import numpy as np
@@ -16,6 +17,7 @@ HOUR = 3600
 SMALL_HOURS_END = 6
 
 
+@cache
 def zone_named(name: str) -> str:
     """The proper spelling of a zone's name, or of an offset like +09:00."""
     if shift := re.fullmatch(r"(?:UTC|GMT)?([-+])([01]?\d)(?::?([0-5]\d))?", name.strip().upper()):

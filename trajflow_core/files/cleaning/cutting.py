@@ -13,8 +13,9 @@ from ..summary import Summary
 from . import faults
 
 LOG_GAP = 15 * 60  # seconds; or three of its usual intervals, for a sparser log
-LONG_GAP = 6 * 3600  # after which the same trip id is another trip
-# By kind: the metres and the speed in m/s past which a step is a leap. Marked trips get more benefit of doubt.
+LONG_GAP = 6 * 3600  # after which the same trip id is another trip,
+NIGHT, NIGHT_SPEED = 16 * 3600, 5  # unless it was a night's travel, at this many m/s, with no signal
+# By kind: the metres and the m/s past which a step is a leap. Marked trips get more benefit of the doubt.
 LEAP_METRES = np.array([100, 1000, np.inf])
 LEAP_SPEED = np.array([40, 70, np.inf])
 IMPOSSIBLE_METRES, IMPOSSIBLE_SPEED = 1000, 400
@@ -60,8 +61,8 @@ def cut(fixes: pd.DataFrame, sequence: np.ndarray, settings: Settings, summary: 
     runs = _ordered(fixes, sequence)
     clashes = _drop_simultaneous(runs, summary)
     _cut_at_gaps(runs, settings)
-    leaps = _drop_spikes(runs, summary)
-    if clashes + leaps > max(0.3 * len(fixes), 5):
+    zigzags = _drop_spikes(runs, summary)
+    if clashes + zigzags > max(0.3 * len(fixes), 5):
         raise TrajFlowError(
             "The fixes keep leaping between distant places, as when several people's logs are mixed. "
             "Name the column that tells them apart with --column user_id=NAME or --column trip_id=NAME."
@@ -79,8 +80,8 @@ def _ordered(fixes: pd.DataFrame, sequence: np.ndarray) -> Runs:
     moves_on = np.diff(sequence)
     in_order = ((moves_on > 0) | ((moves_on == 0) & (np.diff(time) >= 0))).all()
     row = np.arange(len(time)) if in_order else np.lexsort((time, sequence))
-    columns = (fixes[name].to_numpy()[row] for name in ("time", "lat", "lon", "kind"))
-    return Runs(row, *columns, starts=np.diff(sequence[row], prepend=-1) != 0)  # type: ignore[misc]
+    time, lat, lon, kind = (fixes[name].to_numpy()[row] for name in ("time", "lat", "lon", "kind"))
+    return Runs(row, time, lat, lon, kind, starts=np.diff(sequence[row], prepend=-1) != 0)
 
 
 def _drop_simultaneous(runs: Runs, summary: Summary) -> int:
@@ -93,6 +94,9 @@ def _drop_simultaneous(runs: Runs, summary: Summary) -> int:
 def _cut_at_gaps(runs: Runs, settings: Settings) -> None:
     intervals, is_log = runs.intervals, runs.kind == Kind.LOG
     longest = np.where(runs.kind == Kind.FINISHED, np.inf, LONG_GAP)
+    at = np.flatnonzero((intervals > longest) & (intervals <= NIGHT) & ~is_log)
+    covered = earth.distance(runs.lat[at - 1], runs.lon[at - 1], runs.lat[at], runs.lon[at])
+    longest[at[covered > NIGHT_SPEED * intervals[at]]] = NIGHT
     if settings.gap_minutes:
         longest[is_log] = settings.gap_minutes * 60
     elif is_log.any():
@@ -104,15 +108,15 @@ def _cut_at_gaps(runs: Runs, settings: Settings) -> None:
 
 
 def _drop_spikes(runs: Runs, summary: Summary) -> int:
-    """Returns how many fixes leapt far away."""
+    """Returns how many fixes zigzag between distant places."""
     steps = faults.steps_of(runs.lat, runs.lon, runs.starts)
     speeds = steps / runs.intervals
     leaps = (steps > LEAP_METRES[runs.kind]) & (speeds > LEAP_SPEED[runs.kind])
     if not leaps.any():
         return 0
-    spikes = faults.spikes(runs.lat, runs.lon, steps, speeds, leaps, runs.starts)
-    runs.drop(summary, spike=spikes)
-    return int((steps[spikes] > IMPOSSIBLE_METRES).sum())
+    zigzags = faults.zigzags(runs.lat, runs.lon, steps, leaps & (steps > IMPOSSIBLE_METRES))
+    runs.drop(summary, spike=faults.spikes(runs.lat, runs.lon, steps, speeds, leaps, runs.starts))
+    return zigzags
 
 
 def _cut_at_mode_changes(runs: Runs, modes: np.ndarray) -> None:

@@ -1,4 +1,4 @@
-"""Fixes that cannot be right. Arrays are in order of time within runs, and `starts` marks each run's first."""
+"""Fixes that cannot be right. Arrays hold runs in order of time; `starts` marks each run's first fix."""
 
 import numpy as np
 
@@ -38,6 +38,13 @@ def simultaneous(
     wins = np.diff(instant, prepend=-1) != 0
     losers, winners = rivals[order][~wins], rivals[order][wins][np.cumsum(wins) - 1][~wins]
     return losers, earth.distance(lat[losers], lon[losers], lat[winners], lon[winners])
+
+
+def zigzags(lat: np.ndarray, lon: np.ndarray, steps: np.ndarray, leaps: np.ndarray) -> int:
+    """How many fixes turn sharply between two leaps, as no vehicle does."""
+    at = np.flatnonzero(leaps[:-1] & leaps[1:])
+    direct = earth.distance(lat[at - 1], lon[at - 1], lat[at + 1], lon[at + 1])
+    return int((direct < 0.9 * (steps[at] + steps[at + 1])).sum())
 
 
 def spikes(

@@ -41,23 +41,37 @@ def _mark(
                 north += (lat[after] - north) / (after - first + 1)
                 east += _eastward(lon[after] - east) / (after - first + 1)
                 after += 1
-            # Slow walking also keeps near its own centre for a while, so only the core's time counts.
             arrival, departure = first, after - 1
-            core = reach * CORE**2
-            while arrival < departure and _apart(lat[arrival], lon[arrival], north, east, narrowing) > core:
-                arrival += 1
-            while (
-                arrival < departure and _apart(lat[departure], lon[departure], north, east, narrowing) > core
-            ):
-                departure -= 1
-            if arrival == departure:  # fixes scattered widely, or too few to have a core
-                arrival, departure = first, after - 1
+            if time[departure] - time[arrival] >= seconds:
+                # Slow walking also keeps near its own centre for a while, so only the core's time counts.
+                arrival, departure = _core(lat, lon, first, after, narrowing, reach * CORE**2)
             if time[departure] - time[arrival] >= seconds:
                 inside[arrival + 1 : departure] = True
                 leaves[departure] = True
                 first = departure
             else:
                 first += max(1, (after - first) // 4)
+
+
+@kernel
+def _core(
+    lat: np.ndarray, lon: np.ndarray, first: int, after: int, narrowing: float, reach: float
+) -> tuple[int, int]:
+    """The first and last fix near where most fixes lie, or all of them if they scatter widely."""
+    # The fix most central among a few spread evenly: unlike the mean, the way in and out does not pull it.
+    stride, centre, least = (after - first) // 12 + 1, first, np.inf
+    for one in range(first, after, stride):
+        spread = 0.0
+        for other in range(first, after, stride):
+            spread += np.sqrt(_apart(lat[one], lon[one], lat[other], lon[other], narrowing))
+        if spread < least:
+            centre, least = one, spread
+    arrival, departure = first, after - 1
+    while _apart(lat[arrival], lon[arrival], lat[centre], lon[centre], narrowing) > reach:
+        arrival += 1
+    while _apart(lat[departure], lon[departure], lat[centre], lon[centre], narrowing) > reach:
+        departure -= 1
+    return (arrival, departure) if arrival < departure else (first, after - 1)
 
 
 @kernel

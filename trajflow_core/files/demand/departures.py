@@ -27,7 +27,7 @@ def departures(column: pd.Series, timezone: str, date_order: str | None = None) 
     from_hour, to_hour = (np.where(np.isnan(exact), hours, exact) for hours in (from_hour, to_hour))
     depart = np.full(len(column), np.nan)
     # A date alone is not taken for midnight.
-    dated = np.isnan(from_hour) & matches(text_of(column), r"\d[:時]\d|\d{9}|\d{5}\.\d")
+    dated = np.isnan(from_hour) & matches(text_of(column), r"\d[:時]\d|\d{9}|^\d{5}\.\d")
     if dated.any():
         seconds, zoneless = parse_times(column[dated], date_order)
         if (local := zoneless & ~np.isnan(seconds)).any():

@@ -1,5 +1,6 @@
 """Lists of wanted trips, and OD matrices, as `Requests`."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -67,9 +68,10 @@ def read_requests(
             table["depart"] = given["depart"]
             for name in ("from_hour", "to_hour"):
                 table[name] = given[name].where(sheet.filled("depart"), table[name])
-        table["duration"] = sheet.amounts("duration", "a number of minutes", low=1 / 60) * 60
+        table["duration"] = _duration(sheet)
         counts = np.nan_to_num(sheet.amounts("count", "a number of trips"), nan=1)
         sheet.refuse(counts % 1 != 0, "the count is not a whole number.")
+        sheet.warn_of_unused()
         table = repeated(table, counts)
         return _requests(table.assign(trip_id=unique(table["trip_id"])), zones)
 
@@ -89,7 +91,9 @@ def read_od_matrix(
         counts = np.nan_to_num(sheet.amounts("count", "a number of trips"))
         # Models give fractions of trips. Rounding the running sum keeps the total.
         counts = np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0)
-        return _requests(repeated(_ends(sheet).assign(**_period(sheet)), counts), zones)
+        table = _ends(sheet).assign(**_period(sheet))
+        sheet.warn_of_unused()
+        return _requests(repeated(table, counts), zones)
 
 
 def _from_square(sheet: Sheet) -> Sheet:
@@ -125,6 +129,15 @@ def _ends(sheet: Sheet) -> pd.DataFrame:
         sheet.refuse(np.isnan(lat) & zone.isna().to_numpy(), f"there is no {end}.")
         table[f"{end}_lat"], table[f"{end}_lon"], table[f"{end}_zone"] = lat, lon, zone
     return table
+
+
+def _duration(sheet: Sheet) -> np.ndarray:
+    """Seconds, from minutes unless the header gives another unit in brackets."""
+    name = sheet.roles.get("duration", "").lower()
+    unit = (
+        1 if re.search(r"\W(s|sec|seconds|秒)\W", name) else 3600 if re.search(r"\W(h|hours)\W", name) else 60
+    )
+    return sheet.amounts("duration", "a length of time above zero", low=1 / unit) * unit
 
 
 def _period(sheet: Sheet) -> dict[str, np.ndarray]:

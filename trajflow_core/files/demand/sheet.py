@@ -1,7 +1,8 @@
 """A table that someone typed. Unlike in a log, each cell is meant, so a wrong one stops the reading."""
 
+import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ TOTALS = ("total", "totals", "sum", "grandtotal", "合計", "計", "総計")
 class Sheet:
     rows: pd.DataFrame  # indexed by the row numbers that the user sees
     roles: dict[str, str]
+    used: set[str] = field(default_factory=set)
 
     @staticmethod
     def read(path: Path, roles: Mapping[str, str], encoding: str | None) -> "Sheet":
@@ -47,7 +49,13 @@ class Sheet:
         return role in self.roles
 
     def __getitem__(self, role: str) -> pd.Series:
+        self.used.add(self.roles[role])
         return self.rows[self.roles[role]]
+
+    def warn_of_unused(self) -> None:
+        """A misspelt column would otherwise leave its choice to the model unnoticed."""
+        if unused := [name for name in self.rows.columns if name not in self.used and name[0] != "#"]:
+            logging.getLogger(__name__).warning(f"These columns were not used: {columns.listed(unused)}.")
 
     def filled(self, role: str) -> np.ndarray:
         return matches(text_of(self[role]), r"\S")
@@ -83,8 +91,11 @@ class Sheet:
 
     def amounts(self, role: str, expected: str, low: float = 0) -> np.ndarray:
         if role in self:
-            unclear = matches(text_of(self[role]), r"^\s*[1-9]\d{0,2},\d{3}\s*$")
-            self.check(role, ~unclear, "clear: the comma may mark thousands or decimals")
+            text = text_of(self[role])
+            grouped = matches(text, r"^\s*[1-9]\d{0,2}[.,]\d{3}\s*$")
+            # Other numbers with decimals would show which mark this file uses for them.
+            if self[role].dtype == "str" and not (matches(text, "[.,]") & ~grouped).any():
+                self.check(role, ~grouped, "clear: the mark may be for thousands or for decimals")
         return self.values(role, low, 1e15, expected)
 
     def labels(self, role: str) -> pd.Series:

@@ -10,6 +10,7 @@ import shapely
 from ...errors import TrajFlowError
 from ..parsing import positions
 from ..parsing.columns import listed, plain
+from ..parsing.shapes import geometries
 from ..parsing.table import Table
 from ..parsing.values import labels
 from ..sources import layers, tracks
@@ -42,8 +43,7 @@ def read_zones(path: str | Path, wanted: Collection[str] = ()) -> Zones:
         if len(found) != 1:
             raise TrajFlowError(f"Zones must be one file of polygons: {', '.join(ENDINGS)}.")
         table = _read(found[0])
-        shapes = table.rows.pop("geometry").to_numpy(dtype=object, na_value=None)
-        shapes = shapes if shapely.is_geometry(shapes).any() else shapely.from_wkb(shapes)
+        shapes = geometries(table.rows.pop("geometry"))
         if table.crs:
             shapes = shapely.transform(
                 shapes, lambda x, y: positions.from_crs(x, y, table.crs)[::-1], interleaved=False
@@ -88,11 +88,10 @@ def _names(rows: pd.DataFrame, wanted: Collection[str]) -> pd.Series:
     columns = {name: pd.Series(labels(rows[name].astype("str"))).astype("str") for name in rows.columns}
     columns["position"] = pd.Series(np.arange(1, len(rows) + 1)).astype("str")
 
-    def merit(name: str) -> tuple[object, ...]:
+    def merit(name: str) -> tuple[int, bool, int]:
         values = columns[name]
         rank = NAME_COLUMNS.index(plain(name)) if plain(name) in NAME_COLUMNS else len(NAME_COLUMNS)
         is_name = rank < 3 or (values.is_unique and not values.str.fullmatch(r"\d+\.\d+").any())
-        return len(set(values) & set(wanted)), values.notna().all() and is_name, -rank
+        return len(set(values) & set(wanted)), not values.hasnans and is_name, -rank
 
-    best = max(columns, key=merit)  # type: ignore[arg-type]
-    return columns[best]
+    return columns[max(columns, key=merit)]

@@ -29,7 +29,8 @@ def write_od(
     counts = ends.groupby(list(ends.columns)).size().reset_index(name="count")
     if not len(counts):
         raise TrajFlowError(
-            "No trip has both ends inside the zones. JIS mesh codes cover East Asia only; give --zones that cover the trips."
+            "No trip has both ends inside the zones. JIS mesh codes cover East Asia only; "
+            "give --zones that cover the trips."
         )
     if outside := len(trips) - counts["count"].sum():
         logging.getLogger(__name__).warning(

@@ -15,16 +15,17 @@ FIX_ROLES = {
     "lon": "lon lng long longitude 経度 经度 locationlong longitudeew gpslon gpslng gpslongitude londeg "
     "positionlong längengrad longitud x easting",
     "geometry": "geometry geom wkt thegeom wkbgeometry polyline",
-    "time": "datetime timestamp time trackedat 日時 測位日時 取得日時 記録日時 タイムスタンプ 時刻 时间 recordedat "
-    "basedatetime timestampms unixtime epoch utctime timeutc datetimeutc timestamputc utc gpstime localtime "
-    "zeit uhrzeit 時間 ts t",
+    "time": "datetime timestamp time trackedat 日時 測位日時 取得日時 記録日時 タイムスタンプ 時刻 时间 "
+    "recordedat basedatetime timestampms unixtime epoch utctime timeutc datetimeutc timestamputc utc "
+    "gpstime localtime zeit uhrzeit 時間 ts t",
     "date": "date 日付 年月日 日期 utcdate dateutc localdate datum",
     "times": "times coordtimes timestamps datetimes",
     "start": "startedat starttime start startt begin 出発日時 開始日時",
     "end": "finishedat endtime end endt endedat 到着日時 終了日時",
-    "trip_id": "triplegid tripid trajectoryid trajid segmentid trackid tid trip tripno orderid トリップid トリップ番号",
-    "user_id": "userid uid user personid person participantid individuallocalidentifier driverid taxiid cabid "
-    "vehicleid deviceid device tracker mmsi ユーザーid ユーザid 利用者id 個人id 端末id 車両id",
+    "trip_id": "triplegid tripid trajectoryid trajid segmentid trackid tid trip tripno orderid "
+    "トリップid トリップ番号",
+    "user_id": "userid uid user personid person participantid individuallocalidentifier driverid taxiid "
+    "cabid vehicleid deviceid device tracker mmsi ユーザーid ユーザid 利用者id 個人id 端末id 車両id",
     "mode": "mode transmode2 transportmode transportationmode travelmode transmode 移動手段 交通手段",
     "state": "transmode1",
     "id": "id",

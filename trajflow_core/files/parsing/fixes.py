@@ -1,11 +1,14 @@
 """One source's table as fixes.
 
 Fixes are a table of `lat`, `lon`, `time`, `zoneless` (see `Times`), `kind` and `part`, and any of
-`trip_id`, `user_id`, `mode` and `on_atlas`. Fixes of different parts never join in one trip.
+`trip_id`, `user_id`, `mode` and `on_atlas`. Fixes of different parts never join in one trip, and
+only part 0 carries on into other files. `staying` and `unmarked` flag fixes that the source itself
+puts in no trip.
 """
 
 import re
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,49 +35,59 @@ class Kind(IntEnum):
 def fixes_of(table: Table, settings: Settings, summary: Summary) -> pd.DataFrame:
     rows = table.rows
     roles = _roles(table, settings)
-    vertices = table.vertices
-    if vertices is None and "geometry" in roles:
+    vertices = None if "lat" in roles else table.vertices
+    if "geometry" in roles:
         vertices = shapes.vertices_of(rows[roles["geometry"]])
-    row = slice(None) if vertices is None else vertices["row"].to_numpy()
-    is_lines = vertices is not None and "piece" in vertices
+    row: Any = slice(None) if vertices is None else vertices["row"].to_numpy()  # each fix's row
+    lines = vertices if vertices is not None and "piece" in vertices else None
 
     lat, lon = _positions(table, vertices, roles, settings)
-    if vertices is not None and is_lines:
-        times, evenly_timed = _times_along_lines(rows, vertices, roles, lat, lon, settings)
+    if lines is None:
+        times, whole_trips = Times(*(part[row] for part in _times(rows, roles, settings))), False
     else:
-        times, evenly_timed = Times(*(part[row] for part in _times(rows, roles, settings))), False
-    if table.headerless and not {"lat", "lon"} & settings.columns.keys() and not (np.abs(lon) > 90).any():
-        raise TrajFlowError(
-            "There is no header to say which of columns {lat} and {lon} is the latitude. "
-            "Give --column lat={lat} --column lon={lon}, or the reverse.".format(**roles)
-        )
+        times, whole_trips = _times_along_lines(rows, lines, roles, lat, lon, settings)
+    _check_guess(table, roles, lon, settings)
     fixes = pd.DataFrame({"lat": lat, "lon": lon, "time": times.seconds}, copy=False)
     fixes["zoneless"] = times.zoneless & (bool(settings.source_timezone) or not _named_utc(roles))
 
-    if evenly_timed and "id" in roles:
+    if whole_trips and "id" in roles:
         roles.setdefault("trip_id", roles.pop("id"))
+    _add_labels(fixes, rows, roles, row)
+    is_marked = whole_trips or "trip_id" in fixes
+    fixes["kind"] = np.int8(Kind.FINISHED if table.metadata and is_marked else Kind(is_marked))
+    if lines is not None:
+        fixes["part"] = lines["row" if is_marked else "piece"].to_numpy() + 1
+    elif "trip_id" in fixes:
+        fixes["part"], fixes["unmarked"] = np.int32(0), fixes["trip_id"].isna()
+    else:
+        fixes["part"] = np.int32(0) if "user_id" in fixes else _parts_by_id(rows, roles, row)
+
+    summary.skipped.update(table.skipped)
+    if vertices is not None:
+        summary.skipped["no position"] += len(rows) - vertices["row"].nunique()
+    if table.vertices is None:
+        used = [f"{role}={name}" for role, name in roles.items() if role != "id"]
+        summary.remark(f"Columns: {', '.join(used)}.")
+    return fixes
+
+
+def _add_labels(fixes: pd.DataFrame, rows: pd.DataFrame, roles: dict[str, str], row: Any) -> None:
     for role in LABELS:
         if role in roles and len((names := labels(rows[roles[role]], keywords=role == "mode")).categories):
             fixes[role] = names[row]
     if "on_atlas" in roles:
         fixes["on_atlas"] = numbers(rows[roles["on_atlas"]])[row]
-    is_marked = evenly_timed or "trip_id" in fixes
-    fixes["kind"] = np.int8(Kind.FINISHED if table.metadata and is_marked else Kind(is_marked))
-    if vertices is not None and is_lines:
-        fixes["part"] = row if is_marked else vertices["piece"].to_numpy()
-    else:
-        fixes["part"] = np.int32(0) if is_marked or "user_id" in fixes else _parts_by_id(rows, roles, row)
-
-    if vertices is not None:
-        table.skipped["no position"] += len(rows) - np.count_nonzero(np.diff(row, prepend=-1))  # type: ignore[arg-type]
-    summary.skipped.update(table.skipped)
-    if table.vertices is None:
-        summary.remark(f"Columns: {', '.join(f'{role}={name}' for role, name in roles.items())}.")
     if "state" in roles:
         fixes["staying"] = np.asarray(labels(rows[roles["state"]], keywords=True) == "STAY")[row]
-    if "trip_id" in fixes and not is_lines:
-        fixes["unmarked"] = fixes["trip_id"].isna()
-    return fixes
+
+
+def _check_guess(table: Table, roles: dict[str, str], lon: np.ndarray, settings: Settings) -> None:
+    guessed = table.headerless and "lat" in roles and not {"lat", "lon"} & settings.columns.keys()
+    if guessed and not np.mean(np.abs(lon) >= 90) > 0.5:
+        raise TrajFlowError(
+            "There is no header to say which of columns {lat} and {lon} is the latitude. "
+            "Give --column lat={lat} --column lon={lon}, or the reverse.".format(**roles)
+        )
 
 
 def _roles(table: Table, settings: Settings) -> dict[str, str]:
@@ -84,27 +97,28 @@ def _roles(table: Table, settings: Settings) -> dict[str, str]:
     roles = columns.find(names, columns.FIX_ROLES, chosen)
     if table.headerless:
         roles = columns.guess(table.rows, roles)
-    if (has_shapes and not {"lat", "lon"} & chosen.keys()) or "geometry" in chosen:
-        roles = {role: name for role, name in roles.items() if role not in ("lat", "lon")}
-    if {"lat", "lon"} <= roles.keys():
-        roles.pop("geometry", None)
-        table.vertices = table.crs = None
-    elif table.vertices is None and "geometry" not in roles:
-        raise NoFixesError(f"Found no latitude and longitude. {_how_to_name(table, 'lat', 'lon')}")
-    return roles
+    shapes_hold = (has_shapes and not {"lat", "lon"} & chosen.keys()) or "geometry" in chosen
+    if {"lat", "lon"} <= roles.keys() and not shapes_hold:
+        unused = {"geometry"}
+    elif table.vertices is not None:
+        unused = {"lat", "lon", "geometry"}
+    elif "geometry" in roles:
+        unused = {"lat", "lon"}
+    else:
+        raise NoFixesError(f"Found no latitude and longitude. {_how_to_name(table)}")
+    return {role: name for role, name in roles.items() if role not in unused}
 
 
 def _is_axis(name: object) -> bool:
     return name in ("geometry.x", "geometry.y")
 
 
-def _how_to_name(table: Table, *roles: str) -> str:
+def _how_to_name(table: Table) -> str:
     if table.headerless:
-        options = " ".join(f"--column {role}=NUMBER" for role in roles)
         first = columns.listed([f"{name}: {value}" for name, value in table.rows.iloc[0].items()])
-        return f"The file has no header: give {options}, counting from 1 ({first})."
-    options = " ".join(f"--column {role}=NAME" for role in roles)
-    return f"Give {options}. The columns are: {columns.listed(list(table.rows.columns))}."
+        return f"There is no header: give --column lat=NUMBER --column lon=NUMBER. The columns are {first}."
+    names = columns.listed(list(table.rows.columns))
+    return f"Give --column lat=NAME --column lon=NAME. The columns are: {names}."
 
 
 def _positions(
@@ -122,7 +136,7 @@ def _positions(
         names = f"geometry.{axes[0]}", f"geometry.{axes[1]}"
         y, x = (numbers(vertices[axis]) for axis in axes)
     confirmed = "lat" in settings.columns or table.metadata is not None
-    if crs := settings.crs or table.crs:
+    if crs := settings.crs or (None if vertices is None else table.crs):
         if not confirmed and columns.plain(names[1]) == "x" and positions.x_is_north(crs):
             raise TrajFlowError(
                 "In this coordinate system surveyors call the northing X, and GIS programs call it Y. "
@@ -166,7 +180,7 @@ def _times_along_lines(
     lon: np.ndarray,
     settings: Settings,
 ) -> tuple[Times, bool]:
-    """Each vertex's time, and whether it had to be worked out from the line's start."""
+    """Each vertex's time, and whether the lines are whole trips, timed only from their starts."""
     row = vertices["row"].to_numpy()
     if "time" in vertices:
         return _readable(vertices["time"], "time", settings), False
@@ -198,7 +212,7 @@ def _named_utc(roles: dict[str, str]) -> bool:
     return movebank or bool(re.search(r"(utc|gmt)(?! ?[-+]\d)", names, re.IGNORECASE))
 
 
-def _parts_by_id(rows: pd.DataFrame, roles: dict[str, str], row: np.ndarray | slice) -> np.ndarray | int:
+def _parts_by_id(rows: pd.DataFrame, roles: dict[str, str], row: Any) -> np.ndarray | int:
     """A bare `id` that repeats may mark people or trips. It keeps logs apart, and vouches for no person."""
     if "id" not in roles:
         return 0

@@ -39,11 +39,11 @@ def check_degrees(lat: np.ndarray, lon: np.ndarray, names: tuple[str, str], conf
     swap = "--column lat={1} --column lon={0}".format(*names)
     if np.mean(np.abs(lat) > 90) > 0.5:
         raise TrajFlowError(
-            f"Latitude and longitude look swapped: {lat[np.abs(lat).argmax()]:g} is no latitude. Give {swap}."
+            f"Latitude and longitude look swapped: {max(lat, key=abs):g} is no latitude. Give {swap}."
         )
     if not confirmed and not _inhabited(lat, lon).any() and _inhabited(lon, lat).all():
         raise TrajFlowError(
-            f"Latitude and longitude look swapped: ({lat[0]:g}, {lon[0]:g}) is in the open sea or Antarctica, "
+            f"Latitude and longitude look swapped: ({lat[0]:g}, {lon[0]:g}) is at sea or in Antarctica, "
             f"and ({lon[0]:g}, {lat[0]:g}) is on land. Give {swap}, or confirm them as they are with "
             "--column lat={} --column lon={}.".format(*names)
         )

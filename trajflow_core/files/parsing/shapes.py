@@ -26,7 +26,7 @@ def vertices_of(column: pd.Series) -> pd.DataFrame:
             raise TrajFlowError(f"A list in {column.name} is not made of [longitude, latitude] pairs.")
         pairs = values.to_numpy().reshape(-1, 2)
         return pd.DataFrame({"row": row, "piece": row, "x": pairs[:, 0], "y": pairs[:, 1]}, copy=False)
-    parts, row = shapely.get_parts(_geometries(column), return_index=True)
+    parts, row = shapely.get_parts(geometries(column), return_index=True)
     dimensions = shapely.get_dimensions(parts)
     has_lines = (dimensions == 1).any()
     chosen = dimensions == int(has_lines)
@@ -60,8 +60,10 @@ def share_of_way(row: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> np.ndarra
     return (along / along.groupby(row).transform("last")).fillna(0).to_numpy()
 
 
-def _geometries(column: pd.Series) -> np.ndarray:
-    values = column.to_numpy(dtype=object, na_value=None)
+def geometries(column: pd.Series) -> np.ndarray:
+    """Shapely geometries from a column of them, of WKT or of WKB."""
+    values = column.to_numpy(dtype=object, copy=True)
+    values[column.isna()] = None
     example = next((value for value in values if value is not None and value != ""), None)
     if not isinstance(example, str | bytes):
         return values if example is not None else np.full(len(values), None)

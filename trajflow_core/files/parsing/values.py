@@ -60,9 +60,12 @@ def labels(column: pd.Series, keywords: bool = False) -> pd.Categorical:
     names = pd.Series(distinct)
     if pd.api.types.is_float_dtype(names) and (names % 1 == 0).all() and (names.abs() < 2**63).all():
         names = names.astype("int64")  # whole numbers that a missing value turned into floats
-    text = pc.utf8_trim(pc.utf8_normalize(text_of(names), "NFC"), " \t\r\n\0\xa0\u3000")
+    names = names.astype("str").str.strip(" \t\r\n\0\xa0\u3000")
     if keywords:
-        text = pc.utf8_rtrim(tidied(text), ".")
+        names = names.str.normalize("NFKC").str.upper().str.rstrip(".")
+    elif not names.str.isascii().all():
+        names = names.str.normalize("NFC")
+    text = text_of(names)
     merged = pc.if_else(pc.equal(text, ""), None, text).dictionary_encode()
     renumbered = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
     return pd.Categorical.from_codes(renumbered[codes], pd.Index(merged.dictionary.to_pandas(), dtype="str"))
@@ -70,7 +73,9 @@ def labels(column: pd.Series, keywords: bool = False) -> pd.Categorical:
 
 def unique(ids: pd.Series) -> pd.Series:
     """Ids in which the second 7 has become 7-2, the third 7-3, and so on."""
-    while (repeated := ids.duplicated() & ids.notna()).any():
+    clashing = repeated = ids.duplicated() & ids.notna()
+    while clashing.any():
         copy = ids.groupby(ids, dropna=False).cumcount() + 1
-        ids = ids.mask(repeated, ids + "-" + copy.astype("str"))
+        ids = ids.mask(clashing, ids + "-" + copy.astype("str"))
+        clashing = repeated & ids.duplicated(keep=False)
     return ids

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from charset_normalizer import from_path
 
 from ...errors import TrajFlowError
 from .. import limits
@@ -20,7 +20,7 @@ from ..parsing.columns import NoFixesError
 from ..parsing.table import Table
 from ..parsing.values import FORMULA
 
-ENCODINGS = ["utf_8", "utf_16", "cp932", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp932", "cp1252"]
 SEPARATORS = "\t;,| "
 HEAD_LINES = 100
 TOO_LONG = f"A line is longer than the limit of {limits.LINE_BYTES // 2**20} MB, or a quote is never closed."
@@ -61,12 +61,11 @@ def read_delimited(
 
 
 def _encoding(path: Path) -> str:
-    match = from_path(path, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if match is None:
-        raise NoFixesError(
-            "This is not text in UTF-8, UTF-16 or Shift-JIS. Name its encoding with --encoding."
-        )
-    return match.encoding
+    content = path.read_bytes()
+    encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
+    if encoding is None:
+        raise NoFixesError("This does not look like text. If it is, name its encoding with --encoding.")
+    return encoding
 
 
 def _lines(file: io.TextIOBase) -> Iterator[str]:

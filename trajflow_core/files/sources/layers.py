@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from ...errors import TrajFlowError
+from .. import limits
 from ..metadata import KEY, Metadata
 from ..parsing.columns import NoFixesError, listed
 from ..parsing.table import Table
@@ -18,6 +19,10 @@ SIGNATURES = {".gpkg": b"SQLite format 3", ".shp": b"\0\0\x27\x0a"}
 
 def read_parquet(path: Path) -> Table:
     with pyarrow.parquet.ParquetFile(pa.OSFile(str(path))) as file:
+        if file.metadata.num_rows * file.metadata.num_columns * 8 > limits.UNPACKED_BYTES:
+            raise TrajFlowError(
+                f"This unpacks to more than the limit of {limits.UNPACKED_BYTES // 2**30} GB."
+            )
         table = file.read()
     stored = table.schema.metadata or {}
     rows = table.to_pandas(ignore_metadata=True, types_mapper=_exact_type)
@@ -51,7 +56,7 @@ def read_layer(path: Path, layer: str | None = None) -> Table:
     layer = layer or layers[0]
     about, table = pyogrio.read_arrow(path, layer=layer)
     rows = table.to_pandas(ignore_metadata=True, types_mapper=_exact_type)
-    rows["geometry"] = table[about["geometry_name"] or "wkb_geometry"].to_pandas()
+    rows["geometry"] = rows.pop(about["geometry_name"] or "wkb_geometry")
     stored = pyogrio.read_info(path, layer=layer)["layer_metadata"] or {}
     crs = None if "Undefined" in (about["crs"] or "") else about["crs"]
     return Table(rows, crs=crs, metadata=Metadata.parse(stored.get(KEY)))
@@ -70,7 +75,7 @@ def read_object(source: Any) -> Table:
     rows = rows.loc[:, ~rows.columns.duplicated(keep="last")].infer_objects()
     if getattr(source, "active_geometry_name", None) is None:
         return Table(rows.drop(columns="index", errors="ignore"))
-    rows["geometry"] = rows.pop(source.active_geometry_name)
+    rows["geometry"] = rows.pop(str(source.active_geometry_name))
     return Table(rows, crs=source.crs)
 
 

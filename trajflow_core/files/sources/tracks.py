@@ -136,7 +136,10 @@ def load_features(path: Path) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     content = path.read_bytes()
     if not content.strip():
         raise NoFixesError("The file is empty.")
-    document = json.loads(content)
+    try:
+        document = json.loads(content)
+    except json.JSONDecodeError as error:
+        raise TrajFlowError(f"This is not valid JSON at line {error.lineno}: {error.msg}.") from None
     if not isinstance(document, dict) or not document.keys() & {"features", "geometry", "temporalGeometry"}:
         raise NoFixesError("This JSON is neither GeoJSON nor MF-JSON: it has no features.")
     return document.get("features", [document]), document

@@ -54,7 +54,7 @@ def unpacked(path: Path) -> Iterator[list[File]]:
     if not path.exists():
         raise TrajFlowError(f"{path}: There is no such file or folder.")
     with TemporaryDirectory(prefix="trajflow-") as scratch:
-        files = []
+        files: list[File] = []
         for file in _walk(File(path, str(path), asked_for=True)):
             if file.path.suffix.lower() in ARCHIVES:
                 with blaming(file.name):

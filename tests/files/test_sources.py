@@ -1,0 +1,146 @@
+import json
+import shutil
+
+import geopandas
+import movingpandas
+import numpy as np
+import pandas as pd
+import pytest
+import trackintel
+from files.journeys import START, assert_same, ride, sizes, two_rides
+
+from trajflow_core.errors import TrajFlowError
+from trajflow_core.files import prepare, read_trips
+
+FIXES = [(row.lon, row.lat, row.time.tz_convert("UTC").isoformat()) for row in ride().itertuples()]
+POINTS, TIMES = [[lon, lat] for lon, lat, _ in FIXES], [time for *_, time in FIXES]
+
+
+def points(fixes):
+    geometry = geopandas.points_from_xy(fixes["lon"], fixes["lat"])
+    return geopandas.GeoDataFrame(fixes.drop(columns=["lat", "lon"]), geometry=geometry, crs=4326)
+
+
+def feature(shape, coordinates, **properties):
+    return {
+        "type": "Feature",
+        "properties": properties,
+        "geometry": {"type": shape, "coordinates": coordinates},
+    }
+
+
+def collection(*features):
+    return json.dumps({"type": "FeatureCollection", "features": features})
+
+
+def each(layout):
+    return "".join(layout.format(lon=lon, lat=lat, time=time) for lon, lat, time in FIXES)
+
+
+KML = '<kml xmlns="http://www.opengis.net/kml/2.2" xmlns:gx="http://www.google.com/kml/ext/2.2">{}</kml>'
+ONE_RIDE = {
+    "track.gpx": '<gpx xmlns="http://www.topografix.com/GPX/1/0"><wpt lat="1" lon="2"/><trk><trkseg>'
+    + each('<trkpt lat="{lat}" lon="{lon}"><time>{time}</time></trkpt>')
+    + "</trkseg></trk></gpx>",
+    "waypoints.gpx": "<gpx>" + each('<wpt lat="{lat}" lon="{lon}"><time>{time}</time></wpt>') + "</gpx>",
+    "track.kml": KML.format(
+        f"<Placemark><gx:Track>{each('<when>{time}</when>')}{each('<gx:coord>{lon} {lat} 0</gx:coord>')}"
+        "</gx:Track></Placemark>"
+    ),
+    "points.kml": KML.format(
+        each(
+            "<Placemark><TimeStamp><when>{time}</when></TimeStamp>"
+            "<Point><coordinates>{lon},{lat}</coordinates></Point></Placemark>"
+        )
+    ),
+    "line.geojson": collection(feature("LineString", POINTS, coordTimes=TIMES), feature("Point", [1, 2])),
+    "multi.geojson": collection(
+        feature("MultiLineString", [POINTS], coordinateProperties={"times": [TIMES]})
+    ),
+    "kepler.json": collection(
+        feature("LineString", [[lon, lat, 0, pd.Timestamp(time).timestamp()] for lon, lat, time in FIXES])
+    ),
+    "points.geojson": collection(*(feature("Point", [lon, lat], Time=time) for lon, lat, time in FIXES)),
+}
+
+
+@pytest.mark.parametrize("name", ONE_RIDE)
+def test_track_formats(tmp_path, name):
+    (tmp_path / name).write_text(ONE_RIDE[name])
+    assert_same(read_trips(tmp_path / name), read_trips(ride()))
+
+
+def test_swapped_geometry_can_be_put_right(tmp_path):
+    path = tmp_path / "a.geojson"
+    path.write_text(collection(feature("LineString", [point[::-1] for point in POINTS], times=TIMES)))
+    with pytest.raises(TrajFlowError, match=r"--column lat=geometry\.x --column lon=geometry\.y"):
+        read_trips(path)
+    assert_same(read_trips(path, columns={"lat": "geometry.x", "lon": "geometry.y"}), read_trips(ride()))
+
+
+@pytest.mark.parametrize("name", ["a.gpkg", "a.parquet", "a.geojson", "a.shp", None])
+def test_a_declared_crs_is_converted(tmp_path, name):
+    source = frame = points(two_rides().astype({"time": "str"})).to_crs(6677)
+    if name:
+        source = tmp_path / name
+        (frame.to_parquet if name.endswith("parquet") else frame.to_file)(source)
+    trips = read_trips(source)
+    np.testing.assert_allclose([trips.lat, trips.lon], two_rides()[["lat", "lon"]].T, atol=1e-8, rtol=0)
+    assert (trips.table["trip_id"].tolist(), trips.departure[0]) == (["007", "08"], START)
+
+
+def test_several_layers_need_a_choice(tmp_path):
+    for layer, fixes in (("one", ride()), ("two", two_rides())):
+        points(fixes).to_file(tmp_path / "a.gpkg", layer=layer)
+    with pytest.raises(TrajFlowError, match=r"--layer.*one, two"):
+        read_trips(tmp_path / "a.gpkg")
+    assert len(read_trips(tmp_path / "a.gpkg", layer="two")) == 2
+
+
+def test_long_ids_with_gaps_keep_their_digits(tmp_path):
+    ride(trip_id=pd.array([2**60 + 1] * 5 + [None], dtype="Int64")).to_parquet(tmp_path / "a.parquet")
+    assert read_trips(tmp_path / "a.parquet").table["trip_id"].tolist() == [str(2**60 + 1)]
+
+
+def test_other_libraries_objects():
+    expected = read_trips(two_rides())
+    frame = points(two_rides())
+    assert_same(read_trips(movingpandas.TrajectoryCollection(frame, "trip_id", t="time")), expected)
+    assert_same(read_trips(trackintel.Positionfixes(frame.rename(columns={"time": "tracked_at"}))), expected)
+    legs = read_trips(trackintel.Triplegs(expected.to_geopandas()))
+    np.testing.assert_allclose(legs.time, expected.time, atol=0.1, rtol=0)
+    assert read_trips(expected) is expected
+
+
+def test_a_folder_joins_one_persons_files_and_names_what_it_passed_over(tmp_path):
+    fixes = ride(user_id="a")
+    fixes[:3].to_csv(tmp_path / "1.csv")
+    fixes[3:].to_parquet(tmp_path / "2.parquet")
+    (tmp_path / "people.csv").write_text("name,age\nAki,30\n")
+    (tmp_path / "._1.csv").write_bytes(b"\0\5")
+    trips, summary = prepare(tmp_path)
+    assert sizes(trips) == [6]
+    assert "passed over: people.csv." in str(summary)
+
+
+def test_files_without_people_are_kept_apart(tmp_path):
+    for name, lon in (("a", 139.7), ("b", 139.9)):
+        ride(lon=lon, trip_id=1).to_csv(tmp_path / f"{name}.csv")
+    trips = read_trips([tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / "a.csv"])
+    assert trips.table["trip_id"].tolist() == ["1", "1-2"]
+
+
+@pytest.mark.parametrize("packing", [None, "zip", "gztar"])
+def test_geolife(tmp_path, packing):
+    person = tmp_path / "geolife" / "Data" / "010"
+    (person / "Trajectory").mkdir(parents=True)
+    rows = [f"{39.9 + at / 500},116.3,0,0,0,2008-04-02,01:{at:02}:00\r\n" for at in range(12)]
+    (person / "Trajectory" / "1.plt").write_text("preamble\r\n" * 6 + "".join(rows))
+    (person / "Trajectory" / "2.plt").write_text("preamble\r\n" * 6)
+    (person / "labels.txt").write_text(
+        "Start Time\tEnd Time\tTransportation Mode\n2008/04/02 01:03:00\t2008/04/02 01:07:00\tbus\n"
+    )
+    source = tmp_path / "geolife"
+    trips = read_trips(shutil.make_archive(tmp_path / "packed", packing, source) if packing else source)
+    assert (trips.table["mode"].tolist(), sizes(trips)) == (["UNKNOWN", "BUS", "UNKNOWN"], [3, 5, 4])
+    assert (trips.departure[0].isoformat(), trips.table["user_id"][0]) == ("2008-04-02T09:00:00+08:00", "010")
