@@ -64,10 +64,17 @@ ONE_RIDE = {
 }
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("name", ONE_RIDE)
-def test_track_formats(tmp_path, name):
-    (tmp_path / name).write_text(ONE_RIDE[name])
+def test_track_formats(tmp_path, name, encoding):
+    (tmp_path / name).write_text(ONE_RIDE[name], encoding)
     assert_same(read_trips(tmp_path / name), read_trips(ride()))
+
+
+def test_gpx_in_shift_jis(tmp_path):
+    text = ONE_RIDE["track.gpx"].replace("<trk>", "<trk><type>徒歩</type>")
+    (tmp_path / "a.gpx").write_text('<?xml version="1.0" encoding="Shift_JIS"?>' + text, "cp932")
+    assert read_trips(tmp_path / "a.gpx").table["mode"].tolist() == ["徒歩"]
 
 
 def test_swapped_geometry_can_be_put_right(tmp_path):

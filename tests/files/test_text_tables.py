@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import unicodedata
 import zipfile
 
 import numpy as np
@@ -42,6 +43,8 @@ SAVED_AS = {
     "spaces after commas": CLEAN.replace(",", ", "),
     "bare CR": CLEAN.replace("\n", "\r"),
     "title": "Survey, 2023\n\n" + CLEAN,
+    "position in the title": "Latitude,35.6,Longitude,139.7\n" + CLEAN,
+    "aligned with spaces": " " + CLEAN.replace(" ", "T").replace(",", "   "),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "blank rows": CLEAN.replace("\n", "\n\n,,,,,\n  \n"),
     "separator after data only": HEADER + "\n" + BODY.replace("\n", ",\n"),
@@ -49,6 +52,7 @@ SAVED_AS = {
     "usual names": "Trip ID,UID,Travel Mode,Timestamp,Latitude (deg),LNG\n" + BODY,
     "mode case": CLEAN.replace("BIKE", "bike", 2),
     "BOM": CLEAN.encode("utf-8-sig"),
+    "Western text elsewhere": (HEADER + ",place\n" + BODY.replace("\n", ",Zürich café\n")).encode("cp1252"),
     "UTF-16": JAPANESE.replace(",", "\t").encode("utf-16"),
     "Shift-JIS": JAPANESE.encode("cp932"),
     "little Shift-JIS": CLEAN.replace("lat,lon", "緯度,経度").encode("cp932"),
@@ -65,15 +69,23 @@ def test_the_way_a_file_was_saved_changes_nothing(saved, way):
     [
         ("徒歩", "cp932"),
         ("バス", "cp932"),
+        ("自転車", "cp932"),
+        ("ﾊﾞｽ", "cp932"),
         ("自転車", "utf-8"),
         ("VÉLO", "utf-8"),
-        ("VÉLO", "cp1252"),
+        ("marché", "cp1252"),
         ("ПЕШКОМ", "utf-8"),
     ],
 )
 def test_a_rare_word_far_down_the_file_is_decoded(saved, mode, encoding):
+    expected = unicodedata.normalize("NFKC", mode).upper()
     fixes = pd.concat([ride(3000, trip_id=1, mode="CAR"), ride(2, trip_id=2, mode=mode)])
-    assert read_trips(saved(fixes.to_csv().encode(encoding))).table["mode"].tolist() == ["CAR", mode]
+    assert read_trips(saved(fixes.to_csv().encode(encoding))).table["mode"].tolist() == ["CAR", expected]
+
+
+def test_an_encoding_can_be_named(saved):
+    path = saved(CLEAN.replace("BIKE", "步行").encode("gbk"))
+    assert read_trips(path, encoding="gbk").table["mode"][0] == "步行"
 
 
 def test_accents_are_one_spelling(saved):

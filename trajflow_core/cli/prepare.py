@@ -1,6 +1,7 @@
 """Turn GPS logs into clean trips, or convert trips to another format."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,4 +37,6 @@ def run(arguments: Namespace) -> None:
 
 
 def report(summary: "Summary", as_json: bool) -> None:
-    print(json.dumps(summary.to_dict(), indent=2) if as_json else summary)
+    text = json.dumps(summary.to_dict(), indent=2) if as_json else str(summary)
+    encoding = sys.stdout.encoding or "utf-8"  # a console's may lack the letters of a column's name
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -32,9 +32,11 @@ READERS: dict[str, Callable[[Path, Settings], Table]] = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], _read_text),
     **dict.fromkeys([".parquet", ".geoparquet", ".pq"], lambda path, _: layers.read_parquet(path)),
     **dict.fromkeys([".gpkg", ".shp"], lambda path, settings: layers.read_layer(path, settings.layer)),
-    **dict.fromkeys([".geojson", ".json", ".mfjson"], lambda path, _: tracks.read_geojson(path)),
-    ".gpx": lambda path, _: tracks.read_gpx(path),
-    ".kml": lambda path, _: tracks.read_kml(path),
+    **dict.fromkeys(
+        [".geojson", ".json", ".mfjson"], lambda path, settings: tracks.read_geojson(path, settings.encoding)
+    ),
+    ".gpx": lambda path, settings: tracks.read_gpx(path, settings.encoding),
+    ".kml": lambda path, settings: tracks.read_kml(path, settings.encoding),
 }
 OTHER_TEXT = ("", ".dat", ".log", ".tab")  # read only when asked for by name
 

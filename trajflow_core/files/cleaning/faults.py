@@ -5,11 +5,15 @@ import numpy as np
 from ... import earth
 
 SPIKE_FIXES = 5  # the longest excursion that counts as a spike
+BLOCK = 2**15  # fixes measured at once, which bounds the memory that it takes
 
 
 def steps_of(lat: np.ndarray, lon: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Metres from the fix before; zero at a run's start."""
-    steps = np.append(0, earth.distance(lat[:-1], lon[:-1], lat[1:], lon[1:]))
+    steps = np.zeros(len(lat))
+    for start in range(0, len(lat), BLOCK):
+        north, east = lat[start : start + BLOCK + 1], lon[start : start + BLOCK + 1]
+        steps[start + 1 : start + BLOCK + 1] = earth.distance(north[:-1], east[:-1], north[1:], east[1:])
     steps[starts] = 0
     return steps
 

@@ -14,7 +14,7 @@ from ... import earth
 from ...errors import TrajFlowError
 from .values import floats, matches, text_of
 
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 10_000
 
 
 def vertices_of(column: pd.Series) -> pd.DataFrame:

@@ -100,6 +100,9 @@ def _from_text(text: pa.Array, date_order: str | None) -> tuple[np.ndarray, np.n
     text = pc.replace_substring_regex(
         tidied(distinct.dictionary), r"^(\d{8})[T _](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"
     )
+    for words, half in (("午前|上午", "AM"), ("午後|下午", "PM")):
+        if matches(text, words).any():
+            text = pc.replace_substring_regex(text, rf"(?:{words}) *([\d:時分秒]+)", rf" \1 {half}")
     dates, *clock, zones = pc.extract_regex(text, DATE_AND_CLOCK).flatten()
     dates = pc.coalesce(dates, text).dictionary_encode()  # spreadsheets leave out midnight
     zones = zones.fill_null("").dictionary_encode()
@@ -159,7 +162,7 @@ def _date(text: str, order: str) -> date:
         return dateutil.parser.parse(text).date()
     if packed := re.fullmatch(r"((?:19|20)\d\d|\d\d)(\d\d)(\d\d|\d{4})", text.zfill(6)):
         parts = list(packed.groups())
-    if len(parts) != 3 or re.search("[A-Z]", text):
+    if len(parts) != 3 or re.search(r"[^\W\d年月日]", re.sub(r"\(.*\)", "", text)):
         raise ValueError(text)
     fields = dict(zip("ymd" if len(parts[0]) == 4 else order, parts, strict=True))
     layout = "%Y %m %d" if len(fields["y"]) == 4 else "%y %m %d"

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -19,8 +18,8 @@ from .. import limits
 from ..parsing.columns import NoFixesError
 from ..parsing.table import Table
 from ..parsing.values import FORMULA
+from .encoding import encoding_of
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp932", "cp1252"]
 SEPARATORS = "\t;,| "
 HEAD_LINES = 100
 TOO_LONG = f"A line is longer than the limit of {limits.LINE_BYTES // 2**20} MB, or a quote is never closed."
@@ -34,7 +33,7 @@ def read_delimited(
     needs_header: bool = False,
 ) -> Table:
     """The table below any title. Its index is the row number that a spreadsheet would show."""
-    encoding = encoding or _encoding(path)
+    encoding = encoding or encoding_of(path)
     with path.open(encoding=encoding) as file:
         head = list(islice(_lines(file), HEAD_LINES))
     separator, start, names = _layout(head, is_header, needs_header)
@@ -60,14 +59,6 @@ def read_delimited(
     )
 
 
-def _encoding(path: Path) -> str:
-    content = path.read_bytes()
-    encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
-        raise NoFixesError("This does not look like text. If it is, name its encoding with --encoding.")
-    return encoding
-
-
 def _lines(file: io.TextIOBase) -> Iterator[str]:
     while line := file.readline(limits.LINE_BYTES + 1):
         if len(line) > limits.LINE_BYTES:
@@ -76,7 +67,17 @@ def _lines(file: io.TextIOBase) -> Iterator[str]:
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
+    lines = [_unaligned(line) for line in lines] if separator == " " else lines
     return [[cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])] for line in lines]
+
+
+def _unaligned(text: str) -> str:
+    """Without the spaces that only line columns up."""
+    return re.sub(r"(?m)^ | $", "", re.sub("  +", " ", text))
+
+
+def _is_data(cells: list[str]) -> bool:
+    return any(re.fullmatch(r"-?\d+[.,]\d+\w?", cell) for cell in cells)
 
 
 def _layout(
@@ -86,7 +87,7 @@ def _layout(
     splits = {separator: _split(head, separator) for separator in SEPARATORS}
     for separator, lines in splits.items():
         for at, cells in enumerate(lines):
-            if is_header(cells):
+            if is_header(cells) and not _is_data(cells):
                 return separator, at + 1, cells
     for separator, lines in splits.items():
         widths = Counter(len(cells) for cells in lines if any(cells))
@@ -94,9 +95,10 @@ def _layout(
             fullest = max(sum(map(bool, cells)) for cells in lines if len(cells) == width)
             for at, cells in enumerate(lines):
                 if len(cells) == width and sum(map(bool, cells)) >= max(fullest - 1, 2):
-                    is_data = any(re.fullmatch(r"-?\d+[.,]\d+\w?", cell) for cell in cells)
                     return (
-                        (separator, at, None) if is_data and not needs_header else (separator, at + 1, cells)
+                        (separator, at, None)
+                        if _is_data(cells) and not needs_header
+                        else (separator, at + 1, cells)
                     )
     raise NoFixesError("This holds no table." if "".join(head).strip() else "The file is empty.")
 
@@ -112,9 +114,13 @@ def _rows(
         uneven[row.number] = row.text
         return "skip"
 
+    if separator == " ":
+        source, encoding = pa.BufferReader(_unaligned(path.read_text(encoding)).encode()), "utf-8"
+    else:
+        source = pa.OSFile(str(path))
     try:
         table = pyarrow.csv.read_csv(
-            pa.OSFile(str(path)),
+            source,
             pyarrow.csv.ReadOptions(
                 column_names=names,
                 skip_rows=start,

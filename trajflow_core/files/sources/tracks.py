@@ -1,5 +1,6 @@
 """GPX, KML, GeoJSON and MF-JSON, whose lines may carry a time for each point."""
 
+import io
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from ...errors import TrajFlowError
 from ..metadata import KEY, XML_NAMESPACE, Metadata
 from ..parsing.columns import NoFixesError
 from ..parsing.table import Table
+from .encoding import encoding_of
 
 
 @dataclass
@@ -56,9 +58,9 @@ class Features:
         return Table(rows, vertices, skipped=skipped, **about)
 
 
-def read_gpx(path: Path) -> Table:
+def read_gpx(path: Path, encoding: str | None = None) -> Table:
     tracks, waypoints, metadata = Features(), Features(lines=False), None
-    for _, element in ElementTree.iterparse(path):
+    for _, element in ElementTree.iterparse(io.StringIO(_text(path, encoding))):
         prefix, brace, tag = element.tag.rpartition("}")
         space = prefix + brace
         if tag == "trk":
@@ -84,9 +86,9 @@ def read_gpx(path: Path) -> Table:
     return (tracks if tracks.points else waypoints).table(tracks, waypoints, metadata=metadata)
 
 
-def read_kml(path: Path) -> Table:
+def read_kml(path: Path, encoding: str | None = None) -> Table:
     tracks, lines, points = Features(), Features(), Features(lines=False)
-    for mark in ElementTree.parse(path).iterfind(".//{*}Placemark"):
+    for mark in ElementTree.fromstring(_text(path, encoding)).iterfind(".//{*}Placemark"):
         data = {
             item.get("name", ""): item.findtext("{*}value")
             for item in mark.iterfind("{*}ExtendedData/{*}Data")
@@ -111,8 +113,8 @@ def read_kml(path: Path) -> Table:
     return (tracks if tracks.points else _lines_or_points(lines, points)).table(tracks, lines, points)
 
 
-def read_geojson(path: Path) -> Table:
-    features, document = load_features(path)
+def read_geojson(path: Path, encoding: str | None = None) -> Table:
+    features, document = load_features(path, encoding)
     lines, points, others = Features(), Features(lines=False), Features()
     for feature in features:
         properties = properties_of(feature)
@@ -131,13 +133,10 @@ def read_geojson(path: Path) -> Table:
     return _lines_or_points(lines, points).table(lines, points, others, **about)
 
 
-def load_features(path: Path) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+def load_features(path: Path, encoding: str | None = None) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The features of a GeoJSON file, and the whole document."""
-    content = path.read_bytes()
-    if not content.strip():
-        raise NoFixesError("The file is empty.")
     try:
-        document = json.loads(content)
+        document = json.loads(_text(path, encoding))
     except json.JSONDecodeError as error:
         raise TrajFlowError(f"This is not valid JSON at line {error.lineno}: {error.msg}.") from None
     if not isinstance(document, dict) or not document.keys() & {"features", "geometry", "temporalGeometry"}:
@@ -170,6 +169,10 @@ def _lines_or_points(lines: Features, points: Features) -> Features:
     """Lines, unless they are mere drawings beside the points that hold the times."""
     spans = any({"end", "finished_at", "end_time"} & properties.keys() for properties in lines.properties)
     return lines if any(lines.times) or spans or not points.points else points
+
+
+def _text(path: Path, encoding: str | None) -> str:
+    return path.read_text(encoding or encoding_of(path)).removeprefix("\ufeff")
 
 
 def _texts(element: ElementTree.Element, where: str) -> list[str]:
