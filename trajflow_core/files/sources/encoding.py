@@ -9,4 +9,5 @@ ENCODINGS = ["utf-8", "cp932", "cp1252", "latin-1"]
 
 
 def encoding_of(path: Path) -> str:
-    return str(UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).original_encoding)
+    content = path.read_bytes() or b" "  # an empty file would draw a false warning
+    return str(UnicodeDammit(content, user_encodings=ENCODINGS).original_encoding)
