@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from .errors import TrajFlowError
 from .trips import Trips
 
 if TYPE_CHECKING:
     from shapely import Geometry
 
+MAX_TRIPS = 20_000_000
 COLUMNS = {
     "trip_id": "str",
     "row": "Int64",  # where the request stands in its file, for messages
@@ -27,6 +29,7 @@ COLUMNS = {
     "to_hour": "float64",  # equal for an exact time of day, and to_hour the lower across midnight
     "duration": "float64",  # seconds
 }
+DEPARTURE = ("depart", "from_hour", "to_hour")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +61,19 @@ class Requests:
             depart=trips.time[trips.first],
         )
 
+    def filled(self, **values: Any) -> "Requests":
+        """With these values wherever a request has none. A departure in either form counts as one."""
+        table = self.table.copy()
+        for name, value in values.items():
+            given = self.table[list(DEPARTURE if name in DEPARTURE else [name])].notna().any(axis=1)
+            table.loc[~given, name] = value
+        return Requests(table, self.zones, self.real)
+
     def repeat(self, times: int | np.ndarray) -> "Requests":
         """Each request several times over; the copies are given new ids."""
+        total = np.broadcast_to(np.asarray(times, float), len(self)).sum()
+        if not 1 <= total <= MAX_TRIPS:
+            raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} trips at a time, not {total:,.0f}.")
         rows = np.repeat(np.arange(len(self)), times)
         table = self.table.take(rows).reset_index(drop=True)
         return Requests(table.assign(trip_id=pd.Series(dtype="str")), self.zones, self.real)

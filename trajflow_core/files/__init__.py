@@ -6,7 +6,7 @@
 """
 
 from .demand.departures import parse_departure
-from .demand.requests import read_od_matrix, read_requests
+from .demand.requests import journey_request, read_od_matrix, read_requests
 from .reading import prepare, read_trips
 from .summary import NoTripsError, Summary
 from .writing import FORMATS, check_output, write_trips
@@ -16,6 +16,7 @@ __all__ = [
     "NoTripsError",
     "Summary",
     "check_output",
+    "journey_request",
     "parse_departure",
     "prepare",
     "read_od_matrix",

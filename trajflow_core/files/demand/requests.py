@@ -96,6 +96,21 @@ def read_od_matrix(
         return _requests(repeated(table, counts), zones)
 
 
+def journey_request(origin: str, destination: str, zones: str | Path | None = None) -> Requests:
+    """One request, from ends written as LAT,LON or as the names of zones."""
+    row: dict[str, str | float | None] = {}
+    for end, text in zip(ENDS, (origin, destination), strict=True):
+        point = angles(pd.Series(text.split(","), dtype="str").str.strip())
+        is_point = len(point) == 2 and not np.isnan(point).any()
+        if not is_point and zones is None and not text.strip().isdigit():
+            raise TrajFlowError(
+                f"Write the {end} as LAT,LON, such as 35.681,139.767, or as a zone; not {text!r}."
+            )
+        row[f"{end}_lat"], row[f"{end}_lon"] = point if is_point else (None, None)
+        row[f"{end}_zone"] = None if is_point else text.strip()
+    return _requests(pd.DataFrame([row]), zones)
+
+
 def _from_square(sheet: Sheet) -> Sheet:
     """Origins down the first column, and destinations along the header."""
     origins, *names = sheet.rows.columns

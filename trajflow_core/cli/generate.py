@@ -1,0 +1,111 @@
+"""Generate pseudo trips from a model."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from datetime import date, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import TrajFlowError
+from .options import add_reading_options, add_writing_options, reading_options, writing_options
+
+if TYPE_CHECKING:
+    from ..requests import Requests
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "model", metavar="MODEL", help="a model folder, or central-tokyo, tokyo-metropolis or japan"
+    )
+    what = parser.add_argument_group("what to generate")
+    what.add_argument("-n", type=int, help="how many trips: alone, a whole population; else for each request")
+    source = what.add_mutually_exclusive_group().add_argument
+    source("--origin", metavar="LAT,LON|ZONE", help="where one journey begins")
+    what.add_argument("--destination", metavar="LAT,LON|ZONE", help="and where it ends")
+    source("--requests", type=Path, metavar="FILE", help="a table with one journey a row")
+    source("--od-matrix", type=Path, metavar="FILE", help="numbers of trips between --zones")
+    source(
+        "--like",
+        type=Path,
+        metavar="TRIPS",
+        help="for evaluation only: answer each real trip's id, ends, mode and departure. The output holds those real ends and times, so do not share it",
+    )
+    add = parser.add_argument_group("for trips that do not say").add_argument
+    add("--mode", help="one of the model's modes (default: drawn)")
+    add("--depart", metavar="TIME", help="08:30, or a date and time (default: drawn)")
+    add("--duration", type=float, metavar="MIN", help="minutes, met exactly (default: drawn)")
+    add(
+        "--date",
+        type=_days,
+        action="extend",
+        metavar="DAY[..DAY]",
+        help="such as 2024-04-01 or 2024-04-01..2024-04-05; repeat as needed (default: one week)",
+    )
+    add = parser.add_argument_group("how").add_argument
+    add("--seed", type=int, default=0, help="the same seed gives the same trips (default: 0)")
+    add("--interval", type=float, metavar="SECONDS", help="between fixes (default: the data's rhythm)")
+    add("--steps", type=int, default=10, help="Euler steps of the flow (default: 10)")
+    add("--guidance", type=float, default=1.0, help="classifier-free guidance; 1 is none (default: 1)")
+    add_writing_options(parser)
+    add_reading_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from ..files import check_output, parse_departure, write_trips
+    from ..model import load_model
+
+    check_output(arguments.output, **writing_options(arguments))
+    model = load_model(arguments.model)
+    requests = _requests(arguments, model.timezone)
+    if arguments.mode is not None:
+        requests = requests.filled(mode=arguments.mode.strip())
+    if arguments.depart is not None:
+        requests = requests.filled(**parse_departure(arguments.depart, model.timezone))
+    if arguments.duration is not None:
+        requests = requests.filled(duration=60 * arguments.duration)
+    if arguments.n is not None:
+        requests = requests.repeat(arguments.n)
+    how = {name: getattr(arguments, name) for name in ("seed", "interval", "steps", "guidance")}
+    trips = model.generate(requests, dates=arguments.date, **how)
+    write_trips(trips, arguments.output, **writing_options(arguments))
+    remarks = [trips.notes[name] for name in ("simulated", "evaluation_only") if name in trips.notes]
+    print(f"Wrote {len(trips):,} trips to {arguments.output}.", *remarks, file=sys.stderr)
+
+
+def _requests(arguments: Namespace, timezone: str) -> "Requests":
+    from ..files import journey_request, read_od_matrix, read_requests, read_trips
+    from ..requests import Requests
+
+    if (arguments.origin is None) != (arguments.destination is None):
+        raise TrajFlowError("Give --origin and --destination together.")
+    if arguments.origin is not None:
+        return journey_request(arguments.origin, arguments.destination, arguments.zones)
+    if arguments.requests:
+        return read_requests(
+            arguments.requests,
+            timezone,
+            arguments.zones,
+            date_order=arguments.date_order,
+            encoding=arguments.encoding,
+        )
+    if arguments.od_matrix:
+        return read_od_matrix(arguments.od_matrix, arguments.zones, encoding=arguments.encoding)
+    if arguments.like:
+        return Requests.like(read_trips(arguments.like, **reading_options(arguments)))
+    if arguments.n is None:
+        raise TrajFlowError(
+            "Say what to generate: -n, --origin and --destination, --requests, --od-matrix or --like."
+        )
+    return Requests.of(mode=[None])
+
+
+def _days(text: str) -> list[date]:
+    try:
+        first, last = (
+            date.fromisoformat(day) for day in (text.split("..") if ".." in text else [text, text])
+        )
+    except ValueError:
+        raise ArgumentTypeError(f"write 2024-04-01 or 2024-04-01..2024-04-05, not {text!r}") from None
+    if not 0 <= (last - first).days <= 3660:
+        raise ArgumentTypeError(f"{text!r} must run forwards, for at most ten years")
+    return [first + timedelta(days) for days in range((last - first).days + 1)]

@@ -1,0 +1,28 @@
+"""From paths back to geographic fixes."""
+
+import numpy as np
+
+from ..compiled import in_parallel, kernel
+from .paths import Paths, points_at
+
+
+def reconstruct(paths: Paths, progress: np.ndarray, offsets: np.ndarray) -> Paths:
+    """Where each fix lies, given the share of its path that the traveller has covered by then."""
+    points = np.empty(len(progress), complex)
+    in_parallel(_place, len(paths), paths.points, paths.offsets, progress, offsets, points)
+    return Paths(points, offsets)
+
+
+@kernel
+def _place(
+    start: int,
+    stop: int,
+    route: np.ndarray,
+    bounds: np.ndarray,
+    progress: np.ndarray,
+    offsets: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for trip in range(start, stop):
+        first, end = offsets[trip], offsets[trip + 1]
+        out[first:end] = points_at(route[bounds[trip] : bounds[trip + 1]], progress[first:end])

@@ -1,0 +1,8 @@
+"""Training models, storing them, and generating trips from them."""
+
+from .fitting import Progress
+from .model import SHIPPED, Model, load_model
+from .splitting import held_out
+from .training import train
+
+__all__ = ["SHIPPED", "Model", "Progress", "held_out", "load_model", "train"]

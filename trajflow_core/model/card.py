@@ -1,0 +1,23 @@
+"""What a model says of itself."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Card:
+    recipe: str
+    modes: list[str]
+    bounds: list[float]  # south, west, north, east of the shared places; west > east across the antimeridian
+    timezone: str
+    week: str  # the Monday on which generated trips begin by default
+    min_people: int
+    simulated: bool
+    region: str | None
+    trips: int  # in the data, held-out ones included
+    people: int
+    data: str  # see splitting.fingerprint
+    seed: int
+    minutes: float  # that training took
+    settings: dict[str, Any]  # the recipe's own
+    losses: list[list[float]] = field(default_factory=list)  # step, training loss, held-out loss

@@ -1,0 +1,86 @@
+"""Refusing requests that a model cannot answer."""
+
+import numpy as np
+import pandas as pd
+
+from .. import earth
+from ..errors import TrajFlowError
+from ..requests import MAX_TRIPS, Requests
+from .card import Card
+from .default import Sampling
+from .demand.settling import ENDS, places_of
+
+MARGIN = 100_000  # metres outside a model's area
+MAX_DURATION = 30 * 86400
+MAX_STEPS = 1000
+MAX_GUIDANCE = 10
+MAX_SEED = 2**63 - 1
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise TrajFlowError(f"The seed must be a whole number from 0 to {MAX_SEED}, not {seed}.")
+
+
+def check_sampling(sampling: Sampling) -> None:
+    if not 1 <= sampling.steps <= MAX_STEPS:
+        raise TrajFlowError(f"Steps must be from 1 to {MAX_STEPS}, not {sampling.steps}.")
+    if not 0 <= sampling.guidance <= MAX_GUIDANCE:
+        raise TrajFlowError(f"Guidance must be from 0 to {MAX_GUIDANCE}, not {sampling.guidance}.")
+    if sampling.interval is not None and not 0.1 <= sampling.interval <= MAX_DURATION:
+        raise TrajFlowError(f"The interval must be from 0.1 s to 30 days, not {sampling.interval} s.")
+
+
+def check_requests(requests: Requests, card: Card) -> None:
+    table = requests.table
+
+    def refuse(wrong: np.ndarray | pd.Series, problem: str) -> None:
+        if wrong.any():
+            rows = table["row"][wrong].dropna().unique()
+            listed = ", ".join(map(str, rows[:10])) + (
+                f" and {len(rows) - 10:,} more" if len(rows) > 10 else ""
+            )
+            raise TrajFlowError(f"Row{'s' * (len(rows) > 1)} {listed}: {problem}" if len(rows) else problem)
+
+    if not 1 <= len(table) <= MAX_TRIPS:
+        raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} trips at a time, not {len(table):,}.")
+    refuse(table["trip_id"].notna() & table["trip_id"].duplicated(), "A trip id is used twice.")
+    duration = table["duration"]
+    refuse(
+        duration.notna() & ~duration.between(1, MAX_DURATION), "A duration must be from 1 second to 30 days."
+    )
+    for end in ENDS:
+        lat, lon, zone = table[f"{end}_lat"], table[f"{end}_lon"], table[f"{end}_zone"]
+        refuse(
+            zone.notna() & ~zone.isin(list(requests.zones)), f"The {end} zone is not among the zones given."
+        )
+        on_earth = lat.between(-90, 90) & lon.between(-180, 180)
+        refuse(
+            (lat.notna() | lon.notna()) & ~on_earth,
+            f"The {end} needs a latitude within ±90, then a longitude within ±180.",
+        )
+    origin, destination = (places_of(requests, end) for end in ENDS)
+    refuse(np.isnan(origin) != np.isnan(destination), "Give both an origin and a destination, or neither.")
+    if requests.real:
+        return
+    mode = table["mode"].str.upper()
+    unknown = mode.notna() & ~mode.isin(card.modes)
+    refuse(
+        unknown,
+        f"Unknown mode {', '.join(mode[unknown].unique()[:5])}. This model has {', '.join(card.modes)}.",
+    )
+    south, west, north, east = card.bounds
+    for end, points in zip(ENDS, (origin, destination), strict=True):
+        refuse(
+            _distance_outside(points, card.bounds) > MARGIN,
+            f"The {end} is over {MARGIN // 1000} km outside this model's area, which covers latitudes "
+            f"{south:.2f} to {north:.2f} and longitudes {west:.2f} to {east:.2f}.",
+        )
+
+
+def _distance_outside(points: np.ndarray, bounds: list[float]) -> np.ndarray:
+    south, west, north, east = bounds
+    lat, lon = earth.from_plane(points)
+    half = (east - west) % 360 / 2
+    from_middle = (lon - west - half + 180) % 360 - 180
+    return earth.distance(lat, from_middle, lat.clip(south, north), from_middle.clip(-half, half))

@@ -1,0 +1,162 @@
+"""The default recipe: a flow draws each curve, the atlas puts it on streets, and the pace times it."""
+
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from ..errors import TrajFlowError
+from ..harmonize import Paths, reconstruct
+from ..trips import Trips
+from . import grid
+from .atlas import Atlas
+from .demand import Demand
+from .demand.spots import Spots
+from .fitting import Run, best_device, fit
+from .flow import Flow, FlowSettings, shared_places
+from .journeys import Journeys
+from .pace import Pace
+from .privacy import groups_of
+from .routing import Router
+from .store import Arrays
+from .wander import wander
+
+LEASHES = (0.04, 0.08, 0.16, 0.32, 0.64)
+FEW_JOURNEYS = 4000  # at or below which the flow's examples are fully disguised
+CALIBRATION_TRIPS = 3000
+
+
+class Sampling(NamedTuple):
+    steps: int = 10
+    guidance: float = 1.0
+    interval: float | None = None
+
+
+class Tracks(NamedTuple):
+    fixes: Paths
+    seconds: np.ndarray  # from departure to each fix
+    on_atlas: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class DefaultRecipe:
+    atlas: Atlas
+    demand: Demand
+    pace: Pace
+    flow: Flow
+    leash: float  # see Router.follow
+
+    @staticmethod
+    def learn(
+        trips: Trips, modes: list[str], person: np.ndarray, held: np.ndarray, min_people: int, run: Run
+    ) -> "DefaultRecipe":
+        journeys = Journeys.of(trips, modes)
+        weight = _once_per_habit(journeys, person)
+        known, seen, people = trips.take(~held), journeys.take(~held), person[~held]
+        paths = Paths.of(known)
+        atlas = Atlas.learn(paths, known.time, seen.mode, people, min_people)
+        demand = Demand.learn(seen, known.departure.tz_localize(None), people, min_people)
+        if not len(atlas.keys) or not len(demand.end_keys):
+            raise TrajFlowError(
+                f"No place in these trips is shared by {min_people} people, so there is nothing that a model may "
+                "learn. Add more people's trips, or use --min-people 1 for a model that you keep to yourself."
+            )
+        pace = Pace.learn(paths, known.time, seen, weight[~held], atlas, np.random.default_rng(run.seed))
+
+        settings = FlowSettings(disguise=float(min(1, FEW_JOURNEYS / weight.sum())))
+        with torch.random.fork_rng([]):
+            torch.manual_seed(run.seed)
+            flow = Flow(settings, len(modes), shared_places(seen, people, min_people)).to(best_device())
+        places = {"params": flow.places.parameters(), "lr": 1e-2, "weight_decay": 0.05 + settings.disguise}
+        networks = {"params": [*flow.totals.parameters(), *flow.shape.parameters()]}
+        optimizer = torch.optim.AdamW(
+            [networks, places], lr=2e-3, betas=(0.9, 0.99), weight_decay=0.05, fused=True
+        )
+        examples = flow.examples(journeys, Paths.of(trips))
+        batch = 256 if settings.disguise > 0.2 else 512
+        fit(flow, optimizer, examples, weight, held, batch, run, reserve=min(12, run.budget / 10))
+
+        recipe = DefaultRecipe(atlas, demand, pace, flow, LEASHES[-1])
+        checked = np.flatnonzero(held)[:CALIBRATION_TRIPS]
+        return (
+            recipe._calibrated(journeys.take(checked), Paths.of(trips.take(checked)))
+            if held.any()
+            else recipe
+        )
+
+    def _calibrated(self, journeys: Journeys, real: Paths) -> "DefaultRecipe":
+        """With the leash under which held-out journeys best share the streets of their real trips."""
+        random = np.random.default_rng(0)
+        curves = self.flow.sample(replace(journeys, duration=np.full(len(journeys), np.nan)), random, 10, 1.0)
+
+        def overlap(leash: float) -> float:
+            routes, _ = self.router.follow(curves.keypoints, journeys.mode, leash)
+            points = np.stack([paths.evenly_spaced(64).ravel() for paths in (real, routes)])
+            cell, cells = groups_of(grid.codes_at(points.ravel()) >> 4)
+            a, b = (np.bincount(half, minlength=len(cells)) for half in cell.reshape(2, -1))
+            return np.sqrt(a * b).sum()
+
+        return replace(self, leash=max(LEASHES, key=overlap))
+
+    @cached_property
+    def router(self) -> Router:
+        return Router(self.atlas)
+
+    @cached_property
+    def spots(self) -> Spots:
+        return Spots.of(self.demand.end_keys, self.demand.end_weights, 2 * len(self.pace.logits), self.atlas)
+
+    def draw(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Tracks:
+        curves = self.flow.sample(journeys, random, sampling.steps, sampling.guidance)
+        routes, on_atlas = self.router.follow(curves.keypoints, journeys.mode, self.leash)
+        drawn = np.maximum(np.round(curves.length / curves.speed), 1)
+        journeys = replace(journeys, duration=np.where(np.isnan(journeys.duration), drawn, journeys.duration))
+        seconds, offsets = self.pace.clock(journeys.mode, journeys.duration, sampling.interval, random)
+        progress = self.pace.progress(routes, journeys, seconds, offsets, self.atlas, random)
+        return Tracks(
+            wander(reconstruct(routes, progress, offsets), seconds, curves.length, random), seconds, on_atlas
+        )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"flow": asdict(self.flow.settings), "leash": self.leash}
+
+    def arrays(self) -> Arrays:
+        tables = {"atlas": self.atlas, "demand": self.demand, "pace": self.pace}
+        arrays = {
+            f"{name}.{f.name}": getattr(table, f.name)
+            for name, table in tables.items()
+            for f in fields(table)
+        }
+        # Half precision halves a model's size, and changes no score.
+        weights = {
+            f"flow.{name}": value.half().cpu().numpy() for name, value in self.flow.state_dict().items()
+        }
+        return arrays | weights | {"place_keys": self.flow.places.keys}
+
+    @staticmethod
+    def restore(settings: dict[str, Any], arrays: Arrays) -> "DefaultRecipe":
+        def part(prefix: str) -> Arrays:
+            return {
+                name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)
+            }
+
+        pace = Pace(**part("pace."))
+        flow = Flow(FlowSettings(**settings["flow"]), len(pace.logits), arrays["place_keys"])
+        flow.load_state_dict({name: torch.tensor(array) for name, array in part("flow.").items()})
+        return DefaultRecipe(
+            Atlas(**part("atlas.")),
+            Demand(**part("demand.")),
+            pace,
+            flow.to(best_device()).eval(),
+            settings["leash"],
+        )
+
+
+def _once_per_habit(journeys: Journeys, person: np.ndarray) -> np.ndarray:
+    """Weights under which a person's repeats of one journey count as one trip."""
+    ends = (grid.codes_at(end) >> 8 for end in (journeys.origin, journeys.destination))  # cells of 500 m
+    habit, _ = groups_of(person, journeys.mode, *ends)
+    return 1 / np.bincount(habit)[habit]

@@ -1,0 +1,33 @@
+"""Conditional flow matching: straight paths from noise at t = 0 to data at t = 1."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+Velocity = Callable[[Tensor, Tensor], Tensor]  # x (batch, size), t (batch or 1,) -> (batch, size)
+
+
+def matching_loss(velocity: Velocity, data: Tensor, generator: torch.Generator) -> Tensor:
+    """(batch,) squared error of a field, at logit-normal times, where there is most to learn."""
+    noise = torch.randn(data.shape, generator=generator, device=data.device)
+    t = torch.randn(len(data), generator=generator, device=data.device).sigmoid()
+    error = velocity(noise.lerp(data, t[:, None]), t) - (data - noise)
+    return error.square().mean(dim=1)
+
+
+def euler(velocity: Velocity, x: Tensor, steps: int) -> Tensor:
+    """Carry x along a field from t = 0 to t = 1."""
+    for t in torch.arange(steps, device=x.device)[:, None] / steps:
+        x = x + velocity(x, t) / steps
+    return x
+
+
+def guided(conditional: Velocity, unconditional: Velocity, guidance: float) -> Velocity:
+    """Classifier-free guidance: 0 ignores the conditions, 1 follows them, and more stresses them."""
+
+    def velocity(x: Tensor, t: Tensor) -> Tensor:
+        free = unconditional(x, t)
+        return free + guidance * (conditional(x, t) - free)
+
+    return velocity

@@ -1,0 +1,43 @@
+"""Learned features of the cells round a trip's ends. Only shared cells have any."""
+
+import numpy as np
+from torch import Tensor, nn
+
+from .. import grid
+from ..journeys import Journeys
+from ..privacy import groups_of, shared
+
+PLACE_LEVELS = (2, 4, 6, 8)  # cells of about 120 m to 8 km
+FEATURES = 8
+
+
+def shared_places(journeys: Journeys, person: np.ndarray, min_people: int) -> np.ndarray:
+    """Sorted keys of the cells in which enough people began or ended a trip."""
+    codes = grid.codes_at(np.r_[journeys.origin, journeys.destination])
+    keys = np.concatenate([grid.key_of(codes, level, 0) for level in PLACE_LEVELS])
+    people = np.tile(person, 2 * len(PLACE_LEVELS))
+    return np.unique(keys[shared(groups_of(keys)[0], people, np.ones(len(keys)), min_people) > 0])
+
+
+class PlaceFeatures(nn.Module):
+    def __init__(self, keys: np.ndarray) -> None:
+        super().__init__()
+        self.keys = keys
+        # The last row, which stays zero, stands for every other cell.
+        self.table = nn.EmbeddingBag(len(keys) + 1, FEATURES, mode="sum", padding_idx=-1)
+        nn.init.zeros_(self.table.weight)
+
+    def surroundings(self, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(trips, ends * levels, 4) rows and bilinear weights of the cells round (trips, ends) points."""
+        levels = np.array(PLACE_LEVELS)[:, None]
+        width = grid.FINEST * 2.0**levels
+        ends = ends[:, :, None, None]
+        east, north = np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1])
+        around = ends + width * (east - 0.5 + 1j * (north - 0.5))
+        keys = grid.key_of(grid.codes_at(around.ravel()).reshape(around.shape), levels, 0)
+        x, y = (ends.real / width - 0.5) % 1, (ends.imag / width - 0.5) % 1
+        blend = np.where(east, x, 1 - x) * np.where(north, y, 1 - y)
+        return grid.rows_among(self.keys, keys).reshape(len(ends), -1, 4), blend.reshape(len(ends), -1, 4)
+
+    def forward(self, rows: Tensor, blend: Tensor) -> Tensor:
+        return self.table(rows.flatten(0, 1), per_sample_weights=blend.flatten(0, 1)).view(len(rows), -1)

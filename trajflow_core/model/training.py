@@ -1,0 +1,91 @@
+"""From trips to a model."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import TrajFlowError
+from ..files import read_trips
+from ..regions import within
+from . import grid, store
+from .card import Card
+from .checks import check_seed
+from .default import DefaultRecipe
+from .fitting import Progress, Run
+from .model import Model
+from .privacy import people_of, require_people
+from .splitting import fingerprint, held_out
+
+MAX_MINUTES = 7 * 24 * 60
+MAX_MODES = 100
+
+
+def train(
+    source: Any,
+    output: str | Path | None = None,
+    *,
+    minutes: float = 10,
+    region: str | None = None,
+    seed: int = 0,
+    min_people: int = 3,
+    progress: Callable[[Progress], None] = lambda progress: None,
+    **reading: Any,
+) -> Model:
+    """Learn from anything that `read_trips(source, **reading)` takes, in at most about `minutes`.
+
+    With `output`, the model is saved in that folder, and a run that is killed resumes when repeated.
+    """
+    run = Run(60 * minutes, seed, report=progress)
+    check_seed(seed)
+    if not 0 < minutes <= MAX_MINUTES:
+        raise TrajFlowError(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes}.")
+    if min_people < 1:
+        raise TrajFlowError(f"--min-people must be at least 1, not {min_people}.")
+    if output is not None:
+        folder = Path(output).resolve()
+        store.check_destination(folder)
+        run.checkpoint = folder.with_name(f"{folder.name}.training")
+
+    trips = read_trips(source, **reading)
+    if region is not None:
+        trips = within(trips, region)
+    modes = sorted(trips.table["mode"].unique())
+    if len(modes) > MAX_MODES:
+        raise TrajFlowError(
+            f"These trips have {len(modes):,} modes, and a model takes {MAX_MODES}. Check the mode column."
+        )
+    person, held = people_of(trips), held_out(trips, seed)
+    require_people(trips, person, min_people)
+    data = fingerprint(trips)
+    labels = int(pd.util.hash_pandas_object(trips.table).sum())
+    run.identity = json.dumps([store.FORMAT, data, labels, trips.timezone, seed, min_people])
+
+    learned = DefaultRecipe.learn(trips, modes, person, held, min_people, run)
+    middle = trips.departure.sort_values()[len(trips) // 2].date()
+    card = Card(
+        recipe="default",
+        modes=modes,
+        bounds=grid.bounds_of(learned.atlas.keys),
+        timezone=trips.timezone,
+        week=str(middle - pd.Timedelta(days=middle.weekday())),
+        min_people=min_people,
+        simulated="simulated" in trips.notes,
+        region=region,
+        trips=len(trips),
+        people=len(np.unique(person)),
+        data=data,
+        seed=seed,
+        minutes=round(run.seconds / 60, 2),
+        settings=learned.settings,
+        losses=run.losses,
+    )
+    # Restored from its arrays, so that it gives the same trips now as after saving and loading.
+    model = Model(card, DefaultRecipe.restore(card.settings, learned.arrays()))
+    if run.checkpoint is not None:
+        model.save(folder)
+        run.checkpoint.unlink(missing_ok=True)
+    return model
