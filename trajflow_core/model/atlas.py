@@ -51,6 +51,11 @@ class Atlas:
         return grid.index_of(self.keys)
 
     @cached_property
+    def speeds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The index and each cell's speed, as kernels take them."""
+        return *self.index, self.speed.astype(np.float32)
+
+    @cached_property
     def volume(self) -> np.ndarray:
         return self.passes.sum(axis=1, dtype=np.float32)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,29 +15,17 @@ from .atlas import Atlas
 from .demand import Demand
 from .demand.spots import Spots
 from .fitting import Run, best_device, fit
-from .flow import Flow, FlowSettings, shared_places
+from .flow import Curves, Flow, FlowSettings, shared_places
 from .journeys import Journeys
-from .pace import Pace
+from .pace import Pace, wander
 from .privacy import groups_of
+from .recipe import Sampling, Tracks
 from .routing import Router
 from .store import Arrays
-from .wander import wander
 
 LEASHES = (0.04, 0.08, 0.16, 0.32, 0.64)
 FEW_JOURNEYS = 4000  # at or below which the flow's examples are fully disguised
 CALIBRATION_TRIPS = 3000
-
-
-class Sampling(NamedTuple):
-    steps: int = 10
-    guidance: float = 1.0
-    interval: float | None = None
-
-
-class Tracks(NamedTuple):
-    fixes: Paths
-    seconds: np.ndarray  # from departure to each fix
-    on_atlas: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +35,21 @@ class DefaultRecipe:
     pace: Pace
     flow: Flow
     leash: float  # see Router.follow
+    # Ablations: the flow's curves as they are, and the atlas along straight lines.
+    use_atlas: bool = True
+    use_flow: bool = True
 
     @staticmethod
     def learn(
-        trips: Trips, modes: list[str], person: np.ndarray, held: np.ndarray, min_people: int, run: Run
+        trips: Trips,
+        modes: list[str],
+        person: np.ndarray,
+        held: np.ndarray,
+        min_people: int,
+        run: Run,
+        settings: dict[str, Any] | None = None,
     ) -> "DefaultRecipe":
+        chosen = {"atlas": True, "flow": True, "width": FlowSettings.width} | (settings or {})
         journeys = Journeys.of(trips, modes)
         weight = _once_per_habit(journeys, person)
         known, seen, people = trips.take(~held), journeys.take(~held), person[~held]
@@ -65,20 +63,21 @@ class DefaultRecipe:
             )
         pace = Pace.learn(paths, known.time, seen, weight[~held], atlas, np.random.default_rng(run.seed))
 
-        settings = FlowSettings(disguise=float(min(1, FEW_JOURNEYS / weight.sum())))
+        disguise = float(min(1, FEW_JOURNEYS / weight.sum()))
+        network = FlowSettings(width=chosen["width"], disguise=disguise)
         with torch.random.fork_rng([]):
             torch.manual_seed(run.seed)
-            flow = Flow(settings, len(modes), shared_places(seen, people, min_people)).to(best_device())
-        places = {"params": flow.places.parameters(), "lr": 1e-2, "weight_decay": 0.05 + settings.disguise}
+            flow = Flow(network, len(modes), shared_places(seen, people, min_people)).to(best_device())
+        places = {"params": flow.places.parameters(), "lr": 1e-2, "weight_decay": 0.05 + disguise}
         networks = {"params": [*flow.totals.parameters(), *flow.shape.parameters()]}
         optimizer = torch.optim.AdamW(
             [networks, places], lr=2e-3, betas=(0.9, 0.99), weight_decay=0.05, fused=True
         )
         examples = flow.examples(journeys, Paths.of(trips))
-        batch = 256 if settings.disguise > 0.2 else 512
+        batch = 256 if disguise > 0.2 else 512
         fit(flow, optimizer, examples, weight, held, batch, run, reserve=min(12, run.budget / 10))
 
-        recipe = DefaultRecipe(atlas, demand, pace, flow, LEASHES[-1])
+        recipe = DefaultRecipe(atlas, demand, pace, flow, LEASHES[-1], chosen["atlas"], chosen["flow"])
         checked = np.flatnonzero(held)[:CALIBRATION_TRIPS]
         return (
             recipe._calibrated(journeys.take(checked), Paths.of(trips.take(checked)))
@@ -89,7 +88,7 @@ class DefaultRecipe:
     def _calibrated(self, journeys: Journeys, real: Paths) -> "DefaultRecipe":
         """With the leash under which held-out journeys best share the streets of their real trips."""
         random = np.random.default_rng(0)
-        curves = self.flow.sample(replace(journeys, duration=np.full(len(journeys), np.nan)), random, 10, 1.0)
+        curves = self._curves(replace(journeys, duration=np.full(len(journeys), np.nan)), Sampling(), random)
 
         def overlap(leash: float) -> float:
             routes, _ = self.router.follow(curves.keypoints, journeys.mode, leash)
@@ -109,8 +108,10 @@ class DefaultRecipe:
         return Spots.of(self.demand.end_keys, self.demand.end_weights, 2 * len(self.pace.logits), self.atlas)
 
     def draw(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Tracks:
-        curves = self.flow.sample(journeys, random, sampling.steps, sampling.guidance)
-        routes, on_atlas = self.router.follow(curves.keypoints, journeys.mode, self.leash)
+        curves = self._curves(journeys, sampling, random)
+        routes, on_atlas = Paths.through(curves.keypoints), np.zeros(len(journeys))
+        if self.use_atlas:
+            routes, on_atlas = self.router.follow(curves.keypoints, journeys.mode, self.leash)
         drawn = np.maximum(np.round(curves.length / curves.speed), 1)
         journeys = replace(journeys, duration=np.where(np.isnan(journeys.duration), drawn, journeys.duration))
         seconds, offsets = self.pace.clock(journeys.mode, journeys.duration, sampling.interval, random)
@@ -119,9 +120,18 @@ class DefaultRecipe:
             wander(reconstruct(routes, progress, offsets), seconds, curves.length, random), seconds, on_atlas
         )
 
+    def _curves(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Curves:
+        curves = self.flow.sample(journeys, random, sampling.steps, sampling.guidance)
+        return curves if self.use_flow else curves._replace(keypoints=curves.keypoints[:, [0, -1]])
+
     @property
     def settings(self) -> dict[str, Any]:
-        return {"flow": asdict(self.flow.settings), "leash": self.leash}
+        return {
+            "network": asdict(self.flow.settings),
+            "leash": self.leash,
+            "atlas": self.use_atlas,
+            "flow": self.use_flow,
+        }
 
     def arrays(self) -> Arrays:
         tables = {"atlas": self.atlas, "demand": self.demand, "pace": self.pace}
@@ -144,7 +154,7 @@ class DefaultRecipe:
             }
 
         pace = Pace(**part("pace."))
-        flow = Flow(FlowSettings(**settings["flow"]), len(pace.logits), arrays["place_keys"])
+        flow = Flow(FlowSettings(**settings["network"]), len(pace.logits), arrays["place_keys"])
         flow.load_state_dict({name: torch.tensor(array) for name, array in part("flow.").items()})
         return DefaultRecipe(
             Atlas(**part("atlas.")),
@@ -152,6 +162,8 @@ class DefaultRecipe:
             pace,
             flow.to(best_device()).eval(),
             settings["leash"],
+            settings["atlas"],
+            settings["flow"],
         )
 
 

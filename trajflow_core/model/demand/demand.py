@@ -12,7 +12,7 @@ from ..grid import WORLD, key_of
 from ..journeys import Journeys
 from ..privacy import groups_of, shared
 
-JOURNEY_LEVELS = (3, 4, 5, 6, 7, 8, 9, 10, 12, 14)
+JOURNEY_LEVELS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14)
 END_LEVELS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14)
 HOUR_LEVELS = (7, 5)  # 4 km, then 1 km
 HOUR_PRIOR = 20.0  # trips' worth of trust in the hours of the larger area
@@ -41,7 +41,7 @@ class Demand:
 
         pairs = []
         for level, weight in _finest_shared(
-            (*JOURNEY_LEVELS, WORLD), [origin, destination], [mode, band], person, min_people
+            (*JOURNEY_LEVELS, WORLD), [origin, destination], [band], person, min_people
         ):
             keys = key_of(origin, level, 2 * mode), key_of(destination, level, 2 * mode + 1)
             pairs.append(_totals([*keys, band], weight / days[weekend], weekend, 2))
@@ -109,11 +109,11 @@ def _finest_shared(
     min_people: int,
 ) -> Iterator[tuple[int, np.ndarray]]:
     """The part of each record that may be told at each level; the rest waits for a coarser one."""
-    left = np.ones(len(person))
+    left = whole = np.ones(len(person))
     for level in levels:
         group, _ = groups_of(*(code >> 2 * level for code in codes), *labels)
         # The whole world is no place, so whatever is left may be told of it.
-        told = left if level == WORLD else shared(group, person, left, min_people)
+        told = left if level == WORLD else np.minimum(left, shared(group, person, whole, min_people))
         yield level, told
         left = np.where(left - told > 1e-9, left - told, 0)
 

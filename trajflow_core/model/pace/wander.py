@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiled import in_parallel, kernel
-from ..harmonize.paths import Paths, norm
+from ...compiled import in_parallel, kernel
+from ...harmonize.paths import Paths, norm
 
 MEMORY = 40.0  # seconds over which a deviation persists
 LEAST, MOST = 1.5, 12.0  # metres

@@ -1,0 +1,109 @@
+"""How travellers move along their routes: stops, slow stretches and fast ones.
+
+A trip is cut into beats. The speed of each, relative to the trip's mean, is drawn from a log-linear
+model of the clues in `beats`, with a table for each mode.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy, embedding
+
+from ...compiled import in_parallel, kernel
+from ...harmonize import Paths
+from ...ragged import offsets_of
+from ..atlas import Atlas
+from ..journeys import Journeys
+from .beats import BEAT, BINS, CLUES, move, observe
+
+QUANTILES = np.linspace(0.03, 0.97, 48)  # of the time between fixes; rarer gaps are lost signal
+FIT_STEPS, FIT_BATCH = 150, 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Pace:
+    logits: np.ndarray  # (modes, CLUES, values of the clue, BINS)
+    intervals: np.ndarray  # (modes, QUANTILES) seconds between fixes
+
+    @staticmethod
+    def learn(
+        paths: Paths,
+        time: np.ndarray,
+        journeys: Journeys,
+        weight: np.ndarray,
+        atlas: Atlas,
+        random: np.random.Generator,
+    ) -> "Pace":
+        modes = journeys.mode.max() + 1
+        trips = (paths.points, paths.offsets, journeys.mode, journeys.hour)
+        trip, clues, bins = observe(random.permutation(len(paths)), trips, time, atlas.speeds)
+        rows = (journeys.mode[trip, None] * CLUES + np.arange(CLUES)) * BINS + clues
+        # A long trip counts for less than its beats, or a few journeys would set the pace of all.
+        odds = weight[trip] / np.sqrt(np.bincount(trip)[trip])
+        batches = random.choice(len(trip), (FIT_STEPS, min(FIT_BATCH, len(trip))), p=odds / odds.sum())
+        logits = _fit(rows, bins, batches, modes * CLUES * BINS).reshape(modes, CLUES, BINS, BINS)
+
+        gaps = np.delete(np.diff(time), paths.offsets[1:-1] - 1)
+        mode = np.repeat(journeys.mode, np.diff(paths.offsets) - 1)
+        intervals = np.stack(
+            [np.quantile(gaps[mode == m], QUANTILES, method="nearest") for m in range(modes)]
+        )
+        return Pace(logits.astype(np.float16), intervals.round(3).clip(0.01))
+
+    def clock(
+        self, mode: np.ndarray, duration: np.ndarray, interval: float | None, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Seconds from departure of each fix, at the data's rhythm or a given interval, and offsets."""
+        intervals = self.intervals if interval is None else np.full_like(self.intervals, interval)
+        return _tick(intervals, mode, duration, random)
+
+    def progress(
+        self,
+        routes: Paths,
+        journeys: Journeys,
+        seconds: np.ndarray,
+        offsets: np.ndarray,
+        atlas: Atlas,
+        random: np.random.Generator,
+    ) -> np.ndarray:
+        """The share of its route covered at each fix. `journeys` have their durations."""
+        beat = np.maximum(np.median(self.intervals, axis=1), BEAT)[journeys.mode]
+        beats = offsets_of(np.round(journeys.duration / beat).astype(int).clip(1))
+        trips = (routes.points, routes.offsets, journeys.mode, journeys.hour)
+        odds, chances, progress = (
+            np.exp(self.logits, dtype=np.float32),
+            random.random(beats[-1]),
+            np.empty(len(seconds)),
+        )
+        in_parallel(move, len(routes), trips, atlas.speeds, odds, chances, beats, seconds, offsets, progress)
+        return progress
+
+
+def _fit(rows: np.ndarray, bins: np.ndarray, batches: np.ndarray, size: int) -> np.ndarray:
+    table = torch.zeros(size, BINS, requires_grad=True)
+    optimizer = torch.optim.Adam([table])
+    for step, batch in enumerate(batches):
+        optimizer.param_groups[0]["lr"] = 0.15 * (1 - step / len(batches))
+        logits = embedding(torch.as_tensor(rows[batch]), table).sum(dim=1)
+        loss = cross_entropy(logits, torch.as_tensor(bins[batch])) + 0.1 * table.square().sum() / len(bins)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+    return table.detach().numpy()
+
+
+@kernel
+def _tick(
+    intervals: np.ndarray, modes: np.ndarray, durations: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    seconds = []
+    offsets = np.zeros(len(modes) + 1, np.int64)
+    for trip in range(len(modes)):
+        choices, now = intervals[modes[trip]], 0.0
+        while now == 0 or now < durations[trip] - choices[0] / 2:
+            seconds.append(now)
+            now += choices[int(random.random() * len(choices))]
+        seconds.append(durations[trip])
+        offsets[trip + 1] = len(seconds)
+    return np.array(seconds), offsets
