@@ -11,6 +11,7 @@ import torch
 from torch.nn.functional import cross_entropy, embedding
 
 from ...compiled import in_parallel, kernel
+from ...errors import TrajFlowError
 from ...harmonize import Paths
 from ...ragged import offsets_of
 from ..atlas import Atlas
@@ -18,6 +19,7 @@ from ..journeys import Journeys
 from .beats import BEAT, BINS, CLUES, move, observe
 
 QUANTILES = np.linspace(0.03, 0.97, 48)  # of the time between fixes; rarer gaps are lost signal
+MAX_FIXES = 100_000_000  # in one batch of trips
 FIT_STEPS, FIT_BATCH = 150, 4096
 
 
@@ -56,7 +58,12 @@ class Pace:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Seconds from departure of each fix, at the data's rhythm or a given interval, and offsets."""
         intervals = self.intervals if interval is None else np.full_like(self.intervals, interval)
-        return _tick(intervals, mode, duration, random)
+        expected = duration / intervals.mean(axis=1)[mode]
+        if expected.sum() > MAX_FIXES:
+            raise TrajFlowError(
+                f"These trips would hold {expected.mean():,.0f} fixes each. Give a longer --interval, or ask for fewer."
+            )
+        return _tick(intervals, mode, duration, (2 * expected).astype(int) + 16, random)
 
     def progress(
         self,
@@ -95,15 +102,15 @@ def _fit(rows: np.ndarray, bins: np.ndarray, batches: np.ndarray, size: int) -> 
 
 @kernel
 def _tick(
-    intervals: np.ndarray, modes: np.ndarray, durations: np.ndarray, random: np.random.Generator
+    intervals: np.ndarray, modes: np.ndarray, durations: np.ndarray, room: np.ndarray, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    seconds = []
-    offsets = np.zeros(len(modes) + 1, np.int64)
+    seconds, offsets = np.zeros(room.sum()), np.zeros(len(modes) + 1, np.int64)
     for trip in range(len(modes)):
-        choices, now = intervals[modes[trip]], 0.0
-        while now == 0 or now < durations[trip] - choices[0] / 2:
-            seconds.append(now)
-            now += choices[int(random.random() * len(choices))]
-        seconds.append(durations[trip])
-        offsets[trip + 1] = len(seconds)
-    return np.array(seconds), offsets
+        choices, fix = intervals[modes[trip]], offsets[trip]
+        for _ in range(room[trip] - 1):
+            fix += 1
+            seconds[fix] = seconds[fix - 1] + choices[int(random.random() * len(choices))]
+            if seconds[fix] >= durations[trip] - choices[0] / 2:
+                break
+        seconds[fix], offsets[trip + 1] = durations[trip], fix + 1
+    return seconds[: offsets[-1]], offsets
