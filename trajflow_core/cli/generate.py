@@ -68,7 +68,9 @@ def run(arguments: Namespace) -> None:
     how = {name: getattr(arguments, name) for name in ("seed", "interval", "steps", "guidance")}
     trips = model.generate(requests, dates=arguments.date, **how)
     write_trips(trips, arguments.output, **writing_options(arguments))
-    remarks = [trips.notes[name] for name in ("simulated", "evaluation_only") if name in trips.notes]
+    remarks = [
+        trips.notes[name] for name in ("simulated", "research_only", "evaluation_only") if name in trips.notes
+    ]
     print(f"Wrote {len(trips):,} trips to {arguments.output}.", *remarks, file=sys.stderr)
 
 

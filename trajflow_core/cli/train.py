@@ -1,8 +1,10 @@
 """Learn a model from trips or raw GPS logs."""
 
+import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
+from typing import Any
 
 from .options import add_reading_options, reading_options
 
@@ -19,6 +21,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the folder to write; repeat the command to resume a killed run",
     )
     add("--minutes", type=float, default=10, help="time budget, everything included (default: 10)")
+    add(
+        "--recipe",
+        default="default",
+        metavar="NAME",
+        help="default, or for research: paper, an ablation such as paper-no-fm, difftraj, trajvae or trajgan",
+    )
+    add_settings_option(parser, "change a setting of the recipe, such as width=32; repeat as needed")
     add("--region", help="use only the trips inside a named region, or SOUTH,WEST,NORTH,EAST")
     add("--seed", type=int, default=0, help="decides the held-out trips and the first weights (default: 0)")
     add(
@@ -31,12 +40,30 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_reading_options(parser)
 
 
+def add_settings_option(parser: ArgumentParser, help: str) -> None:
+    parser.add_argument(
+        "--set", dest="settings", action="append", default=[], type=_setting, metavar="KEY=VALUE", help=help
+    )
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """A key, and a number, true, false or else a name."""
+    key, equals, value = (part.strip() for part in text.lower().partition("="))
+    if not equals:
+        raise ArgumentTypeError(f"write KEY=VALUE, such as width=32, not {text!r}")
+    try:
+        return key, json.loads(value)
+    except ValueError:
+        return key, value
+
+
 def run(arguments: Namespace) -> None:
     from tqdm import tqdm
 
     layout = "Training {bar} {elapsed} spent{desc}"
     with tqdm(total=60 * arguments.minutes, bar_format=layout, disable=None, leave=False) as bar:
         from ..model import Progress, train
+        from ..model.card import FOR_RESEARCH
 
         def show(progress: Progress) -> None:
             left = tqdm.format_interval(max(0, progress.budget - progress.seconds))
@@ -44,12 +71,15 @@ def run(arguments: Namespace) -> None:
             bar.set_description_str(f", at most {left} left{loss}", refresh=False)
             bar.update(min(progress.seconds, progress.budget) - bar.n)
 
-        options = {name: getattr(arguments, name) for name in ("minutes", "region", "seed", "min_people")}
+        names = ("minutes", "recipe", "region", "seed", "min_people")
+        options = {name: getattr(arguments, name) for name in names} | {"settings": dict(arguments.settings)}
         card = train(
             arguments.files, arguments.output, progress=show, **options, **reading_options(arguments)
         ).card
     print(
         f"Saved {arguments.output}: learned in {card.minutes:.1f} minutes from {card.trips:,} "
-        f"{'simulated ' * card.simulated}trips by {card.people:,} people ({', '.join(card.modes)}; {card.timezone}).",
+        f"{'simulated ' * card.simulated}trips by {card.people:,} people "
+        f"({', '.join(card.modes)}; {card.timezone}).",
+        *[FOR_RESEARCH] * card.research,
         file=sys.stderr,
     )

@@ -9,12 +9,13 @@ from .. import earth
 from ..errors import TrajFlowError
 from ..trips import Trips
 from .census import Census
+from .compression import compression
 from .distances import MEASURES, Neighbours, paired
 from .paths import paths_of
 from .references import replay, sample, straight_lines
 from .report import Report
 
-__all__ = ["Report", "evaluate"]
+__all__ = ["Report", "compression", "evaluate"]
 
 MAX_MEASURED = 5_000  # trips of a row whose distances are measured
 MAX_NEIGHBOURS = 200_000  # real trips among which the nearest is sought

@@ -2,7 +2,8 @@
 
 from .fitting import Progress
 from .model import SHIPPED, Model, load_model
+from .recipes import RECIPES
 from .splitting import held_out
 from .training import train
 
-__all__ = ["SHIPPED", "Model", "Progress", "held_out", "load_model", "train"]
+__all__ = ["RECIPES", "SHIPPED", "Model", "Progress", "held_out", "load_model", "train"]

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+FOR_RESEARCH = (
+    "This recipe may learn anyone's places by heart. Its model and trips are for research, not for sharing."
+)
+
 
 @dataclass(frozen=True)
 class Card:
@@ -21,3 +25,4 @@ class Card:
     minutes: float  # that training took
     settings: dict[str, Any]  # the recipe's own
     losses: list[list[float]] = field(default_factory=list)  # step, training loss, held-out loss
+    research: bool = False  # knows places as finely as its data does, so must not be shared

@@ -7,8 +7,8 @@ from .. import earth
 from ..errors import TrajFlowError
 from ..requests import MAX_TRIPS, Requests
 from .card import Card
-from .default import Sampling
 from .demand.settling import ENDS, places_of
+from .recipe import Sampling
 
 MARGIN = 100_000  # metres outside a model's area
 MAX_DURATION = 30 * 86400
@@ -61,6 +61,10 @@ def check_requests(requests: Requests, card: Card) -> None:
         )
     origin, destination = (places_of(requests, end) for end in ENDS)
     refuse(np.isnan(origin) != np.isnan(destination), "Give both an origin and a destination, or neither.")
+    refuse(
+        np.isnan(origin) & card.research,
+        f"The recipe {card.recipe} takes requests only: give each trip an origin and a destination.",
+    )
     if requests.real:
         return
     mode = table["mode"].str.upper()

@@ -21,12 +21,24 @@ LEAST_STEPS = 20  # however short the budget
 PATIENCE = 1000  # steps without a better held-out loss, or half of those before it if that is more
 VALIDATION_SIZE = 6000  # draws of noise and time, spread over the held-out examples
 SAVE_EVERY = 15.0  # seconds
+LEAST_GAIN = 1e-6  # in the held-out loss, to count as better
 
 
 class Progress(NamedTuple):
     seconds: float  # spent, in this run and any that it resumes
     budget: float
     losses: list[list[float]]  # step, training loss, held-out loss
+
+
+class Schedule(NamedTuple):
+    plateau: bool = False  # halve the rate at each check that is no better, rather than near the deadline
+    patience: int = PATIENCE
+    steps: float = float("inf")  # at most
+    checked: int = VALIDATION_SIZE
+    bfloat16: bool = True  # where the device is fast at it
+
+
+USUAL = Schedule()
 
 
 @dataclass
@@ -52,6 +64,7 @@ class _Position:
     best_step: int = 0
     best_loss: float = float("inf")
     seconds: float = 0.0
+    stalls: int = 0  # checks that were no better
 
 
 def best_device() -> torch.device:
@@ -67,6 +80,7 @@ def fit(
     batch: int,
     run: Run,
     reserve: float,
+    schedule: Schedule = USUAL,
 ) -> None:
     """Leave in `network` the averaged weights that did best on the `held` examples.
 
@@ -76,24 +90,27 @@ def fit(
     device = examples[0].device
     average, best = copy.deepcopy(network).eval(), copy.deepcopy(network)
     modules = nn.ModuleDict({"network": network, "average": average, "best": best})
+    rates = [group["lr"] for group in optimizer.param_groups]  # before a checkpoint lowers them
     at = _resume(run, modules, optimizer)
     random, generator = np.random.default_rng([run.seed, at.step]), torch.Generator(device)
     generator.manual_seed(int(random.integers(2**62)))
     draw = _sampler(weight * ~held, random, device)
     checked = _sampler(weight * held if held.any() else weight, np.random.default_rng(run.seed), device)(
-        VALIDATION_SIZE
+        schedule.checked
     )
-    rates = [group["lr"] for group in optimizer.param_groups]
     weights, averaged = list(network.parameters()), list(average.parameters())
-    precision = torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device))
+    halved = schedule.bfloat16 and _has_fast_bfloat16(device)
+    precision = torch.autocast(device.type, torch.bfloat16, enabled=halved)
     deadline, saved, recent = run.budget - reserve, run.seconds, []
 
     network.train()
     while True:
         at.step += 1
         left = (deadline - run.seconds) / max(deadline, 1e-9)
+        left = min(left, 1 - at.step / schedule.steps)
+        share = 0.5**at.stalls if schedule.plateau else min(1, at.step / 50, max(1.5 * left, 0.01))
         for group, rate in zip(optimizer.param_groups, rates, strict=True):
-            group["lr"] = rate * min(1, at.step / 50, max(1.5 * left, 0.01))
+            group["lr"] = rate * share
         rows = draw(batch)
         with precision:
             loss = network([column[rows] for column in examples], generator).mean()
@@ -112,10 +129,12 @@ def fit(
                 held_loss = average([column[checked] for column in examples], same_noise).mean().item()
             run.losses.append([at.step, round(torch.stack(recent).mean().item(), 4), round(held_loss, 4)])
             recent.clear()
-            if held_loss < at.best_loss:
+            if held_loss < at.best_loss - LEAST_GAIN:
                 at.best_step, at.best_loss = at.step, held_loss
                 best.load_state_dict(average.state_dict())
-            if out_of_time or at.step - at.best_step >= max(PATIENCE, at.best_step / 2):
+            else:
+                at.stalls += 1
+            if out_of_time or at.step - at.best_step >= max(schedule.patience, at.best_step / 2):
                 break
         if run.seconds - saved >= SAVE_EVERY:
             saved = at.seconds = run.seconds

@@ -16,10 +16,11 @@ from ..ragged import row_of
 from ..requests import Requests
 from ..trips import Trips
 from . import store
-from .card import Card
+from .card import FOR_RESEARCH, Card
 from .checks import check_requests, check_sampling, check_seed
-from .default import DefaultRecipe, Sampling
 from .demand import settle
+from .recipe import Recipe, Sampling
+from .recipes import kind_of
 
 SHIPPED = ("central-tokyo", "tokyo-metropolis", "japan")
 CHUNK = 8192  # trips; each chunk has its own random stream
@@ -30,7 +31,7 @@ FOR_EVALUATION = "These trips have the ends and departure times of real ones. Do
 @dataclass(frozen=True, eq=False)
 class Model:
     card: Card
-    recipe: DefaultRecipe
+    recipe: Recipe
 
     @property
     def modes(self) -> list[str]:
@@ -115,6 +116,8 @@ class Model:
         notes = {"generated": f"Pseudo trips from TrajFlow, recipe {self.card.recipe}, seed {seed}."}
         if self.simulated:
             notes["simulated"] = "The model was trained on simulated trips."
+        if self.card.research:
+            notes["research_only"] = FOR_RESEARCH
         if requests.real:
             notes["evaluation_only"] = FOR_EVALUATION
         return notes
@@ -134,11 +137,12 @@ def load_model(model: str | Path) -> Model:
     if not (folder / store.INDEX).is_file():
         if model not in SHIPPED:
             raise TrajFlowError(
-                f"{model} is not a model: give a folder that holds {store.INDEX}, or one of {', '.join(SHIPPED)}."
+                f"{model} is not a model: give a folder that holds {store.INDEX}, "
+                f"or one of {', '.join(SHIPPED)}."
             )
         folder = bundled("checkpoints") / model
     try:
         card, arrays = store.read(folder)
-        return Model(card, DefaultRecipe.restore(card.settings, arrays))
+        return Model(card, kind_of(card.research).restore(card.settings, arrays))
     except (safetensors.SafetensorError, KeyError, TypeError, RuntimeError) as error:
         raise store.damaged(folder, f"its arrays do not fit its recipe ({error})") from None

@@ -1,7 +1,7 @@
 """From trips to a model."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,10 @@ from ..regions import within
 from . import grid, store
 from .card import Card
 from .checks import check_seed
-from .default import DefaultRecipe
 from .fitting import Progress, Run
 from .model import Model
 from .privacy import people_of, require_people
+from .recipes import define, kind_of
 from .splitting import fingerprint, held_out
 
 MAX_MINUTES = 7 * 24 * 60
@@ -29,6 +29,8 @@ def train(
     output: str | Path | None = None,
     *,
     minutes: float = 10,
+    recipe: str = "default",
+    settings: Mapping[str, Any] | None = None,
     region: str | None = None,
     seed: int = 0,
     min_people: int = 3,
@@ -37,6 +39,7 @@ def train(
 ) -> Model:
     """Learn from anything that `read_trips(source, **reading)` takes, in at most about `minutes`.
 
+    `recipe` is one of RECIPES, and `settings` change it. A research recipe ignores `min_people`.
     With `output`, the model is saved in that folder, and a run that is killed resumes when repeated.
     """
     run = Run(60 * minutes, seed, report=progress)
@@ -45,6 +48,8 @@ def train(
         raise TrajFlowError(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes}.")
     if min_people < 1:
         raise TrajFlowError(f"--min-people must be at least 1, not {min_people}.")
+    _, chosen, research = define(recipe, settings or {})
+    kind, min_people = kind_of(research), 1 if research else min_people
     if output is not None:
         folder = Path(output).resolve()
         store.check_destination(folder)
@@ -62,14 +67,14 @@ def train(
     require_people(trips, person, min_people)
     data = fingerprint(trips)
     labels = int(pd.util.hash_pandas_object(trips.table).sum())
-    run.identity = json.dumps([store.FORMAT, data, labels, trips.timezone, seed, min_people])
+    run.identity = json.dumps([store.FORMAT, data, labels, trips.timezone, seed, min_people, recipe, chosen])
 
-    learned = DefaultRecipe.learn(trips, modes, person, held, min_people, run)
+    learned = kind.learn(trips, modes, person, held, min_people, run, chosen)
     middle = trips.departure.sort_values()[len(trips) // 2].date()
     card = Card(
-        recipe="default",
+        recipe=recipe,
         modes=modes,
-        bounds=grid.bounds_of(learned.atlas.keys),
+        bounds=grid.bounds_of(learned.demand.end_keys if research else learned.atlas.keys),
         timezone=trips.timezone,
         week=str(middle - pd.Timedelta(days=middle.weekday())),
         min_people=min_people,
@@ -82,9 +87,10 @@ def train(
         minutes=round(run.seconds / 60, 2),
         settings=learned.settings,
         losses=run.losses,
+        research=research,
     )
     # Restored from its arrays, so that it gives the same trips now as after saving and loading.
-    model = Model(card, DefaultRecipe.restore(card.settings, learned.arrays()))
+    model = Model(card, kind.restore(card.settings, learned.arrays()))
     if run.checkpoint is not None:
         model.save(folder)
         run.checkpoint.unlink(missing_ok=True)

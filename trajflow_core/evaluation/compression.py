@@ -1,0 +1,40 @@
+"""How much of a trip each harmonizer loses: the paper's Table 2."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from .. import earth
+from ..errors import TrajFlowError
+from ..harmonize import HARMONIZERS, Paths
+from ..harmonize.methods import POINTS
+from ..trips import Trips
+from .distances import paired
+from .paths import evenly_spaced, paths_of
+from .references import sample
+
+KS = (5, 10, 20, 30)
+MEASURED = 2000  # trips
+
+
+def compression(trips: Trips, ks: Sequence[int] = KS, limit: int = MEASURED) -> pd.DataFrame:
+    """One row per method and K: DTW and continuous Fréchet distance from a trip to its reconstruction.
+
+    `dtw_km` and `frechet_km` are means, as in the paper, over a fixed sample of at most `limit` trips.
+    """
+    if not len(trips) or limit < 1:
+        raise TrajFlowError("There are no trips to compress.")
+    if not len(ks) or not all(2 <= k <= POINTS for k in ks):
+        raise TrajFlowError(f"K must be from 2 to {POINTS}, not {list(ks)}.")
+    trips = sample(trips, limit)
+    paths, truth, rows = Paths.of(trips), paths_of(trips), []
+    for (method, (encode, decode)), k in product(HARMONIZERS.items(), ks):
+        restored = decode(encode(paths, k))
+        curves = evenly_spaced(earth.to_space(*earth.from_plane(restored.points)) / 1000, restored.offsets)
+        dtw, frechet = (paired(curves, truth, measure) for measure in ("dtw", "continuous_frechet"))
+        rows.append((method, k, dtw.mean(), frechet.mean(), np.median(dtw), np.median(frechet)))
+    return pd.DataFrame(
+        rows, columns=["method", "k", "dtw_km", "frechet_km", "dtw_median_km", "frechet_median_km"]
+    )

@@ -1,0 +1,50 @@
+"""What every recipe offers a model, so that nothing else knows a recipe by name."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ..harmonize import Paths
+from .atlas import Atlas
+from .demand import Demand
+from .demand.spots import Spots
+from .journeys import Journeys
+from .store import Arrays
+
+
+class Sampling(NamedTuple):
+    steps: int = 10
+    guidance: float = 1.0
+    interval: float | None = None
+
+
+class Tracks(NamedTuple):
+    fixes: Paths
+    seconds: np.ndarray  # from departure to each fix
+    on_atlas: np.ndarray
+
+
+class Recipe(Protocol):
+    """A trained generator. Its class also has `learn` and `restore`, as `DefaultRecipe` does."""
+
+    @property
+    def atlas(self) -> Atlas: ...
+
+    @property
+    def demand(self) -> Demand: ...
+
+    @property
+    def spots(self) -> Spots: ...
+
+    @property
+    def settings(self) -> dict[str, Any]: ...
+
+    def arrays(self) -> Arrays: ...
+
+    def draw(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Tracks: ...
+
+
+def part_of(arrays: Arrays, part: str) -> Arrays:
+    """The arrays that are named `part.something`, under the rest of their names."""
+    prefix = f"{part}."
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
