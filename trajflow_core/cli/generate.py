@@ -62,6 +62,8 @@ def run(arguments: Namespace) -> None:
     if arguments.depart is not None:
         requests = requests.filled(**parse_departure(arguments.depart, model.timezone))
     if arguments.duration is not None:
+        if not arguments.duration > 0:
+            raise TrajFlowError(f"The duration must be above zero, not {arguments.duration}.")
         requests = requests.filled(duration=60 * arguments.duration)
     if arguments.n is not None:
         requests = requests.repeat(arguments.n)

@@ -72,7 +72,8 @@ def run(arguments: Namespace) -> None:
             bar.update(min(progress.seconds, progress.budget) - bar.n)
 
         names = ("minutes", "recipe", "region", "seed", "min_people")
-        options = {name: getattr(arguments, name) for name in names} | {"settings": dict(arguments.settings)}
+        options = {name: getattr(arguments, name) for name in names}
+        options["settings"] = dict(arguments.settings)
         card = train(
             arguments.files, arguments.output, progress=show, **options, **reading_options(arguments)
         ).card

@@ -1,4 +1,4 @@
-"""Refusing requests that a model cannot answer."""
+"""Refusing options that make no sense, and requests that a model cannot answer."""
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from .recipe import Sampling
 
 MARGIN = 100_000  # metres outside a model's area
 MAX_DURATION = 30 * 86400
+MAX_MINUTES = 7 * 24 * 60
 MAX_STEPS = 1000
 MAX_GUIDANCE = 10
 MAX_SEED = 2**63 - 1
@@ -20,6 +21,14 @@ MAX_SEED = 2**63 - 1
 def check_seed(seed: int) -> None:
     if not 0 <= seed <= MAX_SEED:
         raise TrajFlowError(f"The seed must be a whole number from 0 to {MAX_SEED}, not {seed}.")
+
+
+def check_training(minutes: float, seed: int, min_people: int) -> None:
+    check_seed(seed)
+    if not 0 < minutes <= MAX_MINUTES:
+        raise TrajFlowError(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes}.")
+    if min_people < 1:
+        raise TrajFlowError(f"--min-people must be at least 1, not {min_people}.")
 
 
 def check_sampling(sampling: Sampling) -> None:

@@ -98,7 +98,7 @@ def fit(
     checked = _sampler(weight * held if held.any() else weight, np.random.default_rng(run.seed), device)(
         schedule.checked
     )
-    weights, averaged = list(network.parameters()), list(average.parameters())
+    weights, averaged = tuple(network.parameters()), tuple(average.parameters())
     halved = schedule.bfloat16 and _has_fast_bfloat16(device)
     precision = torch.autocast(device.type, torch.bfloat16, enabled=halved)
     deadline, saved, recent = run.budget - reserve, run.seconds, []

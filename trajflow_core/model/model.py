@@ -105,7 +105,9 @@ class Model:
         if dates is None:
             return pd.date_range(self.card.week, periods=7)
         try:
-            days = pd.to_datetime([dates] if isinstance(dates, str | date) else list(dates), format="ISO8601")
+            days = pd.to_datetime(
+                pd.Index([dates] if isinstance(dates, str | date) else dates), format="ISO8601"
+            )
         except ValueError:
             days = pd.DatetimeIndex([])
         if days.empty or days.hasnans:

@@ -13,14 +13,13 @@ from ..files import read_trips
 from ..regions import within
 from . import grid, store
 from .card import Card
-from .checks import check_seed
+from .checks import check_training
 from .fitting import Progress, Run
 from .model import Model
 from .privacy import people_of, require_people
 from .recipes import define, kind_of
 from .splitting import fingerprint, held_out
 
-MAX_MINUTES = 7 * 24 * 60
 MAX_MODES = 100
 
 
@@ -43,11 +42,7 @@ def train(
     With `output`, the model is saved in that folder, and a run that is killed resumes when repeated.
     """
     run = Run(60 * minutes, seed, report=progress)
-    check_seed(seed)
-    if not 0 < minutes <= MAX_MINUTES:
-        raise TrajFlowError(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes}.")
-    if min_people < 1:
-        raise TrajFlowError(f"--min-people must be at least 1, not {min_people}.")
+    check_training(minutes, seed, min_people)
     _, chosen, research = define(recipe, settings or {})
     kind, min_people = kind_of(research), 1 if research else min_people
     if output is not None:

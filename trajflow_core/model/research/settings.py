@@ -1,5 +1,6 @@
 """The choices that make a research recipe. The defaults are the paper's."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ...errors import TrajFlowError
@@ -8,7 +9,7 @@ from ...harmonize.methods import POINTS
 from .backbones import BACKBONES
 from .objectives import OBJECTIVES
 
-CHOICES = {
+CHOICES: dict[str, Collection[str]] = {
     "backbone": BACKBONES,
     "objective": OBJECTIVES,
     "harmonizer": HARMONIZERS,

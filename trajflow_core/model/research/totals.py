@@ -24,6 +24,7 @@ def learn_totals(
     places = shared_places(journeys.take(~held), person[~held], 1)
     flow = new_totals(modes, places, min(1, FEW_JOURNEYS / len(journeys))).to(best_device())
     optimizer = torch.optim.AdamW(flow.parameters(), lr=2e-3, weight_decay=0.05, fused=True)
+    flow.take_scales(journeys, paths)
     examples, brief = flow.examples(journeys, paths), Run(SHARE * run.budget, run.seed)
     fit(flow, optimizer, examples, np.ones(len(journeys)), held, BATCH, brief, 0, Schedule(steps=STEPS))
     return flow

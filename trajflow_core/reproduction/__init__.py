@@ -1,0 +1,11 @@
+"""The paper's tables and figures, on any trips.
+
+    study (what to run, and its folder) -> running -> a job for each region and recipe -> tables -> report
+
+Jobs leave small results, from which `assemble` works without the data or the models.
+"""
+
+from .assembly import assemble
+from .running import reproduce
+
+__all__ = ["assemble", "reproduce"]
