@@ -17,6 +17,7 @@ LEVELS = 9
 HEADINGS = 8
 JOIN = 8  # fixes more cells apart than this are not joined, so sparse data draws no false streets
 ANY_MODE = 0  # this layer pools all modes; mode m has layer m + 1
+BYTE_VALUES = np.expm1(np.arange(256, dtype=np.float32) / 16) / 8  # 6% apart, up to a million
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,25 @@ class Atlas:
         keys, passes, seconds = (np.concatenate(column) for column in zip(*layers, strict=True))
         speed = passes.sum(axis=1) * _squares(keys)[1] / seconds
         order = np.argsort(keys)
+        return Atlas.unpack(Atlas(keys[order], passes[order], speed[order]).pack())
+
+    def pack(self) -> dict[str, np.ndarray]:
+        """About eight bytes a cell: which cells of each tile and which headings there are, and their values."""
+        tiles, tile = np.unique(self.keys >> 6, return_inverse=True)
+        cells, passes = np.zeros((len(tiles), 64), bool), _to_bytes(self.passes)
+        cells[tile, self.keys & 63] = True
+        masks = {"cells": np.packbits(cells), "headings": np.packbits(passes > 0)}
+        return {"tiles": tiles, **masks, "passes": passes[passes > 0], "speed": _to_bytes(self.speed)}
+
+    @staticmethod
+    def unpack(arrays: dict[str, np.ndarray]) -> "Atlas":
+        tile, cell = np.nonzero(np.unpackbits(arrays["cells"]).reshape(-1, 64))
+        passes = np.unpackbits(arrays["headings"])
+        passes[passes > 0] = arrays["passes"]
         return Atlas(
-            keys[order], passes[order].clip(max=6e4).astype(np.float16), speed[order].astype(np.float16)
+            arrays["tiles"][tile] << 6 | cell,
+            BYTE_VALUES[passes].reshape(-1, HEADINGS),
+            BYTE_VALUES[arrays["speed"]],
         )
 
     @cached_property
@@ -53,7 +71,7 @@ class Atlas:
     @cached_property
     def speeds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The index and each cell's speed, as kernels take them."""
-        return *self.index, self.speed.astype(np.float32)
+        return *self.index, self.speed.astype(np.float32, copy=False)
 
     @cached_property
     def volume(self) -> np.ndarray:
@@ -73,6 +91,10 @@ class Atlas:
         centres, metres = _squares(self.keys[rows])
         lat, lon = earth.from_plane(centres)
         return pd.DataFrame({"lat": lat, "lon": lon, "metres": metres, "volume": self.volume[rows]})
+
+
+def _to_bytes(values: np.ndarray) -> np.ndarray:
+    return np.searchsorted((BYTE_VALUES[1:] + BYTE_VALUES[:-1]) / 2, values).astype(np.uint8)
 
 
 def _squares(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """The default recipe: a flow draws each curve, the atlas puts it on streets, and the pace times it."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,16 +14,17 @@ from . import grid
 from .atlas import Atlas
 from .demand import Demand
 from .demand.spots import Spots
-from .fitting import Run, best_device, fit
+from .fitting import Run, Schedule, best_device, fit
 from .flow import Curves, Flow, FlowSettings, shared_places
 from .journeys import Journeys
 from .pace import Pace, wander
 from .privacy import groups_of
 from .recipe import Sampling, Tracks
-from .routing import Router
+from .routing import LONG_LEASH, Router
 from .store import Arrays
 
-LEASHES = (0.04, 0.08, 0.16, 0.32, 0.64)
+LEASHES = (0.08, 0.16, 0.32, LONG_LEASH)
+GUIDANCE = 2.0
 FEW_JOURNEYS = 4000  # at or below which the flow's examples are fully disguised
 CALIBRATION_TRIPS = 3000
 
@@ -47,9 +48,9 @@ class DefaultRecipe:
         held: np.ndarray,
         min_people: int,
         run: Run,
-        settings: dict[str, Any] | None = None,
+        settings: dict[str, Any],
     ) -> "DefaultRecipe":
-        chosen = {"atlas": True, "flow": True, "width": FlowSettings.width} | (settings or {})
+        chosen = {"atlas": True, "flow": True, "width": FlowSettings.width} | settings
         journeys = Journeys.of(trips, modes)
         weight = _once_per_habit(journeys, person)
         known, seen, people = trips.take(~held), journeys.take(~held), person[~held]
@@ -73,9 +74,20 @@ class DefaultRecipe:
         optimizer = torch.optim.AdamW(
             [networks, places], lr=2e-3, betas=(0.9, 0.99), weight_decay=0.05, fused=True
         )
+        flow.take_scales(seen, paths)
         examples = flow.examples(journeys, Paths.of(trips))
         batch = 256 if disguise > 0.2 else 512
-        fit(flow, optimizer, examples, weight, held, batch, run, reserve=min(12, run.budget / 10))
+        fit(
+            flow,
+            optimizer,
+            examples,
+            weight,
+            held,
+            batch,
+            run,
+            min(12, run.budget / 10),
+            Schedule(steps=settings.get("steps") or np.inf),
+        )
 
         recipe = DefaultRecipe(atlas, demand, pace, flow, LEASHES[-1], chosen["atlas"], chosen["flow"])
         checked = np.flatnonzero(held)[:CALIBRATION_TRIPS]
@@ -121,7 +133,9 @@ class DefaultRecipe:
         )
 
     def _curves(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Curves:
-        curves = self.flow.sample(journeys, random, sampling.steps, sampling.guidance)
+        curves = self.flow.sample(
+            journeys, random, sampling.steps, GUIDANCE if sampling.guidance is None else sampling.guidance
+        )
         return curves if self.use_flow else curves._replace(keypoints=curves.keypoints[:, [0, -1]])
 
     @property
@@ -134,13 +148,9 @@ class DefaultRecipe:
         }
 
     def arrays(self) -> Arrays:
-        tables = {"atlas": self.atlas, "demand": self.demand, "pace": self.pace}
-        arrays = {
-            f"{name}.{f.name}": getattr(table, f.name)
-            for name, table in tables.items()
-            for f in fields(table)
-        }
-        # Half precision halves a model's size, and changes no score.
+        tables = {"atlas": self.atlas.pack(), "demand": vars(self.demand), "pace": vars(self.pace)}
+        arrays = {f"{part}.{name}": array for part, table in tables.items() for name, array in table.items()}
+        # Half precision halves a model's size.
         weights = {
             f"flow.{name}": value.half().cpu().numpy() for name, value in self.flow.state_dict().items()
         }
@@ -157,7 +167,7 @@ class DefaultRecipe:
         flow = Flow(FlowSettings(**settings["network"]), len(pace.logits), arrays["place_keys"])
         flow.load_state_dict({name: torch.tensor(array) for name, array in part("flow.").items()})
         return DefaultRecipe(
-            Atlas(**part("atlas.")),
+            Atlas.unpack(part("atlas.")),
             Demand(**part("demand.")),
             pace,
             flow.to(best_device()).eval(),

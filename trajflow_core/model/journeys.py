@@ -1,6 +1,7 @@
 """What is known of a trip before its route: the common form of real trips and of settled requests."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -37,11 +38,11 @@ class Journeys:
     def take(self, index: np.ndarray | slice) -> "Journeys":
         return Journeys(*(getattr(self, field.name)[index] for field in fields(self)))
 
-    @property
+    @cached_property
     def gap(self) -> np.ndarray:
         """Metres from origin to destination."""
         return earth.distance(*earth.from_plane(self.origin), *earth.from_plane(self.destination))
 
 
 def hour_of(times: pd.DatetimeIndex) -> np.ndarray:
-    return np.asarray(times.hour + times.minute / 60 + 24 * (times.dayofweek >= 5))
+    return np.asarray(times.hour + times.minute / 60 + 24 * (times.day_of_week >= 5))

@@ -16,10 +16,11 @@ from .atlas import ANY_MODE, HEADINGS, LEVELS, Atlas, heading_of
 from .grid import FINEST, code_at, find, key_of
 
 STATIONS = 80  # at most, at the first level
+LONG_LEASH = 0.64
 FINE_REACH = 4  # lanes to each side at later levels
 SPILL = (1, 0.6, 0.15, 0.05, 0.05, 0.05, 0.15, 0.6)  # support that a pass lends to each turn from its heading
 OTHER_MODES = 0.5, 3.0  # worth of a pass by any mode, and how many such passes count
-EMPTY = 0.15  # passes that a cell outside the atlas is worth
+EMPTY = 0.01  # passes that a cell outside the atlas is worth
 SIDESTEP = 1.2  # cost of a step square to the curve, against one along it
 
 
@@ -66,8 +67,12 @@ def _follow(
         cells, level = distances_along(route)[-1] / FINEST, 0
         while cells > STATIONS and level < LEVELS - 1:
             cells, level = cells / 2, level + 1
-        reach = int(min(0.25 + leash / 2, 0.5) * min(cells, STATIONS)) + 2
-        route = _snap(route, level, layer, reach, leash * cells + 1, slots, tiles, costs)
+        # A route that leaves the atlas, as over a river, looks once more, farther afield.
+        for slack in (leash, max(leash, LONG_LEASH)):
+            reach = int(min(0.25 + slack / 2, 0.5) * min(cells, STATIONS)) + 2
+            route = _snap(curves[trip], level, layer, reach, slack * cells + 1, slots, tiles, costs)
+            if slack >= LONG_LEASH or _misses(route, level, layer, slots, tiles) == 0:
+                break
         while level > 0:
             level = max(0, level - 2)
             route = _snap(route, level, layer, FINE_REACH, float(FINE_REACH), slots, tiles, costs)
@@ -75,12 +80,10 @@ def _follow(
             routes, earlier = np.empty(2 * (used + len(route)), np.complex128), routes
             for i in range(used):
                 routes[i] = earlier[i]
-        known = 0
         for point in route:
             routes[used] = point
-            known += _row_at(point, 1, layer, slots, tiles) >= 0
             used += 1
-        sizes[trip], on_atlas[trip] = len(route), known / len(route)
+        sizes[trip], on_atlas[trip] = len(route), 1 - _misses(route, 1, layer, slots, tiles) / len(route)
     return routes[:used]
 
 
@@ -89,6 +92,14 @@ def _row_at(point: complex, level: int, layer: int, slots: np.ndarray, tiles: np
     code = code_at(point)
     row = find(slots, tiles, key_of(code, level, layer))
     return row if row >= 0 else find(slots, tiles, key_of(code, level, ANY_MODE))
+
+
+@kernel
+def _misses(route: np.ndarray, level: int, layer: int, slots: np.ndarray, tiles: np.ndarray) -> int:
+    misses = 0
+    for point in route:
+        misses += _row_at(point, level, layer, slots, tiles) < 0
+    return misses
 
 
 @kernel

@@ -37,7 +37,7 @@ class Demand:
         origin, destination = grid.codes_at(journeys.origin), grid.codes_at(journeys.destination)
         mode, band = journeys.mode, band_of(np.abs(journeys.destination - journeys.origin))
         weekend = (journeys.hour >= 24).astype(int)
-        days = np.bincount(dates.normalize().unique().dayofweek >= 5, minlength=2).clip(1)
+        days = np.bincount(dates.normalize().unique().day_of_week >= 5, minlength=2).clip(1)
 
         pairs = []
         for level, weight in _finest_shared(
@@ -54,7 +54,9 @@ class Demand:
         for level in (WORLD, *HOUR_LEVELS):
             cells, weight = key_of(origin, level, mode), np.ones(len(origin))
             if level < WORLD:
-                weight = shared(groups_of(cells)[0], person, weight, min_people)
+                group, _ = groups_of(cells)
+                weight = shared(group, person, weight, min_people)
+                weight *= np.bincount(group, weight)[group] >= HOUR_PRIOR / 2  # fewer would barely tell
             hours.append(_totals([cells], weight, journeys.hour.astype(int), HOURS))
 
         # Sorted, since the order of a table would otherwise follow that of the people in the data.

@@ -33,7 +33,7 @@ def settle(
     """`mode` is each request's position among the model's modes, or -1. `days` have no time zone."""
     table, mode = requests.table, mode.copy()
     ends = np.stack([places_of(requests, end) for end in ENDS], axis=1)
-    kinds = (days.dayofweek >= 5).astype(int)
+    kinds = (days.day_of_week >= 5).astype(int)
     # A kind of day that the data lacks is used only if no other is asked for.
     odds = (demand.per_day + 1e-9 * demand.per_day[:, ::-1].astype(float)) * np.bincount(kinds, minlength=2)
     weekend = _choose(np.broadcast_to(odds.sum(axis=0), (len(table), 2)), random)

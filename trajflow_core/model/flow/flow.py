@@ -18,7 +18,7 @@ CONDITION_DROPOUT = 0.05
 DURATION_GIVEN = 0.25  # share of training examples
 SHORT = 50.0  # metres added to the gap between the ends, which a loop lacks
 STRAIGHT = 0.003  # least detour that is told from none
-TEMPERATURE = 0.85  # of the shape's noise: reconstruction adds variety of its own
+TEMPERATURE = 0.78  # of the shape's noise: reconstruction adds variety of its own
 BATCH = 1024
 
 
@@ -68,7 +68,7 @@ class Flow(nn.Module):
 
     def inputs(self, journeys: Journeys) -> Inputs:
         bearing, clock = np.angle(journeys.destination - journeys.origin), journeys.hour * (np.pi / 12)
-        numbers = [np.log((journeys.gap + SHORT) / 2000), journeys.hour >= 24]
+        numbers = [_log_gap(journeys), journeys.hour >= 24]
         numbers += [wave(angle) for angle in (bearing, clock, 2 * clock) for wave in (np.cos, np.sin)]
         given = np.isfinite(journeys.duration)
         duration = np.c_[given, np.log(np.where(given, journeys.duration / 600, 1))]
@@ -80,19 +80,22 @@ class Flow(nn.Module):
             )
         )
 
+    def take_scales(self, journeys: Journeys, paths: Paths) -> None:
+        """Before training: each mode's usual speed, and the range that it is trusted in."""
+        totals = np.c_[_totals(journeys, paths), _log_gap(journeys)]
+        for mode in np.unique(journeys.mode):
+            seen = totals[journeys.mode == mode]
+            mean, deviation = seen[:, 1].mean(), seen[:, 1].std() + 0.01
+            seen[:, 1] = (seen[:, 1] - mean) / deviation
+            self.speed_scale[mode] = torch.tensor([mean, deviation])
+            self.limits[mode] = self._tensor(np.quantile(seen, [0.0005, 0.9995], axis=0))
+
     def examples(self, journeys: Journeys, paths: Paths) -> list[Tensor]:
-        """Totals, shapes and inputs of real trips, from which the flow also takes its scales."""
-        gap, inputs = journeys.gap, self.inputs(journeys)
-        length = np.maximum(paths.length, gap)
-        detour = np.log((length - gap) / (gap + SHORT) + STRAIGHT) + 2
-        totals = self._tensor(np.c_[detour, np.log((length + 1) / journeys.duration)])
-        for mode in inputs.mode.unique():
-            chosen = inputs.mode == mode
-            mean, deviation = totals[chosen, 1].mean(), totals[chosen, 1].std(correction=0) + 0.01
-            totals[chosen, 1] = (totals[chosen, 1] - mean) / deviation
-            self.speed_scale[mode] = torch.stack([mean, deviation])
-            seen = torch.cat([totals, inputs.numbers[:, :1]], dim=1)[chosen]
-            self.limits[mode] = seen.quantile(seen.new_tensor([0.0005, 0.9995]), dim=0)
+        """Totals, shapes and inputs of real trips."""
+        totals, inputs = self._tensor(_totals(journeys, paths)), self.inputs(journeys)
+        mean, deviation = self.speed_scale[inputs.mode].unbind(1)
+        totals[:, 1] = (totals[:, 1] - mean) / deviation
+        length = np.maximum(paths.length, journeys.gap)
         keypoints = rdp_keypoints(paths, self.settings.keypoints)
         shape = Frame(keypoints[:, 0], keypoints[:, -1], length).shape_of(keypoints)
         return [totals, self._tensor(shape), *inputs]
@@ -151,3 +154,16 @@ class Flow(nn.Module):
     def _tensor(self, array: np.ndarray) -> Tensor:
         dtype = torch.float32 if array.dtype.kind == "f" else torch.int64
         return torch.tensor(array, dtype=dtype, device=self.limits.device)
+
+
+def _totals(journeys: Journeys, paths: Paths) -> np.ndarray:
+    """(trips, 2) logarithms of the detour and of the speed."""
+    gap = journeys.gap
+    length = np.maximum(paths.length, gap)
+    return np.c_[
+        np.log((length - gap) / (gap + SHORT) + STRAIGHT) + 2, np.log((length + 1) / journeys.duration)
+    ]
+
+
+def _log_gap(journeys: Journeys) -> np.ndarray:
+    return np.log((journeys.gap + SHORT) / 2000)

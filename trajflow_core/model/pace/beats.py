@@ -10,7 +10,7 @@ BEAT = 20.0  # seconds, or the data's rhythm if that is slower
 BINS = 32  # of relative speed, even in its square root, which resolves stops
 BINS_PER_ROOT = 12.0
 CLUES = 8
-JITTER = 6.0  # metres by which a beat seems to move when standing still
+JITTER = 10.0  # metres by which a beat seems to move when standing still
 MAX_BEATS = 400_000  # to learn from
 COVERED, ELAPSED, PREVIOUS, RECENT, SPREAD = range(5)  # a trip's state, in shares of it and of its mean speed
 

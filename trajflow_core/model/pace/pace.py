@@ -20,7 +20,7 @@ from .beats import BEAT, BINS, CLUES, move, observe
 
 QUANTILES = np.linspace(0.03, 0.97, 48)  # of the time between fixes; rarer gaps are lost signal
 MAX_FIXES = 100_000_000  # in one batch of trips
-FIT_STEPS, FIT_BATCH = 150, 4096
+FIT_STEPS, FIT_BATCH = 200, 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,11 @@ def _fit(rows: np.ndarray, bins: np.ndarray, batches: np.ndarray, size: int) -> 
 
 @kernel
 def _tick(
-    intervals: np.ndarray, modes: np.ndarray, durations: np.ndarray, room: np.ndarray, random: np.random.Generator
+    intervals: np.ndarray,
+    modes: np.ndarray,
+    durations: np.ndarray,
+    room: np.ndarray,
+    random: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     seconds, offsets = np.zeros(room.sum()), np.zeros(len(modes) + 1, np.int64)
     for trip in range(len(modes)):

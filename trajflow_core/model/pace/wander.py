@@ -5,18 +5,18 @@ import numpy as np
 from ...compiled import in_parallel, kernel
 from ...harmonize.paths import Paths, norm
 
-MEMORY = 40.0  # seconds over which a deviation persists
-LEAST, MOST = 1.5, 12.0  # metres
+LEAST, MOST = 2.0, 16.0  # size of the drift in the plane, roughly metres
+# A deviation persists for at least these seconds and metres, so it barely changes during a stop.
+SECONDS, METRES = 30.0, 40.0
+STILL_SECONDS = 2000.0
 
 
-def wander(
-    fixes: Paths, seconds: np.ndarray, length: np.ndarray, random: np.random.Generator, t=None
-) -> Paths:
+def wander(fixes: Paths, seconds: np.ndarray, length: np.ndarray, random: np.random.Generator) -> Paths:
     """Fixes with drifting noise, as strong as it takes, within limits, to make up each trip's length."""
-    noise = random.standard_normal((len(seconds), 2)).view(complex)[:, 0]
+    points = random.standard_normal((len(seconds), 2)).view(complex)[:, 0]
     stretch = length / np.maximum(fixes.length, 1e-3)
-    in_parallel(_add, len(fixes), fixes.points, fixes.offsets, seconds, stretch, noise, MEMORY, LEAST, MOST)
-    return Paths(noise, fixes.offsets)
+    in_parallel(_drift, len(fixes), fixes.points, fixes.offsets, seconds, stretch, points)
+    return Paths(points, fixes.offsets)
 
 
 @kernel
@@ -28,30 +28,28 @@ def _length(points: np.ndarray, drift: np.ndarray, scale: float) -> float:
 
 
 @kernel
-def _add(
+def _drift(
     start: int,
     stop: int,
-    all_points: np.ndarray,
+    fixes: np.ndarray,
     offsets: np.ndarray,
-    all_seconds: np.ndarray,
+    times: np.ndarray,
     stretch: np.ndarray,
     noise: np.ndarray,
-    memory,
-    least,
-    most,
 ) -> None:
-    """Turn white `noise`, in place, into the points plus drift."""
+    """Turn white `noise`, in place, into the fixes plus drift."""
     for trip in range(start, stop):
         span = slice(offsets[trip], offsets[trip + 1])
-        points, seconds, drift = all_points[span], all_seconds[span], noise[span]
+        points, seconds, drift = fixes[span], times[span], noise[span]
         for i in range(1, len(points)):
-            kept = np.exp((seconds[i - 1] - seconds[i]) / memory)
+            wait, step = seconds[i] - seconds[i - 1], norm(points[i] - points[i - 1])
+            kept = np.exp(-min(wait / SECONDS, step / METRES + wait / STILL_SECONDS))
             drift[i] = kept * drift[i - 1] + np.sqrt(1 - kept**2) * drift[i]
         for i in range(len(points)):
-            drift[i] *= min(1.0, min(seconds[i], seconds[-1] - seconds[i]) / memory)  # the ends stay put
-        wanted, low, high = stretch[trip] * _length(points, drift, 0.0), least, most
-        for _ in range(6):
+            drift[i] *= min(1.0, min(seconds[i], seconds[-1] - seconds[i]) / SECONDS)  # the ends stay put
+        wanted, low, high = stretch[trip] * _length(points, drift, 0.0), LEAST, MOST
+        for _ in range(5):
             middle = (low + high) / 2
             low, high = (middle, high) if _length(points, drift, middle) < wanted else (low, middle)
         for i in range(len(points)):
-            drift[i] = points[i] + low * drift[i]
+            drift[i] = points[i] + high * drift[i]

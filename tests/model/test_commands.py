@@ -1,0 +1,81 @@
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from town import degrees, metres, town
+
+from trajflow_core import read_trips, write_trips
+from trajflow_core.cli import main
+
+JOURNEY = ["--origin", "48,11", "--destination", "48.01,11.01"]
+
+
+@pytest.fixture
+def generate(folder, tmp_path):
+    def run(*arguments):
+        assert main(["generate", str(folder), "-o", str(tmp_path / "out.parquet"), *map(str, arguments)]) == 0
+        return read_trips(tmp_path / "out.parquet")
+
+    return run
+
+
+def test_train_then_generate(tmp_path):
+    write_trips(town(200), tmp_path / "trips.csv")
+    assert main(["train", str(tmp_path / "trips.csv"), "-o", str(tmp_path / "m"), "--set", "steps=20"]) == 0
+    assert main(["generate", str(tmp_path / "m"), "-n", "7", "-o", str(tmp_path / "out.csv")]) == 0
+    table = pd.read_csv(tmp_path / "out.csv")
+    assert table["trip_id"].nunique() == 7 and "user_id" not in table
+
+
+def test_one_journey(generate):
+    trips = generate(*JOURNEY, "--mode", "walk", "--depart", "2025-06-01 07:15", "--duration", "20", "-n", 3)
+    assert trips.table["mode"].tolist() == ["WALK"] * 3 and trips.duration.tolist() == [1200] * 3
+    assert {str(time) for time in trips.departure} == {"2025-06-01 07:15:00+02:00"}
+
+
+def test_a_range_of_dates(generate):
+    assert set(generate("-n", 200, "--date", "2025-06-02..2025-06-04").departure.day) == {2, 3, 4}
+
+
+def test_like_is_marked_in_its_file(generate, tmp_path):
+    write_trips(town(5, seed=2), tmp_path / "real.parquet")
+    assert generate("--like", tmp_path / "real.parquet").table["trip_id"].tolist() == list("01234")
+    assert b"Do not share" in b"".join(pq.read_metadata(tmp_path / "out.parquet").metadata.values())
+
+
+def test_options_fill_only_what_a_file_leaves_out(generate, tmp_path):
+    header = "origin_lat,origin_lon,destination_lat,destination_lon,mode,depart\n"
+    (tmp_path / "r.csv").write_text(header + "48,11,48.01,11,CAR,2025-01-06 09:00\n48,11,48,11.01,,\n")
+    trips = generate("--requests", tmp_path / "r.csv", "--mode", "WALK", "--depart", "17:00")
+    assert trips.table["mode"].tolist() == ["CAR", "WALK"] and trips.departure.hour.tolist() == [9, 17]
+
+
+def test_a_scenario_on_the_users_zones(generate, tmp_path):
+    import geopandas
+    import shapely
+
+    lat, lon = degrees([-100 - 100j, 1000 + 3100j, 2000 - 100j, 3100 + 3100j])
+    boxes = shapely.box(lon[::2], lat[::2], lon[1::2], lat[1::2])
+    geopandas.GeoDataFrame({"zone": ["west", "east"]}, geometry=boxes, crs=4326).to_file(
+        tmp_path / "z.geojson"
+    )
+    (tmp_path / "od.csv").write_text("origin_zone,destination_zone,count\nwest,east,30\neast,west,10\n")
+    trips = generate("--od-matrix", tmp_path / "od.csv", "--zones", tmp_path / "z.geojson")
+    start, end = metres(trips)[trips.first].real, metres(trips)[trips.last].real
+    assert [((start < 1001) & (end > 1999)).sum(), ((start > 1999) & (end < 1001)).sum()] == [30, 10]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Say what to generate"),
+        (JOURNEY[:2], "together"),
+        (["--origin", "here", "--destination", "48,11"], "as LAT,LON"),
+        (["--origin", "-33.9,151.2", "--destination", "48,11"], "over 100 km outside"),
+        (["-n", "5", "--interval", "0"], "interval"),
+        (["-n", "5", "--seed", "-1"], "seed"),
+        (["-n", "5", "--duration", "nan"], "duration"),
+    ],
+)
+def test_mistakes_get_a_message_and_write_nothing(folder, tmp_path, capsys, arguments, message):
+    assert main(["generate", str(folder), "-o", str(tmp_path / "out.csv"), *arguments]) == 1
+    assert message in capsys.readouterr().err and not list(tmp_path.iterdir())

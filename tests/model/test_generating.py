@@ -1,0 +1,162 @@
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from town import (
+    BRIDGE,
+    MONDAY,
+    RIVER,
+    SPEEDS,
+    assemble,
+    degrees,
+    drive,
+    journey,
+    metres,
+    off_street,
+    paths,
+    town,
+    trained,
+)
+
+from trajflow_core import Requests, TrajFlowError, earth
+
+
+def box(corner, opposite):
+    lat, lon = degrees([corner, opposite])
+    return shapely.box(lon[0], lat[0], lon[1], lat[1])
+
+
+def test_like_meets_each_request(model):
+    real = town(300, seed=1)
+    trips = model.generate(Requests.like(real))
+    assert trips.table[["trip_id", "mode"]].equals(real.table[["trip_id", "mode"]])
+    assert (trips.departure == real.departure).all() and trips.timezone == "Europe/Berlin"
+    for ours, theirs in ((trips.first, real.first), (trips.last, real.last)):
+        assert np.abs(metres(trips)[ours] - metres(real)[theirs]).max() < 0.2
+    assert (np.delete(np.diff(trips.time), trips.last[:-1]) > 0).all()
+    assert "evaluation_only" in trips.notes and "user_id" not in trips.table
+    assert np.median(trips.length / real.length) == pytest.approx(1, abs=0.1)
+    for mode, speed in SPEEDS.items():
+        assert np.median((trips.length / trips.duration)[trips.table["mode"] == mode]) == pytest.approx(
+            speed, rel=0.15
+        )
+
+
+def test_trips_follow_the_streets_and_use_the_bridge(model):
+    trips = model.generate(journey(300 + 600j, 2400 + 900j, 100, mode="car"))
+    assert np.mean(off_street(metres(trips)) < 40) > 0.95
+    assert trips.table["on_atlas"].mean() > 0.95
+    crossings = np.array([path[np.argmax(path.real > RIVER)].imag for path in paths(trips)])
+    assert np.mean(np.abs(crossings - BRIDGE) < 60) > 0.9
+
+
+def test_the_seed_decides_the_trips(model):
+    first, again, other = (model.generate(50, seed=seed).to_pandas() for seed in (3, 3, 4))
+    assert first.equals(again) and not first.equals(other)
+
+
+def test_guidance_changes_the_curves(model):
+    plain, free = (model.generate(journey(0, 900 + 900j, 20), guidance=weight) for weight in (1, 0))
+    assert not np.array_equal(plain.lat, free.lat)
+
+
+@pytest.mark.parametrize("seconds", [1, 47.5, 600, 86400])
+def test_a_requested_duration_is_met_exactly(model, seconds):
+    assert model.generate(journey(0, 900, 5, duration=seconds)).duration.tolist() == [seconds] * 5
+
+
+def test_fixes_come_at_the_datas_rhythm_or_the_given_one(model):
+    for interval, expected in ((None, 10), (3, 3)):
+        trip = model.generate(journey(0, 2700j, duration=300), interval=interval)
+        assert set(np.diff(trip.time)) == {expected}
+
+
+def test_a_population_keeps_the_hours_of_weekdays_and_weekends(model, trips):
+    population = model.generate(3000)
+    departure = population.departure
+    assert departure.normalize().nunique() == 7 and departure.min().day_name() == "Monday"
+    weekend = departure.day_of_week >= 5
+    assert weekend.mean() == pytest.approx(2 / 7, abs=0.04)
+    hours = departure.hour + departure.minute / 60
+    assert [np.median(hours[~weekend]), np.median(hours[weekend])] == pytest.approx([8, 14], abs=0.25)
+    walks = population.table["mode"] == "WALK"
+    assert walks.mean() == pytest.approx((trips.table["mode"] == "WALK").mean(), abs=0.03)
+    assert np.median(population.length[walks]) < 1000 < np.median(population.length[~walks])
+    assert np.mean(off_street(metres(population)[population.first]) < 40) > 0.95
+
+
+def test_dates_and_clock_times_are_local(model):
+    trips = model.generate(
+        journey(0, 900, 40, from_hour=8.5, to_hour=8.5), dates=["2025-03-29", "2025-03-30"]
+    )
+    assert {str(time) for time in trips.departure} == {
+        "2025-03-29 08:30:00+01:00",
+        "2025-03-30 08:30:00+02:00",
+    }
+    assert set(model.generate(journey(0, 900, 60, from_hour=23, to_hour=1)).departure.hour) == {23, 0}
+
+
+def test_a_missing_mode_suits_the_distance(model):
+    near, far = (
+        model.generate(journey(0, end, 200)).table["mode"].eq("WALK").mean() for end in (300, 3000 + 3000j)
+    )
+    assert near > 0.7 and far < 0.05
+
+
+def test_zones_get_likely_ends_inside_them(model):
+    zones = {"town": box(-100 - 100j, 750 + 750j), "fields": box(9000, 9500 + 500j)}
+    trips = model.generate(Requests.of(zones, origin_zone=["town"], destination_zone=["fields"]).repeat(200))
+    for name, fixes in (("town", trips.first), ("fields", trips.last)):
+        assert shapely.contains_xy(zones[name].buffer(1e-6), trips.lon[fixes], trips.lat[fixes]).all()
+    assert np.mean(off_street(metres(trips)[trips.first]) < 40) > 0.95
+    assert metres(trips)[trips.last].real.std() > 100
+
+
+def test_trips_wait_where_people_wait():
+    random, tracks = np.random.default_rng(0), []
+    for number in range(400):
+        before, (time, points) = drive([0, 1500], 0, 10, random), drive([1500, 3000], 280, 10, random)
+        wait = drive([1500, 1512], 160, 0.1, random)
+        seconds = np.r_[before[0], wait[0][:-1], time] + MONDAY + 4000 * number
+        tracks.append((seconds, np.r_[before[1], wait[1][:-1], points]))
+    model = trained(assemble(tracks, "BUS", np.arange(400) % 40), steps=200)
+    trips = model.generate(journey(0, 3000, 100))
+    slow = metres(trips).real[(trips.steps < 20) & (trips.steps > 0)]
+    assert 0.15 < len(slow) / len(trips.time) < 0.4  # really 0.28
+    assert np.mean(np.abs(slow - 1500) < 300) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("requests", "message"),
+    [
+        (journey(0, 900, mode="boat"), "Unknown mode BOAT. This model has CAR, WALK"),
+        (journey(0, 120_000), r"destination is over 100 km outside .* latitudes 47\.\d+ to 48\.\d+"),
+        (journey(0, 900, duration=0), "duration must be"),
+        (Requests.of(origin_lat=[139.7], origin_lon=[35.6]), "origin needs a latitude"),
+        (Requests.of(origin_lat=[48], origin_lon=[11]), "both an origin and a destination"),
+        (Requests.of(origin_zone=["a"], destination_zone=["a"]), "not among the zones"),
+        (Requests.of(mode=["CAR", "SKI", "CAR", "SKI"], row=[2, 3, 4, 5]), "Rows 3, 5: Unknown mode SKI"),
+        (0, "Ask for 1 to"),
+        (10**12, "Ask for 1 to"),
+    ],
+)
+def test_requests_that_cannot_be_answered_are_refused(model, requests, message):
+    with pytest.raises(TrajFlowError, match=message):
+        model.generate(requests)
+
+
+def test_like_answers_even_far_trips_in_unknown_modes(model):
+    real = assemble([drive([500_000, 504_000], MONDAY, 5, np.random.default_rng(0))], "BOAT", "a")
+    trip = model.generate(Requests.like(real))
+    assert trip.table[["mode", "on_atlas"]].to_numpy().tolist() == [["BOAT", 0]]
+    assert earth.distance(trip.lat[-1], trip.lon[-1], real.lat[-1], real.lon[-1]) < 1
+
+
+def test_a_journey_that_ends_where_it_began_still_has_rising_times(model):
+    trips = model.generate(journey(600, 600, 20))
+    assert np.isfinite(trips.lat).all() and (trips.duration > 0).all()
+    assert (
+        pd.Series(trips.time)
+        .groupby(np.repeat(range(20), np.diff(trips.offsets)))
+        .is_monotonic_increasing.all()
+    )
