@@ -18,7 +18,7 @@ def summarise(trips: Trips) -> None:
     st.metric(
         "On the atlas",
         f"{trips.table['on_atlas'].mean():.0%}",
-        help="Trips that follow the streets and lines that the model has learned, drawn in grey.",
+        help="How much of their way is on streets and lines that the model has learned, drawn in grey.",
     )
 
 
