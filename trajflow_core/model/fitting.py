@@ -88,7 +88,8 @@ def fit(
     `weight`. The last `reserve` seconds of the budget are left for the caller.
     """
     device = examples[0].device
-    average, best = copy.deepcopy(network).eval(), copy.deepcopy(network)
+    # `to` packs a copied LSTM's weights into one block again, as cuDNN wants them.
+    average, best = copy.deepcopy(network).to(device).eval(), copy.deepcopy(network)
     modules = nn.ModuleDict({"network": network, "average": average, "best": best})
     rates = [group["lr"] for group in optimizer.param_groups]  # before a checkpoint lowers them
     at = _resume(run, modules, optimizer)
@@ -167,7 +168,7 @@ def _save(run: Run, at: _Position, modules: nn.Module, optimizer: torch.optim.Op
         tensors |= {f"optimizer.{number}.{name}": value for name, value in state.items()}
     notes = {"identity": run.identity, "position": json.dumps(asdict(at)), "losses": json.dumps(run.losses)}
     with replacing(run.checkpoint) as scratch:
-        safetensors.torch.save_file(tensors, scratch, notes)
+        safetensors.torch.save_file({name: value.cpu() for name, value in tensors.items()}, scratch, notes)
 
 
 def _resume(run: Run, modules: nn.Module, optimizer: torch.optim.Optimizer) -> _Position:

@@ -8,12 +8,11 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from .. import earth
-from ..evaluation.census import Census
 from ..harmonize import Paths
 from ..model import RECIPES
 from ..model.research.diffusion import SIGNAL
 from ..trips import Trips
-from .study import REAL
+from .sketches import REAL, Sketches
 
 COLOURS = {REAL: "#222222"} | {
     name: colormaps["tab20"](2 * number % 20 + number // 10) for number, name in enumerate(RECIPES)
@@ -52,15 +51,16 @@ def signal_to_noise(real: Mapping[str, Trips]) -> Figure:
     return figure
 
 
-def distance_by_mode(sets: Mapping[str, Trips], modes: list[str]) -> Figure:
+def distance_by_mode(sets: Mapping[str, Sketches], modes: Mapping[str, np.ndarray]) -> Figure:
+    """`modes` holds a mask of the trips for each mode."""
     figure = Figure((13, 1.2 + 0.24 * len(sets)), layout="constrained")
-    km = pd.DataFrame({name: Census.of(t).trips.groupby("mode")["km"].mean() for name, t in sets.items()})
     for axes, mode in zip(figure.subplots(1, len(modes), sharey=True, squeeze=False)[0], modes, strict=True):
-        means = km.loc[mode].to_numpy()
-        bars = axes.barh(km.columns, means, color=[COLOURS[name] for name in sets])
+        means = np.array([sketches.km[modes[mode]].mean() for sketches in sets.values()])
+        bars = axes.barh(list(sets), means, color=[COLOURS[name] for name in sets])
         axes.bar_label(bars, fmt="%.1f", padding=2)
-        axes.axvline(km[REAL][mode], color=COLOURS[REAL], linewidth=0.7)
-        axes.set(title=mode, xlabel="Mean km", xlim=(0, 1.25 * means.max() + 0.01))
+        axes.axvline(sets[REAL].km[modes[mode]].mean(), color=COLOURS[REAL], linewidth=0.7)
+        axes.set_title(mode, parse_math=False)
+        axes.set(xlabel="Mean km", xlim=(0, 1.25 * means.max() + 0.01))
     axes.invert_yaxis()
     return figure
 

@@ -10,21 +10,22 @@ import torch
 from ..errors import TrajFlowError
 from ..evaluation import compression
 from ..evaluation.references import replay, sample, straight_lines
-from ..files import read_trips, write_trips
+from ..files import read_trips
 from ..model import Model, load_model, store, train
 from ..model.fitting import best_device
 from ..model.recipes import define
 from ..requests import Requests
 from ..trips import Trips
 from .scoring import Scorer
-from .study import REAL, REFERENCES, Place, Study, write_json
+from .sketches import Sketches
+from .study import REFERENCES, Place, Study, write_json
 
 STEPS = {"flow": 10, "ddpm": 200, "vae": 1, "gan": 1}  # by objective; 200 is the paper's best trade-off
 SWEPT, SWEEP = "paper-no-fm", (10, 50, 100, 200, 300)
 
 
 def run_job(place: Place, job: str, jobs: int) -> None:
-    known, real = read_trips(place.work("train.parquet")), read_trips(place.trips(REAL))
+    known, real = read_trips(place.work("train.parquet")), read_trips(place.test)
     result = _references(known, real) if job == REFERENCES else _recipe(place, job, known, real)
     device = torch.cuda.get_device_name() if best_device().type == "cuda" else "CPU"
     shared = {"region": place.region, "train_trips": len(known), "test_trips": len(real)}
@@ -64,7 +65,7 @@ def _recipe(place: Place, recipe: str, known: Trips, real: Trips) -> dict[str, A
         timing = {"sampling_seconds": generated - started, "total_seconds": time.perf_counter() - started}
         rows.append(row | timing | _training(model, study))
         if steps == usual:
-            write_trips(trips, place.trips(recipe))
+            Sketches.of(trips).save(place.sketches(recipe))
     return {"rows": rows}
 
 

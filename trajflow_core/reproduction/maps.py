@@ -12,31 +12,31 @@ from .. import earth
 from ..harmonize import HARMONIZERS, Paths
 from ..harmonize.methods import POINTS
 from ..trips import Trips
-from .study import REAL
+from .sketches import REAL, Sketches
 
 COLUMNS = 4
-WHOLE_VIEW, CLOSE_VIEW = 0.99, 0.5  # share of the real trips' points that a map holds
+WHOLE_VIEW, MODE_VIEW, CLOSE_VIEW = 0.99, 0.7, 0.5  # share of the real trips' points that a map holds
 EXAMPLES = (0.5, 0.75, 0.9)  # quantiles of length
 INK, PALE = "#0b4f8a", "#bbbbbb"
 
 
-def side_by_side(sets: Mapping[str, Trips], share: float) -> Figure:
+def side_by_side(sets: Mapping[str, Sketches], share: float) -> Figure:
     """Every set of trips in the same view."""
     rows = -(-len(sets) // COLUMNS)
     figure = Figure((13, 3.45 * rows), layout="constrained")
-    for number, (name, trips) in enumerate(sets.items(), 1):
-        _map(figure.add_subplot(rows, COLUMNS, number), name, trips, sets[REAL], share)
+    for number, (name, sketches) in enumerate(sets.items(), 1):
+        _map(figure.add_subplot(rows, COLUMNS, number), name, sketches.lines, sets[REAL].lines, share)
     return figure
 
 
-def by_mode(sets: Mapping[str, Trips], modes: list[str]) -> Figure:
-    """A row for each set, and a column with its own view for each mode."""
+def by_mode(sets: Mapping[str, Sketches], modes: Mapping[str, np.ndarray]) -> Figure:
+    """A row for each set, and a column with its own view for each mode, given by a mask of the trips."""
     side = min(3.25, 13 / len(modes))
     figure = Figure((side * len(modes), (side + 0.2) * len(sets)), layout="constrained")
     grid = figure.subplots(len(sets), len(modes), squeeze=False)
     for axes, (name, mode) in zip(grid.flat, product(sets, modes), strict=True):
-        own, real = (t.take(t.table["mode"].eq(mode).to_numpy()) for t in (sets[name], sets[REAL]))
-        _map(axes, f"{name}: {mode}", own, real, 0.9)
+        own, real = sets[name].lines[modes[mode]], sets[REAL].lines[modes[mode]]
+        _map(axes, f"{name}: {mode}", own, real, MODE_VIEW)
     return figure
 
 
@@ -56,24 +56,18 @@ def reconstructions(real: Trips, k: int) -> Figure:
     return figure
 
 
-def _map(axes: Axes, title: str, trips: Trips, real: Trips, share: float) -> None:
-    """The trips, in the square that holds a share of the real trips' points."""
-    points = Paths.of(real).evenly_spaced(POINTS).ravel()
-    points = points[0] + earth.wrapped(points - points[0])
-    low, high = (complex(*np.quantile([points.real, points.imag], q, axis=1)) for q in _tails(share))
+def _map(axes: Axes, title: str, lines: np.ndarray, real: np.ndarray, share: float) -> None:
+    """The lines, in a square that holds at least a share of the real ones' points."""
+    points = real[0, 0] + earth.wrapped(real.ravel() - real[0, 0])
+    tails = (1 - share) / 4, 1 - (1 - share) / 4
+    low, high = np.quantile([points.real, points.imag], tails, axis=1) @ [1, 1j]
     centre, half = (low + high) / 2, 0.55 * max((high - low).real, (high - low).imag)
-    curves = Paths.of(trips).evenly_spaced(POINTS) - centre
-    curves += earth.wrapped(curves[:, :1]) - curves[:, :1]
-    lines = np.stack([curves.real, curves.imag], axis=-1)
-    axes.add_collection(LineCollection(list(lines), colors=INK, linewidths=0.6, alpha=0.45))
-    km = 2 * half * earth.ground_scale(np.array(centre)) / 1000
-    axes.set_title(f"{title} ({km:,.1f} km wide)" if title.startswith(REAL) else title, fontsize=10)
+    lines = lines - lines[:, :1] + earth.wrapped(lines[:, :1] - centre)
+    segments = list(np.stack([lines.real, lines.imag], axis=-1))
+    axes.add_collection(LineCollection(segments, colors=INK, linewidths=0.6, alpha=0.45))
+    width = f" ({2 * half * earth.ground_scale(centre) / 1000:,.1f} km wide)"
+    axes.set_title(title + width * title.startswith(REAL), fontsize=10, parse_math=False)
     _square(axes, 0j, half)
-
-
-def _tails(share: float) -> tuple[float, float]:
-    """Quantiles on each axis between which lie at least that share of points."""
-    return (1 - share) / 4, 1 - (1 - share) / 4
 
 
 def _square(axes: Axes, centre: complex, half: float) -> None:

@@ -6,7 +6,7 @@ from html import escape
 from io import BytesIO
 from pathlib import Path
 
-import matplotlib
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -14,7 +14,8 @@ from ..evaluation.compression import KS
 from ..files import read_trips
 from ..trips import Trips
 from . import charts, maps
-from .study import REAL, Place, Study
+from .sketches import REAL, Sketches
+from .study import Place, Study
 from .tables import SCORES, Table
 
 MODES_SHOWN = 6
@@ -33,13 +34,12 @@ SIMULATED = "These trips are simulated, so the scores say nothing of quality on 
 
 def page(folder: Path, study: Study, rows: pd.DataFrame, tables: dict[str, Table]) -> str:
     main = rows[rows["main"]]
-    sets = {
-        str(region): {
-            name: read_trips(Place(folder, str(region)).trips(name)) for name in [REAL, *own["method"]]
-        }
-        for region, own in main[~main["reference"]].groupby("region", sort=False)
-    }
-    simulated = any("simulated" in own[REAL].notes for own in sets.values())
+    places = [Place(folder, region) for region in main["region"].unique()]
+    real = {place.region: read_trips(place.test) for place in places}
+    sets = {place.region: {REAL: Sketches.of(real[place.region])} for place in places}
+    for region, recipe in main.loc[~main["reference"], ["region", "method"]].to_numpy():
+        sets[region][recipe] = Sketches.load(Place(folder, region).sketches(recipe))
+    simulated = any("simulated" in trips.notes for trips in real.values())
     changes = ", ".join(f"{name}={value}" for name, value in study.settings.items()) or "none"
     machines = rows["device"] + ", " + rows["jobs"].astype(str) + " at a time"
     summary = (
@@ -49,8 +49,6 @@ def page(folder: Path, study: Study, rows: pd.DataFrame, tables: dict[str, Table
         f"Jobs ran on {'; '.join(machines.unique())}. "
         "Lower is better throughout, and bold marks the best recipe of a region."
     )
-    with matplotlib.rc_context({"text.parse_math": False}):  # a mode's name is text, whatever it holds
-        pictures = [_picture(*figure) for figure in _figures(main, sets, tables)]
     return "\n".join(
         [
             '<!doctype html><html lang="en"><meta charset="utf-8"><link rel="icon" href="data:,">',
@@ -59,17 +57,16 @@ def page(folder: Path, study: Study, rows: pd.DataFrame, tables: dict[str, Table
             *(f'<p class="warning">{warning}</p>' for warning in [PRIVATE] + [SIMULATED] * simulated),
             *map(_table, tables.values()),
             "<h2>Figures</h2>",
-            *pictures,
+            *(_picture(*figure) for figure in _figures(main, real, sets, tables)),
             "</html>",
         ]
     )
 
 
 def _figures(
-    main: pd.DataFrame, sets: dict[str, dict[str, Trips]], tables: dict[str, Table]
+    main: pd.DataFrame, real: dict[str, Trips], sets: dict[str, dict[str, Sketches]], tables: dict[str, Table]
 ) -> Iterator[tuple[str, Figure]]:
-    real = {region: own[REAL] for region, own in sets.items()}
-    modes = {region: list(t.table["mode"].value_counts().index[:MODES_SHOWN]) for region, t in real.items()}
+    modes = {region: _commonest(trips.table["mode"]) for region, trips in real.items()}
     yield "Figure 2a: accuracy as the region grows", charts.accuracy_by_scale(main)
     yield "Figure 2b: a trip's signal under the diffusion's noise", charts.signal_to_noise(real)
     for region, own in sets.items():
@@ -85,6 +82,10 @@ def _figures(
         shown = {name: own[name] for name in (REAL, "default", "paper") if name in own}
         figure = maps.by_mode(shown if len(shown) > 1 else own, modes[region])
         yield f"Figures 11 and 12: each mode in {region}", figure
+
+
+def _commonest(modes: pd.Series) -> dict[str, np.ndarray]:
+    return {mode: modes.eq(mode).to_numpy() for mode in modes.value_counts().index[:MODES_SHOWN]}
 
 
 def _picture(caption: str, figure: Figure) -> str:

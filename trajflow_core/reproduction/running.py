@@ -20,7 +20,7 @@ from ..model.recipes import define
 from ..model.splitting import fingerprint
 from ..regions import within
 from ..trips import Trips
-from .study import REAL, REFERENCES, WHOLE, Place, Study
+from .study import REFERENCES, WHOLE, Place, Study
 
 ROUNDS = 4  # of holding out a twentieth
 
@@ -63,7 +63,7 @@ def reproduce(
         left = [job for job in dict.fromkeys([REFERENCES, *recipes]) if not place.scores(job).exists()]
         if left:
             write_trips(known, place.work("train.parquet"))
-            write_trips(sample(unseen, test_trips), place.trips(REAL))
+            write_trips(sample(unseen, test_trips), place.test)
         waiting += [(place, job) for job in left]
     waiting.sort(key=lambda pair: pair[1] != REFERENCES)  # brief, so they need not hold up a last round
     say(f"{len(waiting)} jobs to run, {jobs} at a time.")

@@ -10,7 +10,6 @@ from ..atomic import replacing
 from ..errors import TrajFlowError
 
 REFERENCES = "references"  # the job of each region that needs no model
-REAL = "real"
 WHOLE = "all"  # the region that leaves no trip out
 
 
@@ -56,9 +55,12 @@ class Place:
         """Written last, so a job is done if this exists."""
         return self._file("results", f"{job}.json")
 
-    def trips(self, name: str) -> Path:
-        """A recipe's generated trips, or the REAL test trips."""
-        return self._file("results", f"{name}.parquet")
+    def sketches(self, recipe: str) -> Path:
+        return self._file("results", f"{recipe}.safetensors")
+
+    @property
+    def test(self) -> Path:
+        return self._file("results", "test.parquet")
 
     def work(self, name: str) -> Path:
         """Training trips, models and logs, which tables and figures do not need."""

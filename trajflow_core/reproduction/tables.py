@@ -17,7 +17,7 @@ NEAREST = [
 ]
 PAIRED = ["paired_dtw_median", "paired_frechet_median"]
 SCORES = [*DENSITIES, *PAIRED, *NEAREST]
-BUDGET = ["budget_minutes", "trained_minutes", "trained_steps", "width", "train_trips", "test_trips"]
+TRAINING = ["trained_minutes", "trained_steps", "width", "train_trips", "test_trips"]
 WHOLE_NUMBERS = ["steps", "trained_steps", "width"]
 
 
@@ -47,6 +47,7 @@ def tables_of(rows: pd.DataFrame, errors: pd.DataFrame) -> dict[str, Table]:
     """The tables that these results can fill, by the names of their files."""
     main, swept = rows[rows["main"]], rows[rows["method"].isin(["default", "paper", "paper-no-fm"])]
     names = ["region", "method", "steps"]
+    shown = [*names, "budget_minutes", *SCORES, *TRAINING]
     timings = swept.assign(seconds_per_trip=swept["sampling_seconds"] / swept["test_trips"])
     timed = ["seconds_per_trip", "sampling_seconds", "total_seconds", "test_trips", "width"]
     tables = {
@@ -61,7 +62,7 @@ def tables_of(rows: pd.DataFrame, errors: pd.DataFrame) -> dict[str, Table]:
             "Density is Jensen-Shannon divergence in nats, by cell size. Distances are km: paired, to the "
             "real trip with the same request, and to the nearest test trip, as in the paper. Fréchet is "
             "continuous. Nearest distances reward straight lines, and density rewards replay.",
-            main[names + SCORES + BUDGET],
+            main[shown],
         ),
         "table2": Table(
             "Table 2: what each harmonizer loses",
@@ -71,7 +72,7 @@ def tables_of(rows: pd.DataFrame, errors: pd.DataFrame) -> dict[str, Table]:
         "table3": Table(
             "Table 3: diffusion by its number of steps",
             "One diffusion model in each region, sampled by DDIM, beside the flows.",
-            swept[names + SCORES + BUDGET],
+            swept[shown],
         ),
         "table4": Table(
             "Table 4: time to generate",

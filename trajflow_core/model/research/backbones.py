@@ -120,7 +120,6 @@ class Recurrent(nn.Module):
     def forward(self, x: Tensor, t: Tensor, encoded: Tensor) -> Tensor:
         along = torch.linspace(-2, 2, x.shape[1], device=x.device)[:, None].expand(len(x), -1, -1)
         h = self.enter(torch.cat([x, along], dim=2)) + self.steer(self.control(t, encoded))[:, None]
-        self.lstm.flatten_parameters()  # cuDNN wants them in one block, which a copy has lost
         return self.leave(h + self.lstm(h)[0])
 
 

@@ -129,6 +129,6 @@ def _at_even_speed(paths: Paths, duration: np.ndarray, interval: np.ndarray) -> 
     """The paper's reconstruction to a travel time: a fix every interval, and one on arrival."""
     offsets = offsets_of(np.ceil(duration / interval - 1e-3).clip(1).astype(int) + 1)
     trip = row_of(offsets)
-    seconds = (np.arange(offsets[-1]) - offsets[trip]) * interval[trip]
+    seconds = (np.arange(offsets[-1]) - offsets[trip]) * interval[trip].astype(float)
     seconds[offsets[1:] - 1] = duration
     return Tracks(reconstruct(paths, seconds / duration[trip], offsets), seconds, np.zeros(len(paths)))
