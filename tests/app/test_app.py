@@ -70,7 +70,7 @@ def downloaded(page):
 def test_first_screen_draws_trips_labelled_simulated(page, port):
     wait_for_trips(page)
     expect(page.get_by_text("learned from simulated trips")).to_be_visible()
-    expect(canvas(page).locator("#places")).to_contain_text("Tokyo")
+    expect(canvas(page).locator("#places")).to_contain_text(re.compile("Tokyo|Shinjuku|Ikebukuro"))
     assert coloured_pixels(page) > 700
     # A server that listened on every address would answer on the rest of the loopback range too.
     with pytest.raises(OSError), socket.create_connection(("127.0.0.2", port), timeout=2):
@@ -79,7 +79,7 @@ def test_first_screen_draws_trips_labelled_simulated(page, port):
 
 def test_click_two_points_then_drag_one_and_the_view_stays_put(page):
     wait_for_trips(page)
-    canvas(page).get_by_label("Zoom in").click()
+    canvas(page).get_by_label("Zoom in").click()  # a view that the app would not choose
     x, y = centre(page.locator("iframe"))
     origin, destination = canvas(page).locator("#origin"), canvas(page).locator("#destination")
 
@@ -134,4 +134,7 @@ def test_mistakes_get_messages_and_a_folder_loads(page, tmp_path):
 
     enter(page, "Folder", str(shutil.copytree(bundled("checkpoints/japan"), tmp_path / "mine")))
     wait_for_trips(page)
-    expect(canvas(page).locator("#places")).to_contain_text("Osaka")
+    expect(canvas(page).locator("#origin")).to_be_in_viewport()
+    enter(page, "Destination", "33.590, 130.421")  # Fukuoka, which the first model would refuse
+    enter(page, "Trips", "3")
+    wait_for_trips(page, ": 3$")

@@ -24,15 +24,10 @@ def backdrop(chosen: Chosen) -> dict[str, Any]:
     _, points, (rings, polygons) = shapely.to_ragged_array(land)
     cells = chosen.model.streets(MAX_CELLS)
     weight = cells["volume"].rank(pct=True)
-    # Open on the atlas, without its furthest specks: the model's own bounds are coarse, for privacy.
-    corners = [[west, south], [east, north]]
-    if len(cells):
-        spots = np.c_[cells["lon"] + 360 * (cells["lon"] < east - 359), cells["lat"]]  # past the antimeridian
-        corners = np.quantile(spots, [0.0005, 0.9995], axis=0).tolist()
     places = geography.places().sort_values("thousands", ascending=False)
     return {
         "scene": chosen.key,
-        "bounds": corners,
+        "bounds": [[west, south], [east, north]],
         "land": packed(points),
         "land_rings": rings.tolist(),
         "land_polygons": polygons.tolist(),

@@ -32,7 +32,10 @@ function look({ longitude, latitude, zoom }) {
   placeNames();
 }
 
-function fit(bounds, padding, height = innerHeight) {
+// Show the journey, or else the model's whole area.
+function fit(height) {
+  const bounds = ends.includes(null) ? args.bounds : ends.map(([lat, lon]) => [lon, lat]);
+  const padding = Math.min(innerWidth, height) / 4;
   look(new deck.WebMercatorViewport({ width: innerWidth, height }).fitBounds(bounds, { padding, maxZoom: 15 }));
 }
 
@@ -98,7 +101,7 @@ markers.forEach((marker, i) => {
 
 byId("zoom-in").onclick = () => look({ ...view, zoom: view.zoom + 1 });
 byId("zoom-out").onclick = () => look({ ...view, zoom: view.zoom - 1 });
-byId("fit").onclick = () => (ends.includes(null) ? fit(args.bounds, 10) : fit(ends.map(([lat, lon]) => [lon, lat]), 90));
+byId("fit").onclick = () => fit(innerHeight);
 
 function render({ args: next, theme }) {
   const previous = args;
@@ -112,7 +115,7 @@ function render({ args: next, theme }) {
   if (JSON.stringify(args.ends) !== JSON.stringify(previous.ends)) ends = [...args.ends];
   const height = Math.max(MIN_HEIGHT, parent.innerHeight - PAGE_AROUND);
   send("streamlit:setFrameHeight", { height });
-  if (args.scene !== previous.scene) fit(args.bounds, 10, height);
+  if (args.scene !== previous.scene) fit(height);
   map.setProps({ layers: [...backdrop, tripLayer(args)] });
   placeMarkers();
   const count = (mode) => args.modes.filter((own) => own === mode).length;
