@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from bends import bends
 from trajflow_core import Requests, TrajFlowError, earth, load_model, read_trips, train, write_trips
 from trajflow_core.cli import main
 from trajflow_core.harmonize import Paths
+from trajflow_core.model import fitting
 from trajflow_core.model.recipes import DEFINITIONS
 
 RESEARCH = [name for name, definition in DEFINITIONS.items() if definition.research]
@@ -109,6 +111,27 @@ def test_a_saved_model_gives_the_same_trips_and_is_not_for_sharing(trained, reci
     assert "not for sharing" in trips.notes["research_only"]
     with pytest.raises(TrajFlowError, match="takes requests only"):
         model.generate(5)
+
+
+def test_an_interrupted_run_resumes_unless_its_settings_change(tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "SAVE_EVERY", 0)
+
+    def steps_reported(width, interrupt_at=None):
+        reports = []
+
+        def count(progress):
+            reports.append(progress)
+            if len(reports) == interrupt_at:
+                raise KeyboardInterrupt
+
+        settings = {"width": width, "k": 5, "batch": 60, "epochs": 25}  # 25 steps
+        with suppress(KeyboardInterrupt):
+            train(TEST, tmp_path / "model", recipe="trajgan", settings=settings, minutes=99, progress=count)
+        return len(reports)
+
+    whole = steps_reported(8)
+    assert [steps_reported(8, 10), steps_reported(8)] == [10, whole - 10]
+    assert [steps_reported(8, 10), steps_reported(16)] == [10, whole]
 
 
 def test_the_command_line_takes_settings_and_warns(tmp_path, capsys):

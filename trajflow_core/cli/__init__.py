@@ -1,6 +1,7 @@
 """The command line: argument handling only. Each command imports its work when it runs."""
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -21,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_args(_with_southern_values(sys.argv[1:] if argv is None else argv))
     try:
         arguments.run(arguments)
     except (TrajFlowError, OSError) as error:
@@ -30,3 +31,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _with_southern_values(words: Sequence[str]) -> list[str]:
+    """Join a value such as -33.9,151.2 to its option, or argparse would take it for another option."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.match(r"-[\d.]+,", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined

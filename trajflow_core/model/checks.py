@@ -34,7 +34,7 @@ def check_training(minutes: float, seed: int, min_people: int) -> None:
 def check_sampling(sampling: Sampling) -> None:
     if not 1 <= sampling.steps <= MAX_STEPS:
         raise TrajFlowError(f"Steps must be from 1 to {MAX_STEPS}, not {sampling.steps}.")
-    if not 0 <= sampling.guidance <= MAX_GUIDANCE:
+    if sampling.guidance is not None and not 0 <= sampling.guidance <= MAX_GUIDANCE:
         raise TrajFlowError(f"Guidance must be from 0 to {MAX_GUIDANCE}, not {sampling.guidance}.")
     if sampling.interval is not None and not 0.1 <= sampling.interval <= MAX_DURATION:
         raise TrajFlowError(f"The interval must be from 0.1 s to 30 days, not {sampling.interval} s.")

@@ -71,6 +71,15 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def fast_precision(device: torch.device, wanted: bool = True) -> torch.autocast:
+    """A context that computes in bfloat16 where the device has hardware for it."""
+    if device.type == "cuda":
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        fast = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
+    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and fast)
+
+
 def fit(
     network: nn.Module,
     optimizer: torch.optim.Optimizer,
@@ -100,8 +109,7 @@ def fit(
         schedule.checked
     )
     weights, averaged = tuple(network.parameters()), tuple(average.parameters())
-    halved = schedule.bfloat16 and _has_fast_bfloat16(device)
-    precision = torch.autocast(device.type, torch.bfloat16, enabled=halved)
+    precision = fast_precision(device, schedule.bfloat16)
     deadline, saved, recent = run.budget - reserve, run.seconds, []
 
     network.train()
@@ -152,12 +160,6 @@ def _sampler(
     return lambda count: torch.as_tensor(
         np.searchsorted(cumulative[:-1], random.random(count), "right"), device=device
     )
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
 
 
 def _save(run: Run, at: _Position, modules: nn.Module, optimizer: torch.optim.Optimizer) -> None:

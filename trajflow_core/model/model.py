@@ -18,7 +18,8 @@ from ..trips import Trips
 from . import store
 from .card import FOR_RESEARCH, Card
 from .checks import check_requests, check_sampling, check_seed
-from .demand import settle
+from .default import DefaultRecipe
+from .demand import Plan, settle
 from .recipe import Recipe, Sampling
 from .recipes import kind_of
 
@@ -65,7 +66,7 @@ class Model:
         dates: Sequence[str | date] | None = None,
         interval: float | None = None,
         steps: int = 10,
-        guidance: float = 1.0,
+        guidance: float | None = None,
     ) -> Trips:
         """One trip for each request, or a population of so many trips.
 
@@ -75,21 +76,15 @@ class Model:
         if not isinstance(requests, Requests):
             requests = Requests.of(mode=[None]).repeat(requests)
         sampling = Sampling(steps, guidance, interval)
-        check_seed(seed)
-        check_sampling(sampling)
-        check_requests(requests, self.card)
-        table, recipe = requests.table, self.recipe
-        asked = table["mode"].str.upper()
-        mode = pd.Index(self.modes).get_indexer(pd.Index(asked))
-        random = np.random.default_rng(seed)
-        plan = settle(requests, mode, recipe.demand, recipe.spots, self._days(dates), self.timezone, random)
+        plan = self._plan(requests, sampling, seed, dates)
+        table, asked = requests.table, requests.table["mode"].str.upper()
         names = asked.fillna(pd.Series(np.array(self.modes)[plan.journeys.mode]))
         labels = pd.DataFrame({"trip_id": _ids(table["trip_id"]), "mode": names})
 
         parts = []
         for start in range(0, len(table), CHUNK):
             rows = slice(start, start + CHUNK)
-            tracks = recipe.draw(plan.journeys.take(rows), sampling, np.random.default_rng([seed, 1, start]))
+            tracks = self.recipe.draw(plan.journeys.take(rows), sampling, _stream(seed, start))
             offsets = tracks.fixes.offsets
             time = plan.depart[rows][row_of(offsets)] + tracks.seconds
             lat, lon = np.round(earth.from_plane(tracks.fixes.points), DECIMALS)
@@ -97,9 +92,31 @@ class Model:
             parts.append(Trips(part, offsets, time, lat, lon, self.timezone, self._notes(requests, seed)))
         return Trips.concat(parts)
 
+    def flow_steps(
+        self, requests: Requests, *, seed: int = 0, steps: int = 10, guidance: float | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(steps + 1, trips, keypoints) latitudes and longitudes, from noise to the curves behind `generate`."""
+        if not isinstance(self.recipe, DefaultRecipe) or len(requests) > CHUNK:
+            raise TrajFlowError(f"Only the default recipe shows its flow, for up to {CHUNK:,} trips.")
+        sampling = Sampling(steps, guidance)
+        journeys = self._plan(requests, sampling, seed, None).journeys
+        return earth.from_plane(
+            self.recipe.curves(journeys, sampling, _stream(seed, 0), traced=True).keypoints
+        )
+
     def save(self, folder: str | Path) -> None:
         """Write the model's folder, replacing any model that is there."""
         store.write(Path(folder), self.card, self.recipe.arrays())
+
+    def _plan(
+        self, requests: Requests, sampling: Sampling, seed: int, dates: Sequence[str | date] | None
+    ) -> Plan:
+        check_seed(seed)
+        check_sampling(sampling)
+        check_requests(requests, self.card)
+        mode = pd.Index(self.modes).get_indexer(pd.Index(requests.table["mode"].str.upper()))
+        demand, spots, days = self.recipe.demand, self.recipe.spots, self._days(dates)
+        return settle(requests, mode, demand, spots, days, self.timezone, np.random.default_rng(seed))
 
     def _days(self, dates: Sequence[str | date] | None) -> pd.DatetimeIndex:
         if dates is None:
@@ -123,6 +140,10 @@ class Model:
         if requests.real:
             notes["evaluation_only"] = FOR_EVALUATION
         return notes
+
+
+def _stream(seed: int, start: int) -> np.random.Generator:
+    return np.random.default_rng([seed, 1, start])
 
 
 def _ids(given: pd.Series) -> pd.Series:

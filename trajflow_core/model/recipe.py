@@ -14,7 +14,7 @@ from .store import Arrays
 
 class Sampling(NamedTuple):
     steps: int = 10
-    guidance: float = 1.0
+    guidance: float | None = None  # the recipe's own
     interval: float | None = None
 
 

@@ -51,7 +51,7 @@ def define(recipe: str, changes: Mapping[str, Any]) -> Definition:
     kinds = (
         {name: type(value) for name, value in asdict(ResearchSettings()).items()}
         if research
-        else {"atlas": bool, "flow": bool, "width": int}
+        else {"atlas": bool, "flow": bool, "width": int, "steps": int}
     )
     for name, value in changes.items():
         if name not in kinds:
@@ -64,4 +64,6 @@ def define(recipe: str, changes: Mapping[str, Any]) -> Definition:
         ResearchSettings(**settings)
     elif not 8 <= settings.get("width", 8) <= MAX_WIDTH:
         raise TrajFlowError(f"The setting width must be from 8 to {MAX_WIDTH}, not {settings['width']}.")
+    elif settings.get("steps", 1) < 1:
+        raise TrajFlowError(f"The setting steps must be at least 1, not {settings['steps']}.")
     return Definition(description, settings, research)

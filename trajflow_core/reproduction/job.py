@@ -18,10 +18,10 @@ from ..requests import Requests
 from ..trips import Trips
 from .scoring import Scorer
 from .sketches import Sketches
-from .study import REFERENCES, Place, Study, write_json
+from .study import REFERENCES, SWEPT, Place, Study, write_json
 
 STEPS = {"flow": 10, "ddpm": 200, "vae": 1, "gan": 1}  # by objective; 200 is the paper's best trade-off
-SWEPT, SWEEP = "paper-no-fm", (10, 50, 100, 200, 300)
+SWEEP = (10, 50, 100, 200, 300)
 
 
 def run_job(place: Place, job: str, jobs: int) -> None:

@@ -10,6 +10,7 @@ from ..atomic import replacing
 from ..errors import TrajFlowError
 
 REFERENCES = "references"  # the job of each region that needs no model
+SWEPT = "paper-no-fm"  # the recipe that is sampled at several numbers of steps
 WHOLE = "all"  # the region that leaves no trip out
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import TrajFlowError
 from ..model import RECIPES
-from .study import read_json
+from .study import SWEPT, read_json
 
 DENSITIES = ["density_1km", "density_200m", "density_50m"]
 NEAREST = [
@@ -45,7 +45,7 @@ def gather(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def tables_of(rows: pd.DataFrame, errors: pd.DataFrame) -> dict[str, Table]:
     """The tables that these results can fill, by the names of their files."""
-    main, swept = rows[rows["main"]], rows[rows["method"].isin(["default", "paper", "paper-no-fm"])]
+    main, swept = rows[rows["main"]], rows[rows["method"].isin(["default", "paper", SWEPT])]
     names = ["region", "method", "steps"]
     shown = [*names, "budget_minutes", *SCORES, *TRAINING]
     timings = swept.assign(seconds_per_trip=swept["sampling_seconds"] / swept["test_trips"])
@@ -81,6 +81,8 @@ def tables_of(rows: pd.DataFrame, errors: pd.DataFrame) -> dict[str, Table]:
             timings[[*names, *timed, "device", "threads", "jobs"]],
         ),
     }
+    if not swept["method"].eq(SWEPT).any():
+        del tables["table3"]
     return {name: table for name, table in tables.items() if len(table.rows)}
 
 

@@ -82,8 +82,9 @@ class ResearchRecipe:
         )
         noise = random.standard_normal((len(journeys), *self.network.objective.noise_shape))
         columns = _tensors(noise, *self.space.describe(journeys, length))
+        guidance = 1.0 if sampling.guidance is None else sampling.guidance
         batches = [
-            self.network.sample(first, rest, sampling.steps, sampling.guidance)
+            self.network.sample(first, rest, sampling.steps, guidance)
             for first, *rest in zip(*(column.split(BATCH) for column in columns), strict=True)
         ]
         data, places = (torch.cat(parts).double().cpu().numpy() for parts in zip(*batches, strict=True))
