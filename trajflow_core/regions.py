@@ -26,7 +26,8 @@ def box_of(region: str) -> tuple[float, float, float, float]:
         south, west, north, east = map(float, region.split(","))
     except ValueError:
         raise TrajFlowError(
-            f"Unknown region {region!r}. Give SOUTH,WEST,NORTH,EAST in degrees or one of: {', '.join(REGIONS)}."
+            f"Unknown region {region!r}. Give SOUTH,WEST,NORTH,EAST in degrees "
+            f"or one of: {', '.join(REGIONS)}."
         ) from None
     return south, west, north, east
 

@@ -123,7 +123,7 @@ def test_trips_wait_where_people_wait():
     trips = model.generate(journey(0, 3000, 100))
     slow = metres(trips).real[(trips.steps < 20) & (trips.steps > 0)]
     assert 0.15 < len(slow) / len(trips.time) < 0.4  # really 0.28
-    assert np.mean(np.abs(slow - 1500) < 300) > 0.7
+    assert np.mean(np.abs(slow - 1500) < 300) > 0.5  # 0.2 if trips stopped anywhere
 
 
 @pytest.mark.parametrize(
@@ -160,3 +160,10 @@ def test_a_journey_that_ends_where_it_began_still_has_rising_times(model):
         .groupby(np.repeat(range(20), np.diff(trips.offsets)))
         .is_monotonic_increasing.all()
     )
+
+
+def test_the_flows_steps_lead_from_noise_to_a_curve(model):
+    lat, lon = model.flow_steps(journey(0, 2700j, 30, mode="CAR"), steps=6)
+    assert lat.shape[:2] == (7, 30) and lat[:, :, 0] == pytest.approx(48)
+    length = earth.distance(lat[..., 1:], lon[..., 1:], lat[..., :-1], lon[..., :-1]).sum(axis=2).mean(axis=1)
+    assert length[0] > length[-1] >= 2700

@@ -28,7 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--like",
         type=Path,
         metavar="TRIPS",
-        help="for evaluation only: answer each real trip's id, ends, mode and departure. The output holds those real ends and times, so do not share it",
+        help="for evaluation only: answer each real trip's id, ends, mode and departure. "
+        "The output holds those real ends and times, so do not share it",
     )
     add = parser.add_argument_group("for trips that do not say").add_argument
     add("--mode", help="one of the model's modes (default: drawn)")
@@ -45,7 +46,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="the same seed gives the same trips (default: 0)")
     add("--interval", type=float, metavar="SECONDS", help="between fixes (default: the data's rhythm)")
     add("--steps", type=int, default=10, help="Euler steps of the flow (default: 10)")
-    add("--guidance", type=float, default=1.0, help="classifier-free guidance; 1 is none (default: 1)")
+    add(
+        "--guidance",
+        type=float,
+        help="classifier-free guidance; 1 is none (default: 2, or 1 for research recipes)",
+    )
     add_writing_options(parser)
     add_reading_options(parser)
 

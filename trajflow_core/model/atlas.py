@@ -46,7 +46,7 @@ class Atlas:
         return Atlas.unpack(Atlas(keys[order], passes[order], speed[order]).pack())
 
     def pack(self) -> dict[str, np.ndarray]:
-        """About eight bytes a cell: which cells of each tile and which headings there are, and their values."""
+        """About eight bytes a cell: masks of the cells and headings that there are, and their values."""
         tiles, tile = np.unique(self.keys >> 6, return_inverse=True)
         cells, passes = np.zeros((len(tiles), 64), bool), _to_bytes(self.passes)
         cells[tile, self.keys & 63] = True

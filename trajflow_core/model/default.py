@@ -19,7 +19,7 @@ from .flow import Curves, Flow, FlowSettings, shared_places
 from .journeys import Journeys
 from .pace import Pace, wander
 from .privacy import groups_of
-from .recipe import Sampling, Tracks
+from .recipe import Sampling, Tracks, part_of
 from .routing import LONG_LEASH, Router
 from .store import Arrays
 
@@ -50,7 +50,7 @@ class DefaultRecipe:
         run: Run,
         settings: dict[str, Any],
     ) -> "DefaultRecipe":
-        chosen = {"atlas": True, "flow": True, "width": FlowSettings.width} | settings
+        chosen: dict[str, Any] = {"atlas": True, "flow": True, "width": FlowSettings.width} | settings
         journeys = Journeys.of(trips, modes)
         weight = _once_per_habit(journeys, person)
         known, seen, people = trips.take(~held), journeys.take(~held), person[~held]
@@ -59,8 +59,9 @@ class DefaultRecipe:
         demand = Demand.learn(seen, known.departure.tz_localize(None), people, min_people)
         if not len(atlas.keys) or not len(demand.end_keys):
             raise TrajFlowError(
-                f"No place in these trips is shared by {min_people} people, so there is nothing that a model may "
-                "learn. Add more people's trips, or use --min-people 1 for a model that you keep to yourself."
+                f"No place in these trips is shared by {min_people} people, so there is nothing that a "
+                "model may learn. Add more people's trips, "
+                "or use --min-people 1 for a model that you keep to yourself."
             )
         pace = Pace.learn(paths, known.time, seen, weight[~held], atlas, np.random.default_rng(run.seed))
 
@@ -69,7 +70,11 @@ class DefaultRecipe:
         with torch.random.fork_rng([]):
             torch.manual_seed(run.seed)
             flow = Flow(network, len(modes), shared_places(seen, people, min_people)).to(best_device())
-        places = {"params": flow.places.parameters(), "lr": 1e-2, "weight_decay": 0.05 + disguise}
+        places: dict[str, Any] = {
+            "params": flow.places.parameters(),
+            "lr": 1e-2,
+            "weight_decay": 0.05 + disguise,
+        }
         networks = {"params": [*flow.totals.parameters(), *flow.shape.parameters()]}
         optimizer = torch.optim.AdamW(
             [networks, places], lr=2e-3, betas=(0.9, 0.99), weight_decay=0.05, fused=True
@@ -100,7 +105,7 @@ class DefaultRecipe:
     def _calibrated(self, journeys: Journeys, real: Paths) -> "DefaultRecipe":
         """With the leash under which held-out journeys best share the streets of their real trips."""
         random = np.random.default_rng(0)
-        curves = self._curves(replace(journeys, duration=np.full(len(journeys), np.nan)), Sampling(), random)
+        curves = self.curves(replace(journeys, duration=np.full(len(journeys), np.nan)), Sampling(), random)
 
         def overlap(leash: float) -> float:
             routes, _ = self.router.follow(curves.keypoints, journeys.mode, leash)
@@ -120,7 +125,7 @@ class DefaultRecipe:
         return Spots.of(self.demand.end_keys, self.demand.end_weights, 2 * len(self.pace.logits), self.atlas)
 
     def draw(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Tracks:
-        curves = self._curves(journeys, sampling, random)
+        curves = self.curves(journeys, sampling, random)
         routes, on_atlas = Paths.through(curves.keypoints), np.zeros(len(journeys))
         if self.use_atlas:
             routes, on_atlas = self.router.follow(curves.keypoints, journeys.mode, self.leash)
@@ -132,11 +137,12 @@ class DefaultRecipe:
             wander(reconstruct(routes, progress, offsets), seconds, curves.length, random), seconds, on_atlas
         )
 
-    def _curves(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Curves:
-        curves = self.flow.sample(
-            journeys, random, sampling.steps, GUIDANCE if sampling.guidance is None else sampling.guidance
-        )
-        return curves if self.use_flow else curves._replace(keypoints=curves.keypoints[:, [0, -1]])
+    def curves(
+        self, journeys: Journeys, sampling: Sampling, random: np.random.Generator, traced: bool = False
+    ) -> Curves:
+        guidance = GUIDANCE if sampling.guidance is None else sampling.guidance
+        curves = self.flow.sample(journeys, random, sampling.steps, guidance, traced)
+        return curves if self.use_flow else curves._replace(keypoints=curves.keypoints[..., [0, -1]])
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -158,17 +164,12 @@ class DefaultRecipe:
 
     @staticmethod
     def restore(settings: dict[str, Any], arrays: Arrays) -> "DefaultRecipe":
-        def part(prefix: str) -> Arrays:
-            return {
-                name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)
-            }
-
-        pace = Pace(**part("pace."))
+        pace = Pace(**part_of(arrays, "pace"))
         flow = Flow(FlowSettings(**settings["network"]), len(pace.logits), arrays["place_keys"])
-        flow.load_state_dict({name: torch.tensor(array) for name, array in part("flow.").items()})
+        flow.load_state_dict({name: torch.tensor(array) for name, array in part_of(arrays, "flow").items()})
         return DefaultRecipe(
-            Atlas.unpack(part("atlas.")),
-            Demand(**part("demand.")),
+            Atlas.unpack(part_of(arrays, "atlas")),
+            Demand(**part_of(arrays, "demand")),
             pace,
             flow.to(best_device()).eval(),
             settings["leash"],

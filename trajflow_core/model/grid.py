@@ -44,7 +44,10 @@ def codes_at(points: np.ndarray) -> np.ndarray:
 
 def corners(codes: np.ndarray) -> np.ndarray:
     """The south-west corners of finest cells."""
-    column, row = (sum((codes >> 2 * bit + axis & 1) << bit for bit in range(WORLD)) for axis in (0, 1))
+    column, row = np.zeros((2, len(codes)), np.int64)
+    for bit in range(WORLD):
+        column |= (codes >> 2 * bit & 1) << bit
+        row |= (codes >> 2 * bit + 1 & 1) << bit
     return earth.wrapped(FINEST * (column + 1j * (row - EQUATOR_ROW)))
 
 

@@ -95,7 +95,7 @@ class Model:
     def flow_steps(
         self, requests: Requests, *, seed: int = 0, steps: int = 10, guidance: float | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """(steps + 1, trips, keypoints) latitudes and longitudes, from noise to the curves behind `generate`."""
+        """(steps + 1, trips, keypoints) latitudes and longitudes, from noise to `generate`'s curves."""
         if not isinstance(self.recipe, DefaultRecipe) or len(requests) > CHUNK:
             raise TrajFlowError(f"Only the default recipe shows its flow, for up to {CHUNK:,} trips.")
         sampling = Sampling(steps, guidance)

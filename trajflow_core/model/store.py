@@ -63,7 +63,8 @@ def read_card(folder: Path) -> tuple[Card, str]:
     except (ValueError, KeyError, TypeError) as error:
         raise damaged(folder, f"{INDEX} cannot be read ({error})") from None
     raise TrajFlowError(
-        f"The model in {folder} has format {version}, and this TrajFlow reads up to {FORMAT}. Upgrade TrajFlow."
+        f"The model in {folder} has format {version}, and this TrajFlow reads up to {FORMAT}. "
+        "Upgrade TrajFlow."
     )
 
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ...harmonize import Frame, Paths, rdp_keypoints
+from ..fitting import fast_precision
 from ..journeys import Journeys
 from .matching import euler, guided, matching_loss
 from .network import Conditions, Field
@@ -124,22 +125,34 @@ class Flow(nn.Module):
         return loss + 0.25 * matching_loss(self.totals.given(for_totals), totals, generator)
 
     @torch.inference_mode()
-    def sample(self, journeys: Journeys, random: np.random.Generator, steps: int, guidance: float) -> Curves:
+    def sample(
+        self,
+        journeys: Journeys,
+        random: np.random.Generator,
+        steps: int,
+        guidance: float,
+        traced: bool = False,
+    ) -> Curves:
+        """If `traced`, the keypoints have a first axis of `steps + 1` states, from noise to the curve."""
         noise = self._tensor(
             random.standard_normal((len(journeys), 2 * self.settings.keypoints - 2), np.float32)
         )
         batches = zip(*(column.split(BATCH) for column in (noise, *self.inputs(journeys))), strict=True)
-        drawn = torch.cat([self._draw(first, Inputs(*rest), steps, guidance) for first, *rest in batches])
-        detour, speed, shape = np.split(drawn.cpu().numpy().astype(float), [1, 2], axis=1)
+        with fast_precision(noise.device):
+            drawn = [self._draw(first, Inputs(*rest), steps, guidance, traced) for first, *rest in batches]
+        totals, shapes = (torch.cat(parts).double().cpu().numpy() for parts in zip(*drawn, strict=True))
         gap = journeys.gap
-        length = gap + np.maximum(np.exp(detour[:, 0] - 2) - STRAIGHT, 0) * (gap + SHORT)
+        length = gap + np.maximum(np.exp(totals[:, 0] - 2) - STRAIGHT, 0) * (gap + SHORT)
         mean, deviation = self.speed_scale.cpu().numpy()[journeys.mode].T
-        keypoints = Frame(journeys.origin, journeys.destination, length).keypoints_of(
-            shape.reshape(len(gap), -1, 2)
+        frame = Frame(journeys.origin, journeys.destination, length)
+        states = [frame.keypoints_of(shape.reshape(len(gap), -1, 2)) for shape in shapes.swapaxes(0, 1)]
+        return Curves(
+            np.stack(states) if traced else states[0], length, np.exp(totals[:, 1] * deviation + mean)
         )
-        return Curves(keypoints, length, np.exp(speed[:, 0] * deviation + mean))
 
-    def _draw(self, noise: Tensor, inputs: Inputs, steps: int, guidance: float) -> Tensor:
+    def _draw(
+        self, noise: Tensor, inputs: Inputs, steps: int, guidance: float, traced: bool
+    ) -> tuple[Tensor, Tensor]:
         least, greatest = self.limits[inputs.mode].unbind(1)
         inputs.numbers[:, 0].clamp_(least[:, 2], greatest[:, 2])  # a network extrapolates badly
         places = self.places(inputs.cells, inputs.blend)
@@ -149,7 +162,9 @@ class Flow(nn.Module):
         velocity = self.shape.given(self.shape.encode(inputs.conditions(places, totals)))
         if guidance != 1:
             velocity = guided(velocity, self.shape.given(self.shape.no_conditions), guidance)
-        return torch.cat([totals, euler(velocity, TEMPERATURE * noise[:, 2:], steps)], dim=1)
+        states: list[Tensor] = []
+        shape = euler(velocity, TEMPERATURE * noise[:, 2:], steps, states if traced else None)
+        return totals, torch.stack([*states, shape], dim=1)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         dtype = torch.float32 if array.dtype.kind == "f" else torch.int64

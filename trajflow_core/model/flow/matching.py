@@ -16,9 +16,11 @@ def matching_loss(velocity: Velocity, data: Tensor, generator: torch.Generator) 
     return error.square().mean(dim=1)
 
 
-def euler(velocity: Velocity, x: Tensor, steps: int) -> Tensor:
-    """Carry x along a field from t = 0 to t = 1."""
+def euler(velocity: Velocity, x: Tensor, steps: int, trace: list[Tensor] | None = None) -> Tensor:
+    """Carry x along a field from t = 0 to t = 1. `trace` collects the state before each step."""
     for t in torch.arange(steps, device=x.device)[:, None] / steps:
+        if trace is not None:
+            trace.append(x)
         x = x + velocity(x, t) / steps
     return x
 

@@ -61,7 +61,8 @@ class Pace:
         expected = duration / intervals.mean(axis=1)[mode]
         if expected.sum() > MAX_FIXES:
             raise TrajFlowError(
-                f"These trips would hold {expected.mean():,.0f} fixes each. Give a longer --interval, or ask for fewer."
+                f"These trips would hold {expected.mean():,.0f} fixes each. "
+                "Give a longer --interval, or ask for fewer."
             )
         return _tick(intervals, mode, duration, (2 * expected).astype(int) + 16, random)
 
