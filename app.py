@@ -1,22 +1,7 @@
-"""Draw a journey on the map, and see the trips that a model generates for it."""
+"""The app's door. Its pages are in pages/, and each stands alone."""
 
 import streamlit as st
 
-from trajflow_core import ui
+from trajflow_core.bundled import bundled
 
-with ui.page("TrajFlow"):
-    with st.sidebar:
-        st.title("TrajFlow")
-        chosen = ui.choose_model()
-        journey = ui.ask_journey(chosen)
-
-    ui.describe_model(chosen)
-    map_area, below = st.container(), st.container()
-    trips = None
-    with below, ui.messages():
-        trips = ui.generate(chosen, journey)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            ui.summarise(trips)
-            ui.offer_download(trips)
-    with map_area:
-        ui.draw_map(chosen, trips, journey.ends, on_move=ui.move_ends)
+st.switch_page(bundled("pages/1_Home.py"), query_params=st.query_params.to_dict())

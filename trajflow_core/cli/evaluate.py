@@ -1,7 +1,10 @@
 """Score generated trips against real ones."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from ..atomic import replacing
+from ..errors import TrajFlowError
 from .options import add_reading_options, reading_options
 
 
@@ -12,14 +15,33 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--train", metavar="TRIPS", help="the training trips, to compare with other real trips and replay"
     )
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+    add = parser.add_argument_group("a report to share").add_argument
+    add("--html", type=Path, metavar="REPORT", help="also write scores, maps and histograms as one page")
+    add(
+        "--min-people",
+        type=int,
+        default=3,
+        metavar="N",
+        help="how many real people must use a place before the report may show it (default: 3)",
+    )
+    add("--include-real-trips", action="store_true", help="draw the real trips too: not for sharing")
     add_reading_options(parser)
 
 
 def run(arguments: Namespace) -> None:
     from .. import evaluate, read_trips
 
+    if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
+        raise TrajFlowError(f"End the report's name in .html, unlike {arguments.html}.")
     options = reading_options(arguments)
     real, generated = read_trips(arguments.real, **options), read_trips(arguments.generated)
     train = read_trips(arguments.train, **options) if arguments.train else None
     report = evaluate(real, generated, train)
     print(report.to_json() if arguments.json else report)
+    if arguments.html:
+        from ..reporting.comparison import comparison_page
+
+        shown = arguments.min_people, arguments.include_real_trips
+        page = comparison_page(real, generated, {"generated": report}, *shown)
+        with replacing(arguments.html) as scratch:
+            scratch.write_text(page, encoding="utf-8")

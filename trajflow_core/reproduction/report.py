@@ -1,9 +1,6 @@
-"""One HTML page that holds all its tables and pictures, and asks the network for nothing."""
+"""A study's tables and figures as one HTML page."""
 
-from base64 import b64encode
 from collections.abc import Iterator
-from html import escape
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +9,7 @@ from matplotlib.figure import Figure
 
 from ..evaluation.compression import KS
 from ..files import read_trips
+from ..reporting.page import document, paragraph, picture, section, table, warning
 from ..trips import Trips
 from . import charts, maps
 from .sketches import REAL, Sketches
@@ -19,15 +17,6 @@ from .study import Place, Study
 from .tables import SCORES, Table
 
 MODES_SHOWN = 6
-STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 1300px; margin: 2em auto; padding: 0 1em }
-h2 { margin: 2em 0 0 } p { max-width: 60em } img { max-width: 100% } figure { margin: 2em 0 }
-figcaption { font-weight: 600; margin-bottom: .4em } .wide { overflow-x: auto }
-table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
-td, th { padding: 2px 7px; text-align: right } td { white-space: nowrap } th { vertical-align: bottom }
-tbody { border-top: 1px solid #888 } tr:nth-child(even) { background: #f4f4f4 } .text { text-align: left }
-.warning { background: #fff4d6; padding: .5em 1em }
-"""
 PRIVATE = "The pictures show real trips, and trips with real ends. Share the CSV tables, not this page."
 SIMULATED = "These trips are simulated, so the scores say nothing of quality on real data."
 
@@ -49,18 +38,13 @@ def page(folder: Path, study: Study, rows: pd.DataFrame, tables: dict[str, Table
         f"Jobs ran on {'; '.join(machines.unique())}. "
         "Lower is better throughout, and bold marks the best recipe of a region."
     )
-    return "\n".join(
-        [
-            '<!doctype html><html lang="en"><meta charset="utf-8"><link rel="icon" href="data:,">',
-            f"<title>TrajFlow: the paper's tables</title><style>{STYLE}</style>",
-            f"<h1>The paper's tables and figures on these trips</h1><p>{escape(summary)}</p>",
-            *(f'<p class="warning">{warning}</p>' for warning in [PRIVATE] + [SIMULATED] * simulated),
-            *map(_table, tables.values()),
-            "<h2>Figures</h2>",
-            *(_picture(*figure) for figure in _figures(main, real, sets, tables)),
-            "</html>",
-        ]
-    )
+    parts = [
+        paragraph(summary),
+        *map(warning, [PRIVATE] + [SIMULATED] * simulated),
+        *map(_table, tables.values()),
+        section("Figures", *(picture(*figure) for figure in _figures(main, real, sets, tables))),
+    ]
+    return document("The paper's tables and figures on these trips", parts)
 
 
 def _figures(
@@ -88,39 +72,12 @@ def _commonest(modes: pd.Series) -> dict[str, np.ndarray]:
     return {mode: modes.eq(mode).to_numpy() for mode in modes.value_counts().index[:MODES_SHOWN]}
 
 
-def _picture(caption: str, figure: Figure) -> str:
-    figure.savefig(png := BytesIO(), format="png", dpi=100, metadata={"Software": None})
-    source, text = b64encode(png.getvalue()).decode(), escape(caption)
-    image = f'<img alt="{text}" src="data:image/png;base64,{source}">'
-    return f"<figure><figcaption>{text}</figcaption>{image}</figure>"
+def _table(scored: Table) -> str:
+    rows = scored.rows
+    best = pd.DataFrame({name: _is_best(rows, name) for name in rows.columns if name in SCORES})
+    return section(scored.title, paragraph(scored.note), table(rows, "region", best))
 
 
-def _table(table: Table) -> str:
-    rows = table.rows
-    cells = pd.DataFrame({name: _cells(rows, str(name)) for name in rows})
-    lines = "<tr>" + cells.sum(axis=1) + "</tr>"
-    bodies = "".join(f"<tbody>{body}</tbody>" for body in lines.groupby(rows["region"], sort=False).sum())
-    head = "".join(f"<th{_kind(rows[name])}>{escape(str(name)).replace('_', ' ')}</th>" for name in rows)
-    return (
-        f"<h2>{escape(table.title)}</h2><p>{escape(table.note)}</p>"
-        f'<div class="wide"><table><thead><tr>{head}</tr></thead>{bodies}</table></div>'
-    )
-
-
-def _cells(rows: pd.DataFrame, name: str) -> pd.Series:
-    column = rows[name].astype(object)
-    text = column.map(_text, na_action="ignore").fillna("").astype(str)
-    if name in SCORES:
-        trained = rows[name].where(rows["steps"].notna())
-        text = text.mask(trained == trained.groupby(rows["region"]).transform("min"), "<b>" + text + "</b>")
-    return f"<td{_kind(rows[name])}>" + text + "</td>"
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    return escape(str(value))
-
-
-def _kind(column: pd.Series) -> str:
-    return "" if pd.api.types.is_numeric_dtype(column) else ' class="text"'
+def _is_best(rows: pd.DataFrame, score: str) -> pd.Series:
+    trained = rows[score].where(rows["steps"].notna())
+    return trained == trained.groupby(rows["region"]).transform("min")

@@ -1,38 +1,47 @@
 """What lies under the trips: land, place names and the model's atlas. None of it needs a network."""
 
+from functools import lru_cache
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
 import shapely
-import streamlit as st
 
 from .. import geography
-from .models import BY_KEY, Chosen
+from .choices import Chosen, cached
 
 MAX_CELLS = 100_000
-MARGIN = 3  # degrees of detailed coast around the model's area
+MAX_PLACES = 1200
+MARGIN = 2  # degrees of detailed coast around what is shown
 MAX_DETAILED_POINTS = 60_000
 COARSE = 0.15  # degrees that the rest of the world's coast may be off
 
 
-@st.cache_resource(hash_funcs=BY_KEY, max_entries=4, show_spinner=False)
-def backdrop(chosen: Chosen) -> dict[str, Any]:
-    """Arguments for the map's canvas."""
-    south, west, north, east = map(float, chosen.model.bounds)
-    east += 360 * (east < west)
-    land = land_around(south - MARGIN, west - MARGIN, north + MARGIN, east + MARGIN)
-    _, points, (rings, polygons) = shapely.to_ragged_array(land)
+@cached()
+def atlas_cells(chosen: Chosen) -> np.ndarray:
+    """Longitude, latitude, width in metres, and a weight from 0 to 1."""
     cells = chosen.model.streets(MAX_CELLS)
-    weight = cells["volume"].rank(pct=True)
-    places = geography.places().sort_values("thousands", ascending=False)
+    return np.c_[cells["lon"], cells["lat"], cells["metres"], cells["volume"].rank(pct=True)].astype("<f4")
+
+
+def land_and_places(bounds: list[list[float]]) -> dict[str, Any]:
+    """Arguments for the map's canvas."""
+    (west, south), (east, north) = bounds
+    return _around(floor(south - MARGIN), floor(west - MARGIN), ceil(north + MARGIN), ceil(east + MARGIN))
+
+
+@lru_cache(maxsize=16)
+def _around(south: int, west: int, north: int, east: int) -> dict[str, Any]:
+    _, points, (rings, polygons) = shapely.to_ragged_array(land_around(south, west, north, east))
+    towns = geography.towns()
+    near = towns[towns["lat"].between(south, north) & towns["lon"].between(west, east)]
+    places = towns.loc[near.index[:MAX_PLACES].union(towns.index[:100])]
     return {
-        "scene": chosen.key,
-        "bounds": [[west, south], [east, north]],
+        "land_key": f"{south} {west} {north} {east}",
         "land": packed(points),
-        "land_rings": rings.tolist(),
-        "land_polygons": polygons.tolist(),
-        "cells": packed(np.c_[cells["lon"], cells["lat"], cells["metres"], weight]),
-        "places": places[["name", "lat", "lon"]].to_numpy().tolist(),
+        "land_rings": packed(rings),
+        "land_polygons": packed(polygons),
+        "places": places[["name", "lat", "lon"]].to_json(orient="values"),
     }
 
 

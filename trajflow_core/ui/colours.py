@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from itertools import cycle
 
 USUAL = {"WALK": "#009E73", "BIKE": "#CC79A7", "BUS": "#E69F00", "CAR": "#0072B2", "TRAIN": "#D55E00"}
-SPARE = ["#56B4E9", "#F0E442"]
+SPARE = ["#56B4E9", "#C9B800"]
+NEUTRAL = "#7A828E"
+VOLUMES = ["#F2C14E", "#F28E3B", "#E0523F", "#B42C7A", "#7A2FD0"]  # readable on light and on dark
 
 
 def mode_colours(modes: Sequence[str]) -> dict[str, str]:
     """The usual modes always get their own; others share what is left."""
-    free = cycle([colour for mode, colour in USUAL.items() if mode not in modes] + SPARE)
-    return {mode: USUAL.get(mode) or next(free) for mode in sorted(modes)}
+    free = cycle(SPARE + [colour for mode, colour in USUAL.items() if mode not in modes])
+    return {mode: USUAL.get(mode) or next(free) for mode in sorted(set(modes))}

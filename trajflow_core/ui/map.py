@@ -1,37 +1,81 @@
-"""The map: deck.gl in a frame of its own, which unlike `st.pydeck_chart` reports clicks and drags."""
+"""The map: deck.gl in a frame of its own, which unlike `st.pydeck_chart` takes clicks, links and animates."""
 
-from collections.abc import Callable
+import json
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pydeck
 import streamlit as st
 import streamlit.components.v1 as components
 
-from ..trips import Trips
-from .backdrop import backdrop, packed
-from .colours import mode_colours
-from .models import Chosen
+from .backdrop import atlas_cells, land_and_places, packed
+from .choices import Chosen
+from .layers import Layer
 
 Point = tuple[float, float]  # latitude, longitude
-Ends = list[Point | None]  # origin, destination
+Ends = list[Point | None]
 
 CANVAS = Path(__file__).with_name("canvas")
 DECK_GL = Path(pydeck.__file__).parent / "nbextension/static"  # internal to pydeck, hence its narrow range
 
 
-def draw_map(chosen: Chosen, trips: Trips | None, ends: Ends, on_move: Callable[[Ends], None]) -> None:
-    """Draw trips over the model's backdrop. The view stays put until the model changes."""
+class Markers(NamedTuple):
+    """Two points that the user sets by clicking, and moves by dragging."""
+
+    names: Sequence[str]
+    ends: Ends
+    on_move: Callable[[Ends], None]
+
+
+def draw_map(
+    key: str,
+    panels: Mapping[str, Sequence[Layer]],
+    scene: str,
+    atlas: Chosen | None = None,
+    markers: Markers | None = None,
+    spare: int = 260,
+) -> None:
+    """Linked maps side by side, each under its title, leaving `spare` pixels of the window's height.
+
+    The view fits what is shown when `scene` changes, and stays put otherwise.
+    """
+    arrays: list[np.ndarray] = []
+
+    def set_aside(array: np.ndarray) -> dict[str, int]:
+        arrays.append(array.ravel())
+        return {"start": sum(map(len, arrays[:-1])), "floats": array.size}
+
+    described = json.dumps(list(panels.items()), default=set_aside)
+    numbers = packed(np.concatenate([[], *arrays]))
+    shown = [layer["points"] for layers in panels.values() for layer in layers]
+    shown += [np.array([end[::-1]] * 100) for end in (markers.ends if markers else []) if end]
+    cells = atlas_cells(atlas) if atlas else np.empty((0, 4))
+    bounds = bounds_of(np.concatenate([np.empty((0, 2)), *shown]), cells[:, :2])
     # Declaring a folder as a component is how Streamlit comes to serve its files.
     components.declare_component("deck", path=DECK_GL)
-    canvas = components.declare_component("canvas", path=CANVAS)
-    canvas(
-        **backdrop(chosen),
-        fixes=packed(np.c_[trips.lon, trips.lat] if trips else np.empty(0)),
-        offsets=trips.offsets.tolist() if trips else [0],
-        modes=trips.table["mode"].tolist() if trips else [],
-        colours=mode_colours(chosen.model.modes),
-        ends=ends,
-        key="map",
-        on_change=lambda: on_move(st.session_state["map"]["ends"]),
+    components.declare_component("canvas", path=CANVAS)(
+        **land_and_places(bounds_of(cells[:, :2]) if markers and len(cells) else bounds),
+        atlas=packed(cells),
+        atlas_key=atlas and atlas.key,
+        panels=described,
+        numbers=numbers,
+        content=zlib.crc32(numbers, zlib.crc32(described.encode())),
+        scene=f"{key} {scene}",
+        bounds=bounds,
+        spare=spare,
+        tiles=st.session_state.get("tiles", False),
+        markers=markers and {"names": markers.names, "ends": markers.ends},
+        key=key,
+        on_change=lambda: markers and markers.on_move(st.session_state[key]["ends"]),
     )
+
+
+def bounds_of(*candidates: np.ndarray) -> list[list[float]]:
+    """The corners, as longitude and latitude, around most of the first set of points that has any."""
+    points = next((points for points in candidates if len(points)), np.array([[-120, -40], [150, 60]]))
+    lon, lat = points[:: len(points) // 20_000 + 1].T
+    lon = lon[0] + (lon - lon[0] + 180) % 360 - 180  # on past the antimeridian
+    return np.quantile(np.c_[lon, lat], [0.002, 0.998], axis=0).tolist()

@@ -1,12 +1,22 @@
-"""What every page has: its frame, and messages in place of tracebacks."""
+"""What every page has: links to the others, the user's choices, and messages in place of tracebacks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import streamlit as st
 
+from ..bundled import bundled
 from ..errors import TrajFlowError
+from .choices import SHELVES, Choices, ask_choices
+
+STYLE = """<style>
+[data-testid=stMainBlockContainer] { padding: 3.6rem 2rem 1rem }
+[data-testid=stSidebarHeader] { height: 2.5rem; margin: 0 }
+[data-testid=stSidebarUserContent] { padding-bottom: 1rem }
+[data-testid=stMetricValue] { font-size: 1.5rem }
+</style>"""
 
 
 class NotYet(Exception):
@@ -14,11 +24,32 @@ class NotYet(Exception):
 
 
 @contextmanager
-def page(title: str) -> Iterator[None]:
-    st.set_page_config(page_title=title, layout="wide")
-    st.html("<style>[data-testid=stMainBlockContainer] { padding: 3.5rem 2rem 1rem }</style>")
+def page(title: str, uses: Collection[str] = tuple(SHELVES)) -> Iterator[Choices]:
+    """`uses` says which of the data, region and model the sidebar offers."""
+    st.set_page_config(page_title=f"{title} · TrajFlow", layout="wide")
+    st.html(STYLE)
+    with st.sidebar:
+        st.header("TrajFlow")
+        choices = ask_choices(uses)
+    with st.container(horizontal=True):
+        for name in pages():
+            link(name, choices)
     with messages():
-        yield
+        yield choices
+    st.sidebar.toggle(
+        "Online street tiles",
+        key="tiles",
+        persist_state="session",
+        help="Fetches a street map from tile.openstreetmap.org, which then sees which places you look at.",
+    )
+
+
+def pages() -> dict[str, Path]:
+    return {path.stem.partition("_")[2]: path for path in sorted(bundled("pages").glob("*_*.py"))}
+
+
+def link(name: str, choices: Choices, label: str | None = None) -> None:
+    st.page_link(pages()[name], label=label or name, query_params=choices.names)
 
 
 @contextmanager

@@ -1,12 +1,15 @@
-// deck.gl layers for the arguments that map.py and backdrop.py send.
+// deck.gl layers for what backdrop.py and layers.py send.
+
+const TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png";
 
 const floats = (bytes) => new Float32Array(bytes.slice().buffer);
 const rgb = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
-const spans = (offsets) => offsets.slice(1).map((stop, i) => [offsets[i], stop]);
+const spans = (offsets) => Array.from(offsets.slice(1), (stop, i) => [offsets[i], stop]);
+const fading = (count) => Math.max(30, 255 / count ** 0.22); // so that shared stretches stand out
+const LINE = { positionFormat: "XY", wrapLongitude: true, widthUnits: "pixels" };
 
-function backdropLayers({ land, land_rings: rings, land_polygons: polygons, cells }, dark) {
-  const coast = floats(land);
-  const atlas = floats(cells); // longitude, latitude, metres, weight
+function backdropLayers(args, dark) {
+  const [coast, rings, polygons, atlas] = [args.land, args.land_rings, args.land_polygons, args.atlas].map(floats);
   return [
     new deck.SolidPolygonLayer({
       id: "land",
@@ -14,34 +17,98 @@ function backdropLayers({ land, land_rings: rings, land_polygons: polygons, cell
       positionFormat: "XY",
       getPolygon: ([first, stop]) => ({
         positions: coast.subarray(2 * rings[first], 2 * rings[stop]),
-        holeIndices: rings.slice(first + 1, stop).map((start) => 2 * (start - rings[first])),
+        holeIndices: Array.from(rings.slice(first + 1, stop), (start) => 2 * (start - rings[first])),
       }),
       getFillColor: dark ? [40, 44, 52] : [249, 248, 244],
     }),
+    args.tiles &&
+      new deck.TileLayer({
+        id: "tiles",
+        data: TILES,
+        maxZoom: 19,
+        tileSize: 256,
+        onTileError: () => (byId("credit").textContent = "The street tiles cannot be reached."),
+        renderSubLayers: ({ id, data, tile }) =>
+          new deck.BitmapLayer({ id, image: data, bounds: tile.boundingBox.flat(), desaturate: 0.8, opacity: dark ? 0.1 : 0.6 }),
+      }),
     new deck.ScatterplotLayer({
       id: "atlas",
-      data: { length: atlas.length / 4 },
+      data: { length: atlas.length / 4 }, // longitude, latitude, metres, weight
       getPosition: (_, { index }) => [atlas[4 * index], atlas[4 * index + 1]],
       getRadius: (_, { index }) => 0.6 * atlas[4 * index + 2],
-      getFillColor: (_, { index }) => [135, 140, 150, 40 + 130 * atlas[4 * index + 3]],
+      getFillColor: (_, { index }) => [135, 140, 150, 25 + 100 * atlas[4 * index + 3]],
       radiusMinPixels: 0.6,
-      radiusMaxPixels: 4,
+      radiusMaxPixels: 3,
     }),
   ];
 }
 
-function tripLayer({ fixes, offsets, modes, colours }) {
-  const points = floats(fixes);
-  const alpha = Math.max(50, 255 / modes.length ** 0.25); // so that shared stretches stand out
-  return new deck.PathLayer({
-    id: "trips",
-    data: spans(offsets),
-    positionFormat: "XY",
-    wrapLongitude: true,
-    getPath: ([start, stop]) => points.subarray(2 * start, 2 * stop),
-    getColor: (_, { index }) => [...rgb(colours[modes[index]]), alpha],
-    getWidth: 2.5,
-    widthUnits: "pixels",
-    jointRounded: true,
-  });
-}
+// Each kind gives `at(moment)`, its layers at a moment from 0 to 1, and if it moves, `clock` and `seconds`.
+const KINDS = {
+  paths({ points, offsets, group, palette, seconds }, id) {
+    const [data, colours] = [spans(offsets), palette.map(rgb)];
+    const lines = (alpha) => ({
+      ...LINE,
+      data,
+      getPath: ([start, stop]) => points.subarray(2 * start, 2 * stop),
+      getColor: (_, { index }) => [...colours[group[index]], alpha],
+    });
+    const getWidth = data.length > 2000 ? 1 : data.length > 200 ? 1.5 : 2.5;
+    const still = { id, ...lines(fading(data.length)), getWidth };
+    if (!seconds) return { at: () => new deck.PathLayer(still) };
+
+    const [first, last] = [Math.min, Math.max].map((pick) => seconds.reduce((a, b) => pick(a, b)));
+    const now = (moment) => first + moment * (last - first);
+    const moving = {
+      id: `${id} moving`,
+      ...lines(255),
+      wrapLongitude: false, // which would split a path from its times
+      getWidth: getWidth + 2,
+      capRounded: true,
+      getTimestamps: ([start, stop]) => seconds.subarray(start, stop),
+      trailLength: Math.min((last - first) / 8, 1200),
+    };
+    return {
+      at: (moment) => [
+        new deck.PathLayer({ ...still, opacity: 0.03 }),
+        new deck.TripsLayer({ ...moving, currentTime: now(moment) }),
+      ],
+      clock: (moment) => new Date(1000 * now(moment)).toISOString().slice(11, 16),
+      seconds: 25,
+    };
+  },
+
+  flow({ points, shape: [frames, trips, keypoints], palette }, id) {
+    const size = 2 * trips * keypoints;
+    const at = (moment) => {
+      const step = Math.min(Math.floor(moment * (frames - 1)), frames - 2);
+      const share = moment * (frames - 1) - step;
+      const between = (from, i) => from + share * (points[(step + 1) * size + i] - from);
+      const now = points.subarray(step * size, (step + 1) * size).map(between);
+      return new deck.PathLayer({
+        ...LINE,
+        id,
+        data: Array.from({ length: trips }, (_, trip) => now.subarray(2 * keypoints * trip, 2 * keypoints * (trip + 1))),
+        getPath: (path) => path,
+        getColor: [...rgb(palette[0]), fading(trips)],
+        getWidth: 2,
+      });
+    };
+    return { at, clock: (moment) => `step ${Math.round(moment * (frames - 1))} of ${frames - 1}`, seconds: 5 };
+  },
+
+  cells({ points, metres, values, group, palette, unit }, id) {
+    const colours = palette.map(rgb);
+    const cells = {
+      id,
+      data: { length: values.length },
+      getPosition: (_, { index }) => [points[2 * index], points[2 * index + 1]],
+      getFillColor: (_, { index }) => colours[group[index]],
+      getRadius: 0.62 * metres,
+      radiusMinPixels: 1,
+      pickable: true,
+      describe: (index) => `${Number(values[index].toPrecision(3)).toLocaleString("en")} ${unit}`,
+    };
+    return { at: () => new deck.ScatterplotLayer(cells) };
+  },
+};

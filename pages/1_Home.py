@@ -1,0 +1,14 @@
+import streamlit as st
+
+from trajflow_core.ui import home
+from trajflow_core.ui.page import page
+
+with page("Home") as choices:
+    st.markdown(
+        "**TrajFlow learns how people travel from private GPS logs, and generates pseudo trips to share in "
+        "their place.** It runs on this computer, and learns only the places that several people use."
+    )
+    maps = st.container()
+    home.show_next_steps(choices)
+    with maps:
+        home.show_beside(choices)

@@ -1,0 +1,120 @@
+"""The data, region and model that the user has chosen. They carry across pages and, in the URL, reloads."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from ..files import Summary
+from ..model import Model, load_model
+from ..model.card import FOR_RESEARCH
+from ..model.store import INDEX
+from ..trips import Trips
+from .workspace import datasets, models, regions
+
+SHELVES = {"data": datasets.names, "region": regions.names, "model": models.names}
+
+
+@dataclass(frozen=True)
+class Keyed:
+    name: str
+    key: str  # differs whenever the content does; what is derived from it is cached under this
+
+
+@dataclass(frozen=True)
+class Data(Keyed):
+    trips: Trips
+    summary: Summary  # of the whole set, before any region
+
+
+@dataclass(frozen=True)
+class Chosen(Keyed):
+    model: Model
+
+
+def cached(waiting: str | None = None, entries: int = 8) -> Callable[..., Any]:
+    """Decorates a function of Data and Chosen models. All tabs share its results, so change none."""
+    by_key: dict = dict.fromkeys([Data, Chosen], lambda keyed: keyed.key)
+    return st.cache_resource(hash_funcs=by_key, max_entries=entries, show_spinner=waiting or False)
+
+
+@dataclass(frozen=True)
+class Choices:
+    names: dict[str, str]  # by shelf
+
+    @property
+    def whole(self) -> Data:
+        """The chosen data, wherever it lies."""
+        return _data(name := self.names["data"], datasets.file_of(name).stat().st_mtime_ns)
+
+    @property
+    def region(self) -> regions.Region:
+        return regions.read(self.names["region"])
+
+    @property
+    def data(self) -> Data:
+        """The chosen data inside the chosen region."""
+        return _inside(self.whole, self.names["region"], self.region.box)
+
+    @property
+    def model(self) -> Chosen:
+        return model_named(self.names["model"])
+
+
+def ask_choices(shown: Collection[str]) -> Choices:
+    names = {}
+    for shelf, listed in SHELVES.items():
+        options, key = listed(), f"chosen {shelf}"
+        wanted = st.session_state.get(key, st.query_params.get(shelf))
+        names[shelf] = st.session_state[key] = wanted if wanted in options else options[0]
+        if shelf in shown:
+            st.session_state[shelf] = names[shelf]
+            st.selectbox(shelf.title(), options, key=shelf, on_change=_follow, args=[shelf])
+    if st.query_params.to_dict() != names:
+        st.query_params.from_dict(names)
+    return Choices(names)
+
+
+def choose(**names: str) -> None:
+    """Takes effect in the next run: call it in a callback, or before `st.rerun`."""
+    st.session_state.update({f"chosen {shelf}": name for shelf, name in names.items()})
+
+
+def _follow(shelf: str) -> None:
+    choose(**{shelf: st.session_state[shelf]})
+
+
+def model_named(name: str) -> Chosen:
+    return _model(name, (models.folder_of(name) / INDEX).stat().st_mtime_ns)
+
+
+@cached("Loading the model…")
+def _model(name: str, version: int) -> Chosen:
+    return Chosen(name, f"{name}@{version}", load_model(models.folder_of(name)))
+
+
+@cached("Loading the trips…", entries=3)
+def _data(name: str, version: int) -> Data:
+    return Data(name, f"{name}@{version}", *datasets.read(name))
+
+
+@cached("Selecting the region's trips…", entries=4)
+def _inside(whole: Data, region: str, box: str | None) -> Data:
+    trips = regions.read(region).select(whole.trips)
+    return Data(whole.name, f"{whole.key} in {region} {box}", trips, whole.summary)
+
+
+def describe_model(chosen: Chosen) -> None:
+    card = chosen.model.card
+    if card.research:
+        st.markdown(f":red-badge[Not for sharing] {FOR_RESEARCH}")
+    elif card.min_people == 1:
+        st.markdown(":red-badge[Not for sharing] This model knows places that only one person uses.")
+    elif not card.simulated:
+        st.caption(f"This model knows a place only as finely as {card.min_people} or more people share it.")
+    if card.simulated:
+        st.markdown(
+            ":orange-badge[Simulated] This model learned from simulated trips: "
+            "it shows how TrajFlow works, not how anyone travels."
+        )

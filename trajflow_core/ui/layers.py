@@ -1,0 +1,90 @@
+"""What a map can show. A layer is a dict of plain values and arrays, which canvas/layers.js draws."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..ragged import items_of, offsets_of, row_of
+from ..trips import Trips
+from .colours import NEUTRAL, mode_colours
+
+Layer = dict[str, Any]
+
+MAX_PATHS = 20_000
+MAX_POINTS = 400_000
+
+
+def trips_layer(
+    trips: Trips,
+    label: str | None = None,
+    colour: str = NEUTRAL,
+    modes: Sequence[str] = (),
+    timed: bool = False,
+) -> Layer:
+    """Trips in one colour under a `label`, or else in their modes' colours, as those are among `modes`.
+
+    `timed` adds a player. Past MAX_PATHS a sample is drawn, and past MAX_POINTS only some of the fixes.
+    """
+    rows = np.sort(np.random.default_rng(0).permutation(len(trips))[:MAX_PATHS])
+    fixes, offsets = _thinned(*items_of(trips.offsets, rows))
+    group, names = pd.factorize(trips.table["mode"] if label is None else pd.Series(label, trips.table.index))
+    colours = mode_colours([*modes, *names]) if label is None else {label: colour}
+    legend = [
+        [f"{name}: {count:,}", colours[name]] for name, count in zip(names, np.bincount(group), strict=True)
+    ]
+    layer = {
+        "kind": "paths",
+        "points": np.c_[trips.lon[fixes], trips.lat[fixes]],
+        "offsets": offsets,
+        "group": group[rows],
+        "palette": [colours[name] for name in names],
+        "legend": sorted(legend) + [[f"{MAX_PATHS:,} of them are drawn", None]] * (len(trips) > MAX_PATHS),
+    }
+    if timed:
+        clock = trips.departure
+        start = (clock.hour * 3600 + clock.minute * 60 + clock.second).to_numpy() - trips.time[trips.first]
+        layer["seconds"] = trips.time[fixes] + start[rows][row_of(offsets)]  # from each trip's own midnight
+    return layer
+
+
+def _thinned(fixes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    row = row_of(offsets)
+    keep = (np.arange(len(fixes)) - offsets[row]) % (len(fixes) // MAX_POINTS + 1) == 0
+    keep[offsets[1:] - 1] = True
+    return fixes[keep], offsets_of(np.bincount(row[keep]))
+
+
+def outline_layer(areas: Sequence[shapely.Geometry], label: str) -> Layer:
+    points, ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(areas)), return_index=True)
+    offsets = offsets_of(np.bincount(ring))
+    layer = {"kind": "paths", "points": points, "offsets": offsets, "group": np.zeros(len(offsets) - 1)}
+    return layer | {"palette": [NEUTRAL], "legend": [[label, NEUTRAL]]}
+
+
+def flow_layer(lat: np.ndarray, lon: np.ndarray, colour: str) -> Layer:
+    """Curves that change step by step, from (steps + 1, trips, keypoints) arrays. It adds a player."""
+    points = np.stack([lon, lat], axis=-1).reshape(-1, 2)
+    legend = [["The flow's curves", colour]]
+    return {"kind": "flow", "points": points, "shape": lat.shape, "palette": [colour], "legend": legend}
+
+
+def cells_layer(
+    cells: pd.DataFrame, values: pd.Series, breaks: Sequence[float], palette: Sequence[str], unit: str
+) -> Layer:
+    """Cells (lat, lon, metres) in one colour for each span between `breaks`. Hovering shows a value."""
+    order = np.argsort(values.abs().to_numpy())
+    numbers = [np.format_float_positional(edge, 2, fractional=False, trim="-") for edge in breaks]
+    spans = [f"under {numbers[0]}", *map("{} to {}".format, numbers, numbers[1:]), f"{numbers[-1]} or more"]
+    return {
+        "kind": "cells",
+        "points": cells[["lon", "lat"]].to_numpy()[order],
+        "metres": float(cells["metres"].max()),
+        "values": values.to_numpy()[order],
+        "group": np.digitize(values.to_numpy()[order], breaks),
+        "palette": list(palette),
+        "unit": unit,
+        "legend": [[unit, None], *zip(spans[::-1], palette[::-1], strict=True)],
+    }

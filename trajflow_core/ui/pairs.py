@@ -1,0 +1,41 @@
+"""Real trips that a model has not seen, each with the model's answer to the same request."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import streamlit as st
+
+from ..requests import Requests
+from ..trips import Trips
+from .choices import Choices, Chosen, Data, cached
+from .workspace import regions, splits
+
+
+def real_trips(choices: Choices, models: Sequence[Chosen]) -> tuple[Data, Trips | None]:
+    """The trips that can judge all these models, and the training trips if they are among the data."""
+    return _unseen(choices.whole, choices.names["region"], choices.region.box, tuple(models))
+
+
+@cached("Finding the trips that the model has not seen…")
+def _unseen(
+    whole: Data, region: str, box: str | None, models: tuple[Chosen, ...]
+) -> tuple[Data, Trips | None]:
+    real, train = splits.unseen(whole.trips, [chosen.model.card for chosen in models], regions.read(region))
+    key = f"{whole.key} in {region} {box} unseen by {[chosen.key for chosen in models]}"
+    return replace(whole, key=key, trips=real), train
+
+
+@cached("Generating a trip for each real one…")
+def answers_to(real: Data, chosen: Chosen) -> Trips:
+    return chosen.model.generate(Requests.like(real.trips))
+
+
+def describe_pairs(real: Data, train: Trips | None) -> None:
+    simulated = ":orange-badge[Simulated] The “real” trips here are simulated. " * (
+        "simulated" in real.trips.notes
+    )
+    origin = "were held out of training" if train else "are not the data that the model learned from"
+    st.caption(
+        f"{simulated}These {len(real.trips):,} real trips {origin}. "
+        "The model is told only each one's ends, mode and departure, and draws the rest."
+    )

@@ -1,0 +1,69 @@
+"""The shipped models and the user's own, and their passage in and out as archives."""
+
+import zlib
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import BadZipFile, ZipFile
+
+from ...bundled import bundled
+from ...errors import TrajFlowError
+from ...model import SHIPPED, load_model, store
+from . import adding, home, names_in
+
+SHIPPED_NAMES = {f"{name.replace('-', ' ').title()} (simulated)": name for name in SHIPPED}
+MAX_INDEX_BYTES = 16 * 2**20
+MAX_ARRAY_BYTES = 2**30
+
+
+def names() -> list[str]:
+    own = [name for name in names_in("models") if (folder_of(name) / store.INDEX).is_file()]
+    return [*SHIPPED_NAMES, *own]
+
+
+def taken() -> list[str]:
+    return names_in("models") + names_in("runs")
+
+
+def folder_of(name: str) -> Path:
+    return bundled("checkpoints") / SHIPPED_NAMES[name] if name in SHIPPED_NAMES else home() / "models" / name
+
+
+def arrays_of(folder: Path) -> str:
+    """The name of a model's arrays file, which differs whenever they do."""
+    return store.ARRAYS.format(store.read_card(folder)[1][:12])
+
+
+def archive(name: str) -> bytes:
+    folder = folder_of(name)
+    with ZipFile(content := BytesIO(), "w") as zipped:
+        for file in (store.INDEX, arrays_of(folder)):
+            zipped.writestr(file, (folder / file).read_bytes())
+    return content.getvalue()
+
+
+def add_folder(name: str, source: Path) -> None:
+    with adding("models", name, taken()) as folder:
+        load_model(source).save(folder)
+
+
+def add_archive(name: str, content: IO[bytes]) -> None:
+    """Take a model's two files by name, and nothing else of the archive."""
+    with adding("models", name, taken()) as folder:
+        try:
+            with ZipFile(content) as zipped:
+                _extract(zipped, folder / store.INDEX, MAX_INDEX_BYTES)
+                _extract(zipped, folder / arrays_of(folder), MAX_ARRAY_BYTES)
+        except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise TrajFlowError(f"This zip archive cannot be read: {error}.") from None
+        load_model(folder)
+
+
+def _extract(zipped: ZipFile, target: Path, limit: int) -> None:
+    found = [entry for entry in zipped.infolist() if PurePosixPath(entry.filename).name == target.name]
+    if len(found) != 1:
+        raise TrajFlowError(f"This is not one model: the archive holds {target.name} {len(found)} times.")
+    if found[0].file_size > limit:
+        raise TrajFlowError(f"{target.name} is larger than the limit of {limit >> 20:,} MB.")
+    with zipped.open(found[0]) as file:
+        target.write_bytes(file.read(limit))

@@ -1,0 +1,56 @@
+"""Which of some trips a model learned from, and so which of them can judge it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from ...errors import TrajFlowError
+from ...evaluation.references import sample
+from ...model.card import Card
+from ...model.splitting import MOST, fingerprint, held_out
+from ...regions import within
+from ...trips import Trips
+from . import regions
+
+
+def split_of(trips: Trips, card: Card) -> tuple[Trips, Trips] | None:
+    """The model's training and held-out trips, or None if it learned from other data."""
+    own = [region for region in map(regions.read, regions.names()) if region.box == card.region]
+    for region in dict.fromkeys([*own, regions.Region(card.region)]):
+        with suppress(TrajFlowError):  # no trip lies there
+            if fingerprint(inside := region.select(trips)) == card.data:
+                held = held_out(inside, card.seed)
+                return inside.take(~held), inside.take(held)
+    return None
+
+
+def unseen(trips: Trips, cards: Sequence[Card], region: regions.Region) -> tuple[Trips, Trips | None]:
+    """Up to MOST of the region's trips that none of the models learned from, and others that they did."""
+    real, learned = region.select(trips), []
+    for card in cards:
+        if split := split_of(trips, card):
+            learned.append(split[0])
+            real = real.take(_among(real, split[1]))
+        else:
+            real = _where_it_knows(real, card)
+    if not len(real):
+        raise TrajFlowError(
+            "Every trip here was used in training, so none is left to compare with. Models trained with "
+            "different seeds or regions hold out different trips, and very small data holds out none."
+        )
+    return sample(real, MOST), region.select(learned[0]) if learned else None
+
+
+def _among(trips: Trips, others: Trips) -> np.ndarray:
+    return trips.table["trip_id"].isin(others.table["trip_id"]).to_numpy()
+
+
+def _where_it_knows(trips: Trips, card: Card) -> Trips:
+    try:
+        return within(trips, card.region or ",".join(map(str, card.bounds))) if len(trips) else trips
+    except TrajFlowError:
+        raise TrajFlowError(
+            "The model knows another part of the world than these trips. "
+            "Choose another model, or train one on the Models page."
+        ) from None
