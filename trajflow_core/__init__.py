@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .auditing import audit as audit
+    from .auditing import train as train
     from .errors import TrajFlowError as TrajFlowError
     from .evaluation import evaluate as evaluate
     from .files import read_requests as read_requests
@@ -11,7 +13,6 @@ if TYPE_CHECKING:
     from .files import write_trips as write_trips
     from .model import Model as Model
     from .model import load_model as load_model
-    from .model import train as train
     from .requests import Requests as Requests
     from .simulation import simulate as simulate
     from .trips import Trips as Trips
@@ -22,12 +23,13 @@ _HOMES = {
     "Requests": "requests",
     "TrajFlowError": "errors",
     "Trips": "trips",
+    "audit": "auditing",
     "evaluate": "evaluation",
     "load_model": "model",
     "read_requests": "files",
     "read_trips": "files",
     "simulate": "simulation",
-    "train": "model",
+    "train": "auditing",
     "write_trips": "files",
 }
 __all__ = list(_HOMES)

@@ -9,7 +9,18 @@ from importlib import import_module
 from ..errors import TrajFlowError
 
 # Each is a module here, with a docstring for its help, `add_arguments(parser)` and `run(arguments)`.
-COMMANDS = ("prepare", "train", "generate", "evaluate", "compress", "reproduce", "simulate", "fetch", "app")
+COMMANDS = (
+    "prepare",
+    "train",
+    "generate",
+    "evaluate",
+    "audit",
+    "compress",
+    "reproduce",
+    "simulate",
+    "fetch",
+    "app",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

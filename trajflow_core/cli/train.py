@@ -62,7 +62,8 @@ def run(arguments: Namespace) -> None:
 
     layout = "Training {bar} {elapsed} spent{desc}"
     with tqdm(total=60 * arguments.minutes, bar_format=layout, disable=None, leave=False) as bar:
-        from ..model import Progress, train
+        from ..auditing import Audit, train
+        from ..model import Progress
         from ..model.card import FOR_RESEARCH
 
         def show(progress: Progress) -> None:
@@ -84,3 +85,7 @@ def run(arguments: Namespace) -> None:
         *[FOR_RESEARCH] * card.research,
         file=sys.stderr,
     )
+    if card.audit:
+        print(f"\n{Audit.from_figures(card.audit)}", file=sys.stderr)
+    elif not card.research:
+        print("Too few people to set some aside: run `trajflow audit` before you share it.", file=sys.stderr)

@@ -26,3 +26,4 @@ class Card:
     settings: dict[str, Any]  # the recipe's own
     losses: list[list[float]] = field(default_factory=list)  # step, training loss, held-out loss
     research: bool = False  # knows places as finely as its data does, so must not be shared
+    audit: dict[str, Any] | None = None  # figures and verdicts of the quick audit; see Audit.from_figures

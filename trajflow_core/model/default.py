@@ -19,7 +19,7 @@ from .flow import Curves, Flow, FlowSettings, shared_places
 from .journeys import Journeys
 from .pace import Pace, wander
 from .privacy import groups_of
-from .recipe import Sampling, Tracks, part_of
+from .recipe import Sampling, Tracks, mean_losses, part_of
 from .routing import LONG_LEASH, Router
 from .store import Arrays
 
@@ -143,6 +143,9 @@ class DefaultRecipe:
         guidance = GUIDANCE if sampling.guidance is None else sampling.guidance
         curves = self.flow.sample(journeys, random, sampling.steps, guidance, traced)
         return curves if self.use_flow else curves._replace(keypoints=curves.keypoints[..., [0, -1]])
+
+    def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray:
+        return mean_losses(self.flow, self.flow.examples(Journeys.of(trips, modes), Paths.of(trips)), draws)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -3,13 +3,17 @@
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import torch
 
 from ..harmonize import Paths
+from ..trips import Trips
 from .atlas import Atlas
 from .demand import Demand
 from .demand.spots import Spots
 from .journeys import Journeys
 from .store import Arrays
+
+LOSS_BATCH = 1024
 
 
 class Sampling(NamedTuple):
@@ -42,6 +46,19 @@ class Recipe(Protocol):
     def arrays(self) -> Arrays: ...
 
     def draw(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Tracks: ...
+
+    def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray: ...
+
+
+@torch.no_grad()
+def mean_losses(network: torch.nn.Module, examples: list[torch.Tensor], draws: int) -> np.ndarray:
+    """Each example's training loss, averaged over draws of noise that are the same at every call."""
+    generator = torch.Generator(examples[0].device).manual_seed(0)
+    batches = zip(*(column.split(LOSS_BATCH) for column in examples), strict=True)
+    means = [
+        torch.stack([network(list(batch), generator) for _ in range(draws)]).mean(0) for batch in batches
+    ]
+    return torch.cat(means).double().cpu().numpy()
 
 
 def part_of(arrays: Arrays, part: str) -> Arrays:

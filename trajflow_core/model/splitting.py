@@ -1,4 +1,4 @@
-"""Which trips a model is validated on. The rule is seeded, so that no trip need be stored."""
+"""Which trips a model does not learn from. The rules are seeded, so that no trip need be stored."""
 
 import hashlib
 
@@ -6,12 +6,35 @@ import numpy as np
 import pandas as pd
 
 from ..trips import Trips
+from .privacy import people_of
 
 SHARE = 0.05
 MOST = 5000
+AUDITED_FROM = 200  # people
+ONE_IN, FEWEST_ASIDE, MOST_ASIDE = 40, 12, 500  # people
 
 
 def held_out(trips: Trips, seed: int) -> np.ndarray:
+    """A mask of every trip that a model trained on these with this seed does not learn from."""
+    aside = set_aside(trips, people_of(trips), seed)
+    return aside | validation(trips, aside, seed)
+
+
+def set_aside(trips: Trips, person: np.ndarray, seed: int) -> np.ndarray:
+    """A mask of a few whole people to audit the model against, if there are enough to spare them."""
+    sizes = np.bincount(person)
+    if len(sizes) < AUDITED_FROM:
+        return np.zeros(len(trips), bool)
+    ids = pd.DataFrame({"person": trips.table["user_id"], "seed": seed})
+    lots = pd.util.hash_pandas_object(ids, index=False).groupby(person).min()
+    spared = lots[sizes <= SHARE * len(trips)].nsmallest(
+        np.clip(len(sizes) // ONE_IN, FEWEST_ASIDE, MOST_ASIDE)
+    )
+    aside = np.isin(person, spared.index)
+    return aside & ~np.isin(person, person[~_mode_is_among(trips, ~aside)])
+
+
+def validation(trips: Trips, aside: np.ndarray, seed: int) -> np.ndarray:
     """A mask of whole person-days that hold up to a twentieth of the trips. No mode is held out entirely."""
     days = pd.DataFrame(
         {
@@ -26,8 +49,12 @@ def held_out(trips: Trips, seed: int) -> np.ndarray:
     wanted = min(SHARE * len(trips), MOST)
     fits = sizes <= wanted
     held = (fits & (np.cumsum(sizes * fits) <= wanted))[lot]
+    return held & ~aside & _mode_is_among(trips, ~held & ~aside)
+
+
+def _mode_is_among(trips: Trips, chosen: np.ndarray) -> np.ndarray:
     modes = trips.table["mode"]
-    return held & modes.isin(modes[~held].unique()).to_numpy()
+    return modes.isin(modes[chosen].unique()).to_numpy()
 
 
 def fingerprint(trips: Trips) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 from ..errors import TrajFlowError
 from ..files import read_trips
 from ..regions import within
+from ..trips import Trips
 from . import grid, store
 from .card import Card
 from .checks import check_training
@@ -18,9 +20,13 @@ from .fitting import Progress, Run
 from .model import Model
 from .privacy import people_of, require_people
 from .recipes import define, kind_of
-from .splitting import fingerprint, held_out
+from .splitting import fingerprint, set_aside, validation
 
 MAX_MODES = 100
+AUDIT_SECONDS = 10  # of the budget, or a tenth of it if that is less
+
+# From a model, its trips, their people, and masks of the learned and set-aside trips, to Card.audit.
+Auditor = Callable[[Model, Trips, np.ndarray, np.ndarray, np.ndarray], dict[str, Any]]
 
 
 def train(
@@ -34,12 +40,14 @@ def train(
     seed: int = 0,
     min_people: int = 3,
     progress: Callable[[Progress], None] = lambda progress: None,
+    auditor: Auditor | None = None,
     **reading: Any,
 ) -> Model:
     """Learn from anything that `read_trips(source, **reading)` takes, in at most about `minutes`.
 
     `recipe` is one of RECIPES, and `settings` change it. A research recipe ignores `min_people`.
     With `output`, the model is saved in that folder, and a run that is killed resumes when repeated.
+    With 200 people or more a few are set aside, and `trajflow_core.train` audits the model against them.
     """
     run = Run(60 * minutes, seed, report=progress)
     check_training(minutes, seed, min_people)
@@ -58,13 +66,19 @@ def train(
         raise TrajFlowError(
             f"These trips have {len(modes):,} modes, and a model takes {MAX_MODES}. Check the mode column."
         )
-    person, held = people_of(trips), held_out(trips, seed)
+    person = people_of(trips)
     require_people(trips, person, min_people)
+    aside = set_aside(trips, person, seed)
+    held = validation(trips, aside, seed)
+    if research or not aside.any():
+        auditor = None
+    if auditor:
+        run.budget -= min(AUDIT_SECONDS, run.budget / 10)
     data = fingerprint(trips)
     labels = int(pd.util.hash_pandas_object(trips.table).sum())
     run.identity = json.dumps([store.FORMAT, data, labels, trips.timezone, seed, min_people, recipe, chosen])
 
-    learned = kind.learn(trips, modes, person, held, min_people, run, chosen)
+    learned = kind.learn(trips.take(~aside), modes, person[~aside], held[~aside], min_people, run, chosen)
     middle = trips.departure.sort_values()[len(trips) // 2].date()
     card = Card(
         recipe=recipe,
@@ -86,6 +100,9 @@ def train(
     )
     # Restored from its arrays, so that it gives the same trips now as after saving and loading.
     model = Model(card, kind.restore(card.settings, learned.arrays()))
+    if auditor:
+        figures = auditor(model, trips, person, ~held & ~aside, aside)
+        model = replace(model, card=replace(card, audit=figures, minutes=round(run.seconds / 60, 2)))
     if run.checkpoint is not None:
         model.save(folder)
         run.checkpoint.unlink(missing_ok=True)

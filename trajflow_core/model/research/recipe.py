@@ -18,7 +18,7 @@ from ..demand.spots import Spots
 from ..fitting import Run, Schedule, best_device, fit
 from ..flow import Flow
 from ..journeys import Journeys
-from ..recipe import Sampling, Tracks, part_of
+from ..recipe import Sampling, Tracks, mean_losses, part_of
 from ..store import Arrays
 from .network import Network
 from .settings import ResearchSettings
@@ -92,6 +92,11 @@ class ResearchRecipe:
             journeys = self.space.moved(journeys, places)
         interval = np.broadcast_to(sampling.interval or self.intervals[journeys.mode], len(journeys))
         return _at_even_speed(self.space.decode(data, journeys, length), journeys.duration, interval)
+
+    def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray:
+        space, journeys, paths = self.space, Journeys.of(trips, modes), Paths.of(trips)
+        data, conditions = space.encode(paths, journeys, paths.length), space.describe(journeys, paths.length)
+        return mean_losses(self.network, _tensors(data, space.places_in_zones(journeys), *conditions), draws)
 
     @property
     def settings(self) -> dict[str, Any]:

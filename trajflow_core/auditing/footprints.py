@@ -1,0 +1,61 @@
+"""Attacks that read a model's atlas, as anyone who holds its folder can."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..harmonize import Paths
+from ..model import Model, grid
+from ..model.atlas import ANY_MODE, HEADINGS, _visits
+from ..model.journeys import Journeys
+from ..model.privacy import groups_of
+from .targets import Targets
+
+LEVELS = (0, 1, 2, 4)
+LEAST_WAY = 0.25  # of a cell's width: a shorter pass may have been rounded away
+ROUNDED_AWAY = 0.002  # the chance of that for a longer one
+CROWD = 12  # other people, beyond whom a cell is simply busy
+
+
+def footprints(model: Model, targets: Targets) -> dict[str, np.ndarray]:
+    """Evidence from the cells that each trip passes, and from the headings that it passes them in."""
+    atlas, count = model.recipe.atlas, len(targets.trips)
+    support, headings, passed = np.zeros((3, count))
+    for trip, keys, heading in _passes(model, targets):
+        rows = grid.rows_among(atlas.keys, keys)
+        known = rows < len(atlas.keys)
+        travelled = known.copy()
+        travelled[known] = atlas.passes[rows[known], heading[known]] > 0
+
+        # A cell that few others use is in the atlas more often if the target's person counted too.
+        cell, _ = groups_of(keys)
+        for place, present in ((cell, known), (groups_of(cell * HEADINGS + heading)[0], travelled)):
+            others = np.minimum(_people_at(place, targets.person[trip]) - 1, CROWD)
+            support += np.bincount(trip, present - _rate(present, others), count)
+        passed += np.bincount(trip, minlength=count)
+
+        # If every pass through a known cell leaves its heading there, one missing heading is an alibi.
+        found, busy = travelled[known], np.log2(1 + atlas.volume[rows[known]]).astype(int)
+        usual = _rate(found, busy).clip(ROUNDED_AWAY, 1 - ROUNDED_AWAY)
+        odds = np.where(found, (1 - ROUNDED_AWAY) / usual, ROUNDED_AWAY / (1 - usual))
+        headings += np.bincount(trip[known], np.log(odds), count)
+    return {"atlas cells": support / np.maximum(passed, 1), "atlas headings": headings}
+
+
+def _passes(model: Model, targets: Targets) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Trip, key and heading of each pass, as the atlas would have counted it, in each level and layer."""
+    paths, mode = Paths.of(targets.trips), Journeys.of(targets.trips, model.modes).mode
+    for level in LEVELS:
+        trip, code, heading, way, _ = _visits(paths.points, paths.offsets, targets.trips.time, level)
+        trip, code, heading = (column[way >= LEAST_WAY] for column in (trip, code, heading))
+        for layer in [mode[trip] + 1] + [np.full_like(trip, ANY_MODE)] * (len(model.modes) > 1):
+            yield trip, grid.key_of(code, level, layer), heading
+
+
+def _people_at(place: np.ndarray, person: np.ndarray) -> np.ndarray:
+    return np.bincount(place[groups_of(place, person)[1]])[place]
+
+
+def _rate(happened: np.ndarray, kind: np.ndarray) -> np.ndarray:
+    """How often it happened among records of each record's kind."""
+    return np.bincount(kind, happened)[kind] / np.bincount(kind)[kind]

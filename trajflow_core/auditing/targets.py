@@ -1,0 +1,67 @@
+"""The trips that attacks are tried on: as many that a model learned from as of other people."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..trips import Trips
+from .estimates import normal
+from .nearness import Library, Routes, nearest_other
+
+TRIPS_PER_PERSON = 10  # wanted of each person in a sample, so that people can be attacked too
+
+
+class Group(NamedTuple):
+    trips: Trips
+    person: np.ndarray  # see people_of
+
+    def take(self, index: np.ndarray) -> "Group":
+        return Group(self.trips.take(index), self.person[index])
+
+    def sample(self, count: int) -> "Group":
+        """Always the same `count` trips, shared among people as evenly as their trips allow."""
+        random = np.random.default_rng(0)
+        order = random.permutation(len(self.person))
+        _, person, sizes = np.unique(self.person[order], return_inverse=True, return_counts=True)
+        queue = random.permutation(len(sizes))
+        enough = np.searchsorted(np.cumsum(np.minimum(sizes[queue], TRIPS_PER_PERSON)), count) + 1
+        chosen = np.isin(person, queue[:enough])
+        turn = pd.Series(person[chosen]).groupby(person[chosen]).cumcount().to_numpy()
+        return self.take(order[chosen][np.argsort(turn, kind="stable")[:count]])
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    trips: Trips  # members first
+    person: np.ndarray
+    member: np.ndarray
+
+    @staticmethod
+    def of(members: Group, outsiders: Group, most: int) -> "Targets":
+        """The two groups must number their people apart."""
+        count = min(most, len(members.trips), len(outsiders.trips))
+        inside, outside = members.sample(count), outsiders.sample(count)
+        trips = Trips.concat([inside.trips, outside.trips])
+        table = trips.table.assign(trip_id=trips.table.index.astype("str"))
+        return Targets(
+            replace(trips, table=table), np.r_[inside.person, outside.person], np.arange(2 * count) < count
+        )
+
+    @cached_property
+    def routes(self) -> Routes:
+        return Routes.of(self.trips)
+
+    @cached_property
+    def traits(self) -> np.ndarray:
+        """(trips, n) of what makes a trip easy or hard for any model, whether it learned from it or not."""
+        trips, probes = self.trips, self.routes.probes
+        near, steps = Library(self.routes).near(self.routes), np.diff(probes)
+        rarity = [nearest_other(gap, self.person[near.rows], self.person) for gap in (near.part, near.whole)]
+        directness = np.abs(steps.sum(axis=1)) / (np.abs(steps).sum(axis=1) + 1)
+        bends = np.abs(np.angle(steps[:, 1:] * steps[:, :-1].conj())).sum(axis=1)
+        sizes = [trips.length, trips.length / trips.duration, np.diff(trips.offsets)]
+        numbers = np.stack([normal(trait) for trait in (*rarity, directness, bends, *sizes)], axis=1)
+        return np.c_[pd.get_dummies(trips.table["mode"]).to_numpy(float), numbers, numbers**2]
