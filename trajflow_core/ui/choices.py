@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ..files import Summary
 from ..model import Model, load_model
@@ -34,8 +35,9 @@ class Chosen(Keyed):
 
 
 def cached(waiting: str | None = None, entries: int = 8) -> Callable[..., Any]:
-    """Decorates a function of Data and Chosen models. All tabs share its results, so change none."""
+    """Decorates a function of Data, Chosen models and uploads. All tabs share its results, so change none."""
     by_key: dict = dict.fromkeys([Data, Chosen], lambda keyed: keyed.key)
+    by_key[UploadedFile] = lambda upload: upload.file_id
     return st.cache_resource(hash_funcs=by_key, max_entries=entries, show_spinner=waiting or False)
 
 

@@ -6,6 +6,7 @@ from itertools import cycle
 USUAL = {"WALK": "#009E73", "BIKE": "#CC79A7", "BUS": "#E69F00", "CAR": "#0072B2", "TRAIN": "#D55E00"}
 SPARE = ["#56B4E9", "#C9B800"]
 NEUTRAL = "#7A828E"
+FLOW = "#EE3377"
 VOLUMES = ["#F2C14E", "#F28E3B", "#E0523F", "#B42C7A", "#7A2FD0"]  # readable on light and on dark
 
 

@@ -28,7 +28,7 @@ def show_beside(choices: Choices) -> None:
         title: [trips_layer(trips.take(slice(TRIPS_SHOWN)), modes=modes)] if trips else []
         for title, trips in sets.items()
     }
-    draw_map("home", panels, real.key, spare=370)
+    draw_map("home", panels, real.key, chosen, spare=370)
     describe_pairs(real, train)
     if not ready:
         answers_to(real, chosen)

@@ -66,3 +66,17 @@ def messages() -> Iterator[None]:
 def plain(text: str) -> str:
     """Markdown that shows as the text itself, so that a name cannot become an image or a style."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+
+
+def ask_view(*views: str) -> str:
+    """Like tabs, but only the chosen view is worked out. `choose(view=...)` opens one."""
+    key = " or ".join(views)
+    if st.session_state.get("chosen view") in views:
+        st.session_state[key] = st.session_state.pop("chosen view")
+    st.session_state.setdefault(key, views[0])
+    return st.segmented_control(options=views, required=True, label_visibility="collapsed", **field(key))
+
+
+def field(label: str) -> dict:
+    """The label and key of a widget that keeps its value across pages."""
+    return {"label": label, "key": label, "persist_state": "session"}

@@ -36,7 +36,7 @@ function backdropLayers(args, dark) {
       data: { length: atlas.length / 4 }, // longitude, latitude, metres, weight
       getPosition: (_, { index }) => [atlas[4 * index], atlas[4 * index + 1]],
       getRadius: (_, { index }) => 0.6 * atlas[4 * index + 2],
-      getFillColor: (_, { index }) => [135, 140, 150, 25 + 100 * atlas[4 * index + 3]],
+      getFillColor: (_, { index }) => [135, 140, 150, 14 + 70 * atlas[4 * index + 3]],
       radiusMinPixels: 0.6,
       radiusMaxPixels: 3,
     }),

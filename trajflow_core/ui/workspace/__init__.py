@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,6 +26,12 @@ def check_name(name: str, taken: Collection[str]) -> None:
         raise TrajFlowError("Give a name of up to 60 letters, digits, spaces and hyphens.")
     if name.casefold() in map(str.casefold, taken):
         raise TrajFlowError(f"The name {name} is taken. Choose another.")
+
+
+def suggested_name(text: str, taken: Collection[str]) -> str:
+    """A free name that is much like the text."""
+    name = " ".join(re.findall(r"\w+", text))[:50].strip() or "Untitled"
+    return next(free for free in chain([name], (f"{name} {n}" for n in count(2))) if free not in taken)
 
 
 @contextmanager

@@ -47,16 +47,24 @@ def read(name: str) -> Region:
     return _parsed((home() / "regions" / name / "outline.geojson").read_text(encoding="utf-8"))
 
 
+def with_box(box: str | None) -> dict[str, Region]:
+    """The regions that a model's card may mean by this box."""
+    return {name: region for name in names() if (region := read(name)).box == box}
+
+
 @cache
 def _parsed(geojson: str) -> Region:
-    polygon = shapely.from_geojson(geojson)
+    return around(shapely.from_geojson(geojson))
+
+
+def around(polygon: shapely.Geometry) -> Region:
+    if not polygon.area:
+        raise TrajFlowError("This region has no area.")
     shapely.prepare(polygon)
     west, south, east, north = polygon.bounds
     return Region(f"{south},{west},{north},{east}", polygon)
 
 
 def add(name: str, polygon: shapely.Geometry) -> None:
-    if not polygon.area:
-        raise TrajFlowError("This region has no area.")
     with adding("regions", name, names()) as folder:
         (folder / "outline.geojson").write_text(shapely.to_geojson(polygon), encoding="utf-8")

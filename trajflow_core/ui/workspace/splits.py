@@ -16,8 +16,7 @@ from . import regions
 
 def split_of(trips: Trips, card: Card) -> tuple[Trips, Trips] | None:
     """The model's training and held-out trips, or None if it learned from other data."""
-    own = [region for region in map(regions.read, regions.names()) if region.box == card.region]
-    for region in dict.fromkeys([*own, regions.Region(card.region)]):
+    for region in dict.fromkeys([*regions.with_box(card.region).values(), regions.Region(card.region)]):
         with suppress(TrajFlowError):  # no trip lies there
             if fingerprint(inside := region.select(trips)) == card.data:
                 held = held_out(inside, card.seed)

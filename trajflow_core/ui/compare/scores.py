@@ -1,0 +1,55 @@
+"""Scores of several models on the same real trips, and the report."""
+
+import streamlit as st
+
+from ...evaluation import Report, evaluate
+from ...reporting.comparison import MIN_PEOPLE, comparison_page
+from ...reporting.scores import FIGURES, meanings, score_table
+from ...trips import Trips
+from ..choices import Choices, Chosen, Data, cached, model_named
+from ..page import plain
+from ..pairs import answers_to, describe_pairs, real_trips
+from ..workspace import models
+
+
+def show_scores(choices: Choices) -> None:
+    others = [name for name in models.names() if name != choices.model.name]
+    names = st.multiselect("Also score", others, placeholder="Other models, on trips that none has seen")
+    compared = [choices.model, *map(model_named, names)]
+    real, train = real_trips(choices, compared)
+    reports = {chosen.name: _report(real, chosen, train) for chosen in compared}
+    table = score_table(reports)
+    columns = {
+        name: st.column_config.NumberColumn(help=text, format="%.3f") for name, text in FIGURES.items()
+    }
+    st.dataframe(table, hide_index=True, column_config=columns, placeholder="")
+    describe_pairs(real, train)
+    with st.sidebar:
+        _offer_report(real, compared[0], reports)
+    lines = [f"- **{plain(term)}**: {plain(text)}" for term, text in meanings(table).items()]
+    st.markdown("\n".join(["Lower is better throughout.", *lines]))
+
+
+@cached("Scoring…", entries=32)
+def _report(real: Data, chosen: Chosen, _train: Trips | None) -> Report:
+    """The training trips follow from `real`, so they need no place in the cache's key."""
+    return evaluate(real.trips, answers_to(real, chosen), _train)
+
+
+def _offer_report(real: Data, chosen: Chosen, reports: dict[str, Report]) -> None:
+    st.subheader("Report")
+    hint = "The report's maps show a place only if so many real people use it."
+    least = st.number_input("Fewest people", 1, 1000, max(MIN_PEOPLE, chosen.model.min_people), help=hint)
+    real_too = st.checkbox("Include the real trips")
+    private = real_too or least == 1
+    st.caption(
+        ":red-badge[Not for sharing]" if private else "It holds no trip, and no place that few people use."
+    )
+    generated = answers_to(real, chosen)
+    st.download_button(
+        "Download the report",
+        lambda: comparison_page(real.trips, generated, reports, least, real_too),
+        f"report{'_not_for_sharing' * private}.html",
+        on_click="ignore",
+        type="primary",
+    )

@@ -1,0 +1,1 @@
+"""The Data page: reading files, looking at trips, and making regions."""

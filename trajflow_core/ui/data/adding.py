@@ -1,0 +1,91 @@
+"""Reading the user's files, correcting what was understood, and keeping the trips."""
+
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from ...files import prepare
+from ...files.settings import Settings
+from ..choices import Data, cached, choose
+from ..page import NotYet, messages
+from ..uploads import on_disk
+from ..workspace import datasets, home, regions, suggested_name, typed_path
+from .overview import show_account, show_overview
+
+COLUMNS = {
+    "lat": "Latitude",
+    "lon": "Longitude",
+    "time": "Time",
+    "date": "Date",
+    "user_id": "Person",
+    "trip_id": "Trip",
+    "mode": "Mode",
+}
+TYPED = {
+    "timezone": ("Time zone", "Of local hours, such as Asia/Tokyo."),
+    "source_timezone": ("Source time zone", "Of times that state none, such as UTC."),
+    "crs": ("Coordinate system", "Of a file that declares none, such as EPSG:6677."),
+    "encoding": ("Encoding", "Of text files, such as gbk."),
+    "layer": ("Layer", "Of a GeoPackage that has several."),
+}
+FOUND = "automatic"
+
+
+def add_data() -> None:
+    left, right = st.columns(2)
+    uploads = left.file_uploader("Upload GPS logs or trips", accept_multiple_files=True)
+    typed = right.text_input("Or name a file or folder on this computer", help="Better for large data.")
+    with st.expander("Correct the columns, the time zone, or how logs are cut into trips"):
+        options = _ask_options()
+    if not uploads and not typed.strip():
+        raise NotYet(
+            "Upload files or name a path: CSV, Parquet, GPX, KML, GeoJSON, GeoPackage, GeoLife's folders, or "
+            "a zip archive of them. Nothing leaves this computer."
+        )
+    path = typed_path(typed) if typed.strip() else None
+    data = _read(uploads, path, path and path.exists() and path.stat().st_mtime_ns, options)
+    _offer_to_keep(data)
+    show_account(data.summary)
+    show_overview(data, regions.Region(None))
+
+
+def _ask_options() -> dict[str, Any]:
+    st.caption("Give a column by its name or number. Where a message names an option, its field is here.")
+    row = st.container(horizontal=True)
+    typed = {role: row.text_input(f"{label} column", placeholder=FOUND) for role, label in COLUMNS.items()}
+    options: dict[str, Any] = {
+        "columns": {role: name.strip() for role, name in typed.items() if name.strip()}
+    }
+    row = st.container(horizontal=True)
+    for name, (label, hint) in TYPED.items():
+        options[name] = row.text_input(label, placeholder=FOUND, help=hint).strip() or None
+    row = st.container(horizontal=True)
+    return options | {
+        "date_order": row.selectbox("Date order", ["dmy", "mdy", "ymd"], None, placeholder=FOUND),
+        "person_per": row.selectbox(
+            "With no ids, a person per", ["trip", "file"], None, placeholder="data set"
+        ),
+        "stay_radius": row.number_input("Stay radius, metres", 1, value=int(Settings.stay_radius)),
+        "stay_minutes": row.number_input("Stay, minutes", 1, value=int(Settings.stay_minutes)),
+        "gap_minutes": row.number_input("Gap, minutes", 1, value=None, placeholder=FOUND),
+    }
+
+
+@cached("Reading and cleaning…", entries=2)
+def _read(uploads: list[UploadedFile], path: Path | None, version: int, options: dict[str, Any]) -> Data:
+    with on_disk(*uploads) as paths:
+        paths += [path] if path else []
+        return Data(paths[0].stem, uuid4().hex, *prepare(paths, **options))
+
+
+def _offer_to_keep(data: Data) -> None:
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    name = row.text_input("Name", suggested_name(data.name, datasets.names()), width=300).strip()
+    if row.button("Use these trips", type="primary", help=f"Keeps a cleaned copy in `{home()}`."):
+        with messages(), st.spinner("Keeping the trips…"):
+            datasets.add(name, data.trips, data.summary)
+            choose(data=name, region=regions.EVERYWHERE, view="Overview")
+            st.rerun()

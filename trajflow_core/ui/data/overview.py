@@ -1,0 +1,65 @@
+"""A set of trips at a glance, and the account of how it was read."""
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+from ...files import Summary
+from ..choices import Data, cached
+from ..colours import mode_colours
+from ..layers import Layer, outline_layer, trips_layer
+from ..map import draw_map
+from ..workspace.regions import Region
+
+
+def show_overview(data: Data, region: Region) -> None:
+    counts, people = _counts(data)
+    with st.container(horizontal=True):
+        st.metric("Simulated trips" if "simulated" in data.trips.notes else "Trips", f"{len(data.trips):,}")
+        st.metric("People", f"{people:,}" if people else "No ids")
+        st.metric("Fixes", f"{len(data.trips.time):,}")
+        st.metric("Time zone", data.trips.timezone)
+    left, right = st.columns([5, 3])
+    with left:
+        outline = [outline_layer([region.outline], "Region")] if region.outline else []
+        draw_map("data map", {"": [layer_of(data), *outline]}, data.key, spare=300)
+    with right:
+        _show_counts(counts)
+
+
+@cached()
+def layer_of(data: Data) -> Layer:
+    return trips_layer(data.trips, modes=list(data.summary.modes))
+
+
+@cached()
+def _counts(data: Data) -> tuple[pd.DataFrame, int]:
+    table = data.trips.table.assign(hour=data.trips.departure.hour)
+    counts = table.groupby(["mode", "hour"]).size().reset_index(name="trips")
+    counts["colour"] = counts["mode"].map(mode_colours(list(data.summary.modes)))
+    return counts, table["user_id"].nunique() if "user_id" in table else 0
+
+
+def _show_counts(counts: pd.DataFrame) -> None:
+    bars = alt.Chart(counts).mark_bar().encode(color=alt.Color("colour:N", scale=None))
+    trips, by_mode = alt.Tooltip("sum(trips):Q", title="trips"), alt.Y("mode:N", title=None)
+    modes = bars.encode(alt.X("sum(trips):Q", title="Trips"), by_mode, tooltip=["mode", trips])
+    hour = alt.X("hour:O", title="Hour of departure", scale=alt.Scale(domain=list(range(24))))
+    hours = bars.encode(
+        hour.axis(labelAngle=0, values=list(range(0, 24, 3))),
+        alt.Y("trips:Q", title="Trips"),
+        tooltip=["mode", "hour", "trips"],
+    )
+    st.altair_chart(modes.properties(title="By mode", height=220))
+    st.altair_chart(hours.properties(title="By hour", height=260))
+
+
+def show_account(summary: Summary) -> None:
+    left, right = st.columns([5, 3])
+    with left:
+        st.markdown("**What was understood**")
+        st.text("\n".join(summary.remarks))
+    with right:
+        st.markdown(f"**Kept {summary.fixes_kept:,} of {summary.fixes_read:,} fixes**")
+        if lost := (summary.dropped + summary.skipped).most_common():
+            st.dataframe(pd.DataFrame(lost, columns=["Dropped because", "Fixes or rows"]), hide_index=True)

@@ -1,0 +1,47 @@
+"""Making a region of the user's own, from a box on the map or from polygons."""
+
+import shapely
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from ...files.demand.zones import read_zones
+from ..choices import Data, cached, choose
+from ..layers import outline_layer
+from ..map import Ends, Markers, draw_map
+from ..page import NotYet, messages
+from ..uploads import ZONE_FILES, on_disk
+from ..workspace import regions
+from .overview import layer_of
+
+CORNERS = ("first corner", "opposite corner")
+
+
+def add_region(whole: Data) -> None:
+    left, right = st.columns([5, 2])
+    corners: Ends = st.session_state.get("corners", [None, None])
+    outline = []
+    with right, messages():
+        upload = st.file_uploader("Click two corners, or upload polygons", help=ZONE_FILES)
+        polygon = _polygon_in(upload) if upload else _box(corners)
+        outline = [outline_layer([polygon], "New region")]
+        st.metric("Trips wholly inside", f"{len(regions.around(polygon).select(whole.trips)):,}")
+        name = st.text_input("Name", "My region").strip()
+        if st.button("Use this region", type="primary"):
+            regions.add(name, polygon)
+            choose(region=name, view="Overview")
+            st.rerun()
+    with left:
+        markers = Markers(CORNERS, corners, lambda ends: st.session_state.update(corners=ends))
+        draw_map("region map", {"": [layer_of(whole), *outline]}, whole.key, markers=markers, spare=200)
+
+
+def _box(corners: Ends) -> shapely.Geometry:
+    if not all(corners):
+        raise NotYet("A region selects the trips that stay inside it. The paper's three are in the sidebar.")
+    return shapely.MultiPoint([corner[::-1] for corner in corners if corner]).envelope
+
+
+@cached("Reading the polygons…")
+def _polygon_in(upload: UploadedFile) -> shapely.Geometry:
+    with on_disk(upload) as (path,):
+        return shapely.union_all(list(read_zones(path).values()))

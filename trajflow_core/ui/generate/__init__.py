@@ -1,0 +1,1 @@
+"""The Generate page: asking for journeys or for many trips, and showing what comes."""

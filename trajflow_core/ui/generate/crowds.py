@@ -1,0 +1,48 @@
+"""Asking for many trips: a whole population, or a scenario of zones and an OD matrix."""
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from ...files import read_od_matrix
+from ...requests import Requests
+from ..choices import cached
+from ..page import NotYet, field
+from ..uploads import ZONE_FILES, on_disk
+
+MAX_TRIPS = 100_000
+
+
+def ask_count() -> int:
+    return st.number_input(
+        min_value=1, max_value=MAX_TRIPS, value=3000, step=1000, **field("Trips to generate")
+    )
+
+
+def ask_total(default: int) -> int:
+    hint = "Volumes are scaled so that the generated trips stand for this many."
+    return st.number_input("Total trips that they stand for", 1, 10**10, default, 10_000, help=hint)
+
+
+def population(count: int) -> Requests:
+    return Requests.of(mode=[None]).repeat(count)
+
+
+def ask_scenario() -> tuple[UploadedFile | None, UploadedFile | None]:
+    matrix = st.file_uploader(
+        "OD matrix", help="Columns origin_zone, destination_zone and count, or a square."
+    )
+    return matrix, st.file_uploader("Zones", help=f"{ZONE_FILES}. JIS mesh codes need none.")
+
+
+@cached("Reading the matrix…", entries=2)
+def scenario(matrix: UploadedFile | None, zones: UploadedFile | None, count: int) -> tuple[Requests, int]:
+    """At most `count` of the matrix's trips, and how many it has."""
+    if matrix is None:
+        raise NotYet(
+            "In the sidebar, upload an OD matrix and the polygons of its zones. The matrix is a CSV file "
+            "with the columns origin_zone, destination_zone and count, and optionally mode and period."
+        )
+    with on_disk(matrix, zones) as paths:
+        every = read_od_matrix(*paths)
+    drawn = every.table.sample(min(count, len(every)), random_state=0).sort_index(ignore_index=True)
+    return Requests(drawn, every.zones), len(every)

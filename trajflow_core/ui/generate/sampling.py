@@ -1,0 +1,37 @@
+"""How to generate, whatever is asked for."""
+
+from typing import NamedTuple
+
+import streamlit as st
+
+from ...model.checks import MAX_GUIDANCE
+from ..page import field
+
+MAX_SEED = 2**31 - 1
+MAX_STEPS = 100
+
+
+class Sampling(NamedTuple):
+    seed: int
+    steps: int
+    guidance: float | None
+
+
+def ask_sampling() -> Sampling:
+    with st.expander("Seed, steps and guidance"):
+        seed = st.number_input(
+            min_value=0, max_value=MAX_SEED, help="The same seed gives the same trips.", **field("Seed")
+        )
+        steps = st.slider(
+            min_value=1, max_value=MAX_STEPS, value=10, help="From noise to a route.", **field("Steps")
+        )
+        guidance = st.number_input(
+            min_value=0.0,
+            max_value=float(MAX_GUIDANCE),
+            value=None,
+            step=0.5,
+            placeholder="the recipe's own",
+            help="More gives more typical routes, and less variety. 1 is none.",
+            **field("Guidance"),
+        )
+    return Sampling(seed, steps, guidance)

@@ -1,0 +1,1 @@
+"""The Models page: training, listing, and passing models in and out."""

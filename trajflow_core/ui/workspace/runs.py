@@ -1,0 +1,116 @@
+"""Training runs. Each is a folder that a process of its own works in, so it outlives any page or tab."""
+
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from ...atomic import replacing
+from . import adding, home, models, names_in
+
+State = Literal["running", "stopping", "stopped", "failed", "finished"]
+
+_started: dict[Path, subprocess.Popen] = {}  # a new process needs a while to take its lock
+
+
+@dataclass(frozen=True)
+class Job:
+    data: str
+    region: str
+    recipe: str
+    minutes: float
+    min_people: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+
+    @property
+    def folder(self) -> Path:
+        return home() / "runs" / self.name
+
+    @property
+    def job(self) -> Job:
+        return Job(**json.loads((self.folder / "job.json").read_bytes()))
+
+    @property
+    def news(self) -> dict[str, Any]:
+        """The fields of the last `Progress`, and the `error` if there was one."""
+        return json.loads((self.folder / "news.json").read_bytes())
+
+    @property
+    def lock(self) -> FileLock:
+        """Held by the process, and freed by the system however that ends."""
+        return FileLock(self.folder / "lock")
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return (self.folder / "model.training").exists()
+
+    @property
+    def is_told_to_stop(self) -> bool:
+        return (self.folder / "stop").exists()
+
+    @property
+    def state(self) -> State:
+        if self._is_alive():
+            return "stopping" if self.is_told_to_stop else "running"
+        if models.folder_of(self.name).exists():
+            return "finished"
+        return "failed" if self.news.get("error") else "stopped"
+
+    def _is_alive(self) -> bool:
+        if self.folder in _started and _started[self.folder].poll() is None:
+            return True
+        try:
+            with self.lock.acquire(timeout=0.1):  # another tab may be asking too
+                return False
+        except Timeout:
+            return True
+
+    def tell(self, **news: Any) -> None:
+        told = self.news | news
+        with replacing(self.folder / "news.json") as scratch:
+            scratch.write_text(json.dumps(told), encoding="utf-8")
+
+    def resume(self, minutes: float | None = None) -> None:
+        """Work until `minutes` have been spent in all: by default, the job's."""
+        if self._is_alive():
+            return
+        (self.folder / "stop").unlink(missing_ok=True)
+        self.tell(error=None)
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            f"{__package__}.worker",
+            self.name,
+            str(minutes or self.job.minutes),
+        ]
+        _started[self.folder] = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+
+    def stop(self) -> None:
+        (self.folder / "stop").touch()
+
+    def forget(self) -> None:
+        if self.folder.exists() and not self._is_alive():
+            shutil.rmtree(self.folder)
+
+
+def every() -> list[Run]:
+    return [Run(name) for name in names_in("runs")]
+
+
+def start(name: str, job: Job) -> None:
+    with adding("runs", name, models.taken()) as folder:
+        (folder / "job.json").write_text(json.dumps(asdict(job)), encoding="utf-8")
+        news = {"seconds": 0, "budget": 60 * job.minutes, "losses": []}
+        (folder / "news.json").write_text(json.dumps(news), encoding="utf-8")
+    Run(name).resume()

@@ -1,0 +1,32 @@
+"""Each model's scores from when it was last judged, kept apart so that its folder stays as trained."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ...atomic import replacing
+from ...evaluation import evaluate
+from ...model import load_model
+from ...reporting.scores import score_table
+from ...requests import Requests
+from ...trips import Trips
+from . import home, models, regions, splits
+
+KEPT = ["Density 200 m", "Length", "Duration", "Fréchet km"]
+
+
+def read(folder: Path) -> dict[str, Any]:
+    return json.loads(_file_of(folder).read_bytes()) if _file_of(folder).exists() else {}
+
+
+def measure(folder: Path, trips: Trips, data: str) -> None:
+    model = load_model(folder)
+    real, train = splits.unseen(trips, [model.card], regions.Region(None))
+    figures = score_table({"": evaluate(real, model.generate(Requests.like(real)))}).iloc[0][KEPT]
+    basis = f"{len(real):,} {'held-out ' * (train is not None)}trips of {data}"
+    with replacing(_file_of(folder)) as scratch:
+        scratch.write_text(json.dumps({**figures, "Scored on": basis}), encoding="utf-8")
+
+
+def _file_of(folder: Path) -> Path:
+    return (home() / "scores" / models.arrays_of(folder)).with_suffix(".json")

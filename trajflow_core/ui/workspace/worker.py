@@ -1,0 +1,51 @@
+"""The process behind a training run: python -m trajflow_core.ui.workspace.worker NAME MINUTES."""
+
+import sys
+from contextlib import suppress
+
+from ...errors import TrajFlowError
+from ...model import Progress, train
+from . import datasets, models, regions, scores
+from .runs import Run
+
+TELL_EVERY = 0.5  # seconds
+
+
+class Stopped(Exception):
+    pass
+
+
+def work(run: Run, minutes: float) -> None:
+    job, output, told = run.job, run.folder / "model", -TELL_EVERY
+
+    def report(progress: Progress) -> None:
+        nonlocal told
+        if run.is_told_to_stop:
+            raise Stopped
+        if progress.seconds - told >= TELL_EVERY:
+            told = progress.seconds
+            run.tell(**progress._asdict())
+
+    trips, region = datasets.read(job.data)[0], regions.read(job.region)
+    options: dict = {"recipe": job.recipe, "seed": job.seed, "min_people": job.min_people}
+    model = train(
+        region.select(trips), output, minutes=minutes, region=region.box, progress=report, **options
+    )
+    run.tell(losses=model.card.losses)
+    (folder := models.folder_of(run.name)).parent.mkdir(mode=0o700, exist_ok=True)
+    output.rename(folder)
+    with suppress(TrajFlowError):  # too few trips to hold any out
+        scores.measure(folder, trips, job.data)
+
+
+def main(name: str, minutes: str) -> None:
+    run = Run(name)
+    with run.lock.acquire(timeout=5), suppress(Stopped):
+        try:
+            work(run, float(minutes))
+        except (TrajFlowError, OSError, MemoryError, RuntimeError) as error:
+            run.tell(error=str(error) or "There is not enough memory.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
