@@ -6,7 +6,7 @@ import numpy as np
 
 from ..harmonize import Paths
 from ..model import Model, grid
-from ..model.atlas import ANY_MODE, HEADINGS, _visits
+from ..model.atlas import ANY_MODE, _visits
 from ..model.journeys import Journeys
 from ..model.privacy import groups_of
 from .targets import Targets
@@ -20,26 +20,27 @@ CROWD = 12  # other people, beyond whom a cell is simply busy
 def footprints(model: Model, targets: Targets) -> dict[str, np.ndarray]:
     """Evidence from the cells that each trip passes, and from the headings that it passes them in."""
     atlas, count = model.recipe.atlas, len(targets.trips)
-    support, headings, passed = np.zeros((3, count))
+    cells, counts, headings, passed = np.zeros((4, count))
     for trip, keys, heading in _passes(model, targets):
         rows = grid.rows_among(atlas.keys, keys)
         known = rows < len(atlas.keys)
-        travelled = known.copy()
-        travelled[known] = atlas.passes[rows[known], heading[known]] > 0
+        passes = np.zeros(len(keys))
+        passes[known] = atlas.passes[rows[known], heading[known]]
 
-        # A cell that few others use is in the atlas more often if the target's person counted too.
-        cell, _ = groups_of(keys)
-        for place, present in ((cell, known), (groups_of(cell * HEADINGS + heading)[0], travelled)):
-            others = np.minimum(_people_at(place, targets.person[trip]) - 1, CROWD)
-            support += np.bincount(trip, present - _rate(present, others), count)
+        # Where few others go, the atlas has a cell more often, and more passes, if the target counted too.
+        cell, person = groups_of(keys)[0], targets.person[trip]
+        in_cell, in_lane = (_others_at(place, person) for place in (cell, groups_of(cell, heading)[0]))
+        cells += np.bincount(trip, _beyond(known, in_cell) + _beyond(passes > 0, in_lane), count)
+        counts += np.bincount(trip, _beyond(np.log(passes.clip(LEAST_WAY / 4, CROWD)), in_lane), count)
         passed += np.bincount(trip, minlength=count)
 
         # If every pass through a known cell leaves its heading there, one missing heading is an alibi.
-        found, busy = travelled[known], np.log2(1 + atlas.volume[rows[known]]).astype(int)
-        usual = _rate(found, busy).clip(ROUNDED_AWAY, 1 - ROUNDED_AWAY)
+        found, busy = passes[known] > 0, np.log2(1 + atlas.volume[rows[known]]).astype(int)
+        usual = _usual(found, busy).clip(ROUNDED_AWAY, 1 - ROUNDED_AWAY)
         odds = np.where(found, (1 - ROUNDED_AWAY) / usual, ROUNDED_AWAY / (1 - usual))
         headings += np.bincount(trip[known], np.log(odds), count)
-    return {"atlas cells": support / np.maximum(passed, 1), "atlas headings": headings}
+    passed = np.maximum(passed, 1)
+    return {"atlas cells": cells / passed, "atlas counts": counts / passed, "atlas headings": headings}
 
 
 def _passes(model: Model, targets: Targets) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -52,10 +53,14 @@ def _passes(model: Model, targets: Targets) -> Iterator[tuple[np.ndarray, np.nda
             yield trip, grid.key_of(code, level, layer), heading
 
 
-def _people_at(place: np.ndarray, person: np.ndarray) -> np.ndarray:
-    return np.bincount(place[groups_of(place, person)[1]])[place]
+def _others_at(place: np.ndarray, person: np.ndarray) -> np.ndarray:
+    return np.minimum(np.bincount(place[groups_of(place, person)[1]])[place] - 1, CROWD)
 
 
-def _rate(happened: np.ndarray, kind: np.ndarray) -> np.ndarray:
-    """How often it happened among records of each record's kind."""
-    return np.bincount(kind, happened)[kind] / np.bincount(kind)[kind]
+def _beyond(values: np.ndarray, kind: np.ndarray) -> np.ndarray:
+    return values - _usual(values, kind)
+
+
+def _usual(values: np.ndarray, kind: np.ndarray) -> np.ndarray:
+    """The mean among records of each record's kind."""
+    return np.bincount(kind, values)[kind] / np.bincount(kind)[kind]

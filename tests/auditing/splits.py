@@ -1,0 +1,7 @@
+import pandas as pd
+
+
+def in_three(trips):
+    """The trips of three separate groups of people."""
+    group = pd.factorize(trips.table["user_id"])[0] % 3
+    return [trips.take(group == number) for number in range(3)]

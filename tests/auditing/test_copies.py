@@ -1,0 +1,120 @@
+"""The audit of generated trips alone: it flags replays, however disguised, and passes other people."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+from auditing.splits import in_three
+from town import MONDAY, assemble, drive, town
+
+from trajflow_core import Trips, audit, read_trips
+from trajflow_core.auditing import FAIL, PASS, TOO_FEW, nearness
+from trajflow_core.auditing.nearness import Library, Routes, gaps
+from trajflow_core.auditing.places import rare_ends
+from trajflow_core.auditing.targets import Group
+from trajflow_core.ragged import offsets_of, row_of
+
+TAXIS = Path(__file__).parents[3] / "shared/data/sf_cabs_test.parquet"
+
+
+def jittered(trips, metres=15):
+    north, east = np.random.default_rng(0).normal(0, metres / 111_195, (2, len(trips.lat)))
+    return replace(trips, lat=trips.lat + north, lon=trips.lon + east / np.cos(np.radians(trips.lat)))
+
+
+def trimmed(trips):
+    """Without about a fifth at each end."""
+    trip = row_of(trips.offsets)
+    cut = (np.diff(trips.offsets) // 5)[trip]
+    kept = (trips.first[trip] + cut <= np.arange(len(trip))) & (
+        np.arange(len(trip)) <= trips.last[trip] - cut
+    )
+    fixes = {name: getattr(trips, name)[kept] for name in ("time", "lat", "lon")}
+    return replace(trips, offsets=offsets_of(np.bincount(trip[kept])), **fixes)
+
+
+def backwards(trips):
+    mirror = (trips.first + trips.last)[row_of(trips.offsets)] - np.arange(len(trips.lat))
+    return replace(trips, lat=trips.lat[mirror], lon=trips.lon[mirror])
+
+
+DISGUISES = {
+    "plain": lambda trips: trips,
+    "jittered": jittered,
+    "trimmed": trimmed,
+    "reversed": backwards,
+    "trimmed and reversed": lambda trips: backwards(trimmed(trips)),
+}
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_a_replay_is_flagged(groups, disguise):
+    train, holdout, _ = groups
+    result = audit(DISGUISES[disguise](train), train, holdout)
+    assert result.findings["copies"].verdict == result.findings["trip_auc"].verdict == result.verdict == FAIL
+    assert result.findings["copies"].value > 0.5 and result.membership_auc > 0.8
+    assert "do not share" in str(result)
+    assert result.riskiest.generated.table["user_id"].equals(result.riskiest.real.table["user_id"])
+
+
+def real_taxis():
+    if not TAXIS.is_file():
+        pytest.skip("needs ../shared")
+    return read_trips(TAXIS)
+
+
+@pytest.mark.parametrize("source", [lambda: town(4500, people=900), real_taxis], ids=["made up", "real"])
+def test_fresh_trips_pass(source):
+    train, holdout, fresh = in_three(source())
+    result = audit(fresh, train, holdout)
+    assert result.verdict != FAIL and not result.advice
+    assert result.findings["copies"].verdict == result.findings["trip_auc"].verdict == PASS
+    assert result.findings["copies"].value == pytest.approx(0.05, abs=0.025)
+    assert result.membership_auc == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_few_copies_among_fresh_trips_are_flagged(groups):
+    train, holdout, fresh = groups
+    mixed = Trips.concat([fresh, train.take(slice(None, None, 8))])
+    assert audit(mixed, train, holdout).findings["copies"].verdict == FAIL
+
+
+def test_three_outsiders_are_too_few_to_tell(groups):
+    train, holdout, fresh = groups
+    users = holdout.table["user_id"]
+    result = audit(fresh, train, holdout.take(users.isin(users.unique()[:3]).to_numpy()))
+    assert {finding.verdict for finding in result.findings.values()} == {TOO_FEW}
+
+
+def test_stretches_are_found_in_a_library_that_keeps_only_some_pieces(groups, monkeypatch):
+    trips = groups[0].take(np.diff(groups[0].offsets) > 15)
+    monkeypatch.setattr(nearness, "MAX_PIECES", len(trips.lat) // 3)
+    library = Library(Routes.of(trips))
+    assert library.stride > 2
+    assert library.near(Routes.of(trimmed(trips))).part.min(axis=1).max() < 0.01
+
+
+def test_distances_agree_with_shapely(groups):
+    routes = Routes.of(trips := groups[0].take(slice(40)))
+    found = gaps(routes, routes, np.roll(np.arange(40), 1)[:, None])
+    lines = trips.to_geopandas().to_crs("EPSG:6677").geometry.to_numpy()
+    probes = shapely.line_interpolate_point(lines[:, None], np.linspace(0, 1, 16), normalized=True)
+    expected = shapely.distance(probes, np.roll(lines, 1)[:, None]).mean(axis=1)
+    assert found.part[:, 0] == pytest.approx(expected, rel=0.01, abs=0.5)  # a sphere against an ellipsoid
+
+
+def test_ends_count_as_rare_by_people_not_by_visits():
+    random = np.random.default_rng(0)
+
+    def to(*ends):
+        trips = assemble([drive([0, end], MONDAY, 9, random) for end in ends], "CAR", "anyone")
+        return Group(trips, np.arange(len(ends)))
+
+    lonely, shared, unused = 1000, 1000j, -1000
+    members = to(*[lonely] * 200, shared, shared, shared)._replace(person=np.r_[[0] * 199, 1, 0, 1, 2])
+    outsiders = to(*[unused] * 20)
+    found = rare_ends(to(*[lonely, shared, unused, unused] * 50).trips, members, outsiders, 3)
+    assert (found.value, found.reference, found.verdict) == (1 / 8, 0, FAIL)
+    assert rare_ends(to(*[lonely] * 50).trips, members, outsiders, 2).verdict == PASS
