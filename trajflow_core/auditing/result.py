@@ -61,8 +61,8 @@ class Audit:
     def findings_table(self) -> pd.DataFrame:
         rows = {
             TOPICS[name].title: {
-                "figure": "-" if found.value is None else f"{found.value:.3f}",
-                "interval": "-" if found.value is None else f"{found.low:.3f} to {found.high:.3f}",
+                "figure": "n/a" if found.value is None else f"{found.value:.3f}",
+                "interval": "n/a" if found.value is None else f"{found.low:.3f} to {found.high:.3f}",
                 "reference": f"{found.reference:.3f}",
                 "limit": f"{found.limit:.3f}",
                 "verdict": found.verdict,

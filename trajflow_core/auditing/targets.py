@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..trips import Trips
 from .estimates import normal
+from .findings import LEAST_PEOPLE
 from .nearness import Library, Routes, nearest_other
 
 TRIPS_PER_PERSON = 10  # wanted of each person in a sample, so that people can be attacked too
@@ -28,7 +29,7 @@ class Group(NamedTuple):
         _, person, sizes = np.unique(self.person[order], return_inverse=True, return_counts=True)
         queue = random.permutation(len(sizes))
         enough = np.searchsorted(np.cumsum(np.minimum(sizes[queue], TRIPS_PER_PERSON)), count) + 1
-        chosen = np.isin(person, queue[:enough])
+        chosen = np.isin(person, queue[: max(enough, 2 * LEAST_PEOPLE)])
         turn = pd.Series(person[chosen]).groupby(person[chosen]).cumcount().to_numpy()
         return self.take(order[chosen][np.argsort(turn, kind="stable")[:count]])
 
