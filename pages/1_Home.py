@@ -1,7 +1,7 @@
 import streamlit as st
 
 from trajflow_core.ui import home
-from trajflow_core.ui.page import page
+from trajflow_core.ui.page import messages, page
 
 with page("Home") as choices:
     st.markdown(
@@ -10,5 +10,5 @@ with page("Home") as choices:
     )
     maps = st.container()
     home.show_next_steps(choices)
-    with maps:
+    with maps, messages():
         home.show_beside(choices)

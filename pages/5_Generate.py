@@ -35,6 +35,6 @@ with page("Generate", uses=["model"]) as choices:
             summarise(order.trips)
             offer_download(order, total)
     with map_area:
-        scene = f"{chosen.key} {kind} {st.session_state.get('typed')}"
+        scene = f"{chosen.key} {kind} {st.session_state.get('typed') if markers else len(layers)}"
         draw_map("map", {"": layers}, scene, chosen, markers, spare=310)
     describe_model(chosen)

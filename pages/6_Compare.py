@@ -15,7 +15,7 @@ with page("Compare") as choices:
         if view == "Pairs":
             show_pair(real, generated, choices.model)
         elif view == "Histograms":
-            show_histograms(real, generated)
+            show_histograms(real, generated, choices.model)
         else:
             show_maps(view, real, generated, choices.model, scene=unseen.key)
         describe_pairs(unseen, train)

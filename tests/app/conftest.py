@@ -1,45 +1,31 @@
 """The app as a user meets it: started by its command, and opened in Chromium."""
 
-import os
-import shutil
-import socket
-import subprocess
-import sysconfig
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-# Set TRAJFLOW_COMMAND to test another installation.
-COMMAND = os.environ.get("TRAJFLOW_COMMAND") or shutil.which("trajflow", path=sysconfig.get_path("scripts"))
-
-expect.set_options(timeout=90_000)  # the first run compiles the kernels
+from tests.app.driving import chromium, new_tab, serving
 
 
 @pytest.fixture(scope="package")
-def port(tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [COMMAND, "app", "--port", str(port), "--no-browser"]
-    options = {"stdout": subprocess.PIPE, "text": True, "env": os.environ | {"PYTHONUNBUFFERED": "1"}}
-    with subprocess.Popen(command, cwd=tmp_path_factory.mktemp("elsewhere"), **options) as server:
-        try:
-            assert f"http://127.0.0.1:{port}" in next(line for line in server.stdout if "URL" in line)
-            yield port
-        finally:
-            server.kill()
+def served_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="package")
+def address(served_home):
+    with serving(served_home, OMP_NUM_THREADS="1") as address:
+        yield address
 
 
 @pytest.fixture(scope="package")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
-def page(browser, port):
-    """The app in a new tab. The test fails on a script error, a traceback or a request to another host."""
-    page = browser.new_page(viewport={"width": 1200, "height": 800})
-    faults = []
+def page(browser, address):
+    """A new tab. The test fails on a script error, a traceback or a request to another host."""
+    page, faults = new_tab(browser, address), []
     page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
 
@@ -47,11 +33,15 @@ def page(browser, port):
         faults.append(route.request.url)
         route.abort()
 
-    page.route(lambda url: not url.startswith(f"http://127.0.0.1:{port}/"), refuse)
-    page.goto(f"http://127.0.0.1:{port}")
-    expect(page.locator("iframe, [role=alert]").first).to_be_attached()
-    assert not page.get_by_role("alert").all_inner_texts()
+    page.route(lambda url: not url.startswith(f"{address}/"), refuse)
     yield page
     faults += page.get_by_test_id("stException").all_inner_texts()
     page.close()
     assert not faults
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty workspace, for tests without a browser."""
+    monkeypatch.setenv("TRAJFLOW_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ..errors import TrajFlowError
-from ..evaluation import Report
+from ..evaluation import Report, answers
 from ..evaluation.histograms import histograms
 from ..evaluation.references import sample
 from ..trips import Trips
@@ -36,13 +36,14 @@ def comparison_page(
     scores = score_table(reports)
     glossary = pd.DataFrame(list(meanings(scores).items()), columns=["Term", "Meaning"])
     bins = pictures.histogram_grid(histograms(sets))
+    given = ". Departures match because the model was given them" * answers(generated, real)
     parts = [
         paragraph(f"{len(generated):,} trips ({name}) beside {len(real):,} real ones."),
         _privacy(min_people, real_trips),
         *map(warning, report.notes),
         section("Scores", paragraph("Lower is better throughout."), table(scores), "<br>", table(glossary)),
         section("Where the trips go", _densities(real, generated, None if real_trips else min_people)),
-        section("How far, how long and when", picture("Shares of each mode's trips", bins)),
+        section("How far, how long and when", picture(f"Shares of each mode's trips{given}", bins)),
     ]
     if real_trips:
         maps = pictures.trip_maps({name: sample(trips, TRIPS_DRAWN) for name, trips in sets.items()})

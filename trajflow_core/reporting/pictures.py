@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import LinearSegmentedColormap, LogNorm, SymLogNorm
+from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
@@ -30,7 +30,7 @@ def density_maps(cells: pd.DataFrame) -> Figure:
     amounts = {"cmap": "magma_r", "norm": LogNorm(least / 2, most)}
     gaps = {
         "cmap": LinearSegmentedColormap.from_list("", [COLOURS["Real"], "#eeeeee", COLOURS["Generated"]]),
-        "norm": SymLogNorm(least, vmin=-(gap := max(least, np.abs(np.diff(shares)).max())), vmax=gap),
+        "norm": CenteredNorm(0, max(least, np.quantile(np.abs(np.diff(shares)), 0.98))),
     }
     maps: dict[str, tuple[pd.Series, dict]] = {
         "Real": (cells["real"], amounts),
@@ -96,5 +96,5 @@ def histogram_grid(bins: pd.DataFrame) -> Figure:
 def _stairs(axes: Axes, bins: pd.DataFrame) -> None:
     for name, own in bins.groupby("set", sort=False):
         edges, filled = [*own["low"], own["high"].iloc[-1]], name == "Real"
-        style = {"fill": filled, "alpha": 0.45 if filled else 1, "linewidth": 0 if filled else 1.8}
+        style: dict = {"fill": filled, "alpha": 0.45 if filled else 1, "linewidth": 0 if filled else 1.8}
         axes.stairs(own["percent"], edges, color=COLOURS[str(name)], label=name, **style)

@@ -7,7 +7,7 @@ USUAL = {"WALK": "#009E73", "BIKE": "#CC79A7", "BUS": "#E69F00", "CAR": "#0072B2
 SPARE = ["#56B4E9", "#C9B800"]
 NEUTRAL = "#7A828E"
 FLOW = "#EE3377"
-VOLUMES = ["#F2C14E", "#F28E3B", "#E0523F", "#B42C7A", "#7A2FD0"]  # readable on light and on dark
+VOLUMES = ["#E0A93E55", "#F28E3BAA", "#E0523F", "#C42C8A", "#8A3FF0"]  # the least fade into either theme
 
 
 def mode_colours(modes: Sequence[str]) -> dict[str, str]:

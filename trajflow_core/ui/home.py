@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from ..errors import TrajFlowError
 from .choices import Choices
+from .data.overview import layer_of
 from .layers import trips_layer
 from .map import draw_map
-from .page import link
+from .page import NotYet, link
 from .pairs import answers_to, describe_pairs, real_trips
 
 TRIPS_SHOWN = 1000
@@ -19,7 +21,11 @@ NEXT = {
 
 def show_beside(choices: Choices) -> None:
     chosen = choices.model
-    real, train = real_trips(choices, [chosen])
+    try:
+        real, train = real_trips(choices, [chosen])
+    except TrajFlowError as error:
+        draw_map("home", {"Real": [layer_of(choices.data)]}, choices.data.key, spare=380)
+        raise NotYet(str(error)) from None
     # The first generation after installing compiles for a while, so the real trips go ahead of it.
     ready = st.session_state.get("answered") == real.key
     sets = {"Real": real.trips, "Generated": answers_to(real, chosen) if ready else None}

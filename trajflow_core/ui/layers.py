@@ -76,7 +76,7 @@ def cells_layer(
 ) -> Layer:
     """Cells (lat, lon, metres) in one colour for each span between `breaks`. Hovering shows a value."""
     order = np.argsort(values.abs().to_numpy())
-    numbers = [np.format_float_positional(edge, 2, fractional=False, trim="-") for edge in breaks]
+    numbers = [f"{float(f'{edge:.2g}'):,.10g}" for edge in breaks]
     spans = [f"under {numbers[0]}", *map("{} to {}".format, numbers, numbers[1:]), f"{numbers[-1]} or more"]
     return {
         "kind": "cells",

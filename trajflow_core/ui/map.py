@@ -17,6 +17,7 @@ from .layers import Layer
 
 Point = tuple[float, float]  # latitude, longitude
 Ends = list[Point | None]
+Corners = list[list[float]]  # south-west and north-east, each as longitude, latitude
 
 CANVAS = Path(__file__).with_name("canvas")
 DECK_GL = Path(pydeck.__file__).parent / "nbextension/static"  # internal to pydeck, hence its narrow range
@@ -50,14 +51,14 @@ def draw_map(
 
     described = json.dumps(list(panels.items()), default=set_aside)
     numbers = packed(np.concatenate([[], *arrays]))
-    shown = [layer["points"] for layers in panels.values() for layer in layers]
+    shown = [_points_of(layer) for layers in panels.values() for layer in layers]
     shown += [np.array([end[::-1]] * 100) for end in (markers.ends if markers else []) if end]
     cells = atlas_cells(atlas) if atlas else np.empty((0, 4))
-    bounds = bounds_of(np.concatenate([np.empty((0, 2)), *shown]), cells[:, :2])
+    bounds, focus = bounds_of(np.concatenate([np.empty((0, 2)), *shown]), cells[:, :2])
     # Declaring a folder as a component is how Streamlit comes to serve its files.
     components.declare_component("deck", path=DECK_GL)
     components.declare_component("canvas", path=CANVAS)(
-        **land_and_places(bounds_of(cells[:, :2]) if markers and len(cells) else bounds),
+        **land_and_places(bounds_of(cells[:, :2])[0] if markers and len(cells) else bounds),
         atlas=packed(cells),
         atlas_key=atlas and atlas.key,
         panels=described,
@@ -65,6 +66,7 @@ def draw_map(
         content=zlib.crc32(numbers, zlib.crc32(described.encode())),
         scene=f"{key} {scene}",
         bounds=bounds,
+        focus=focus,
         spare=spare,
         tiles=st.session_state.get("tiles", False),
         markers=markers and {"names": markers.names, "ends": markers.ends},
@@ -73,9 +75,20 @@ def draw_map(
     )
 
 
-def bounds_of(*candidates: np.ndarray) -> list[list[float]]:
-    """The corners, as longitude and latitude, around most of the first set of points that has any."""
+def _points_of(layer: Layer) -> np.ndarray:
+    """Busy cells count for more, so that a few long trips do not decide the view."""
+    if "values" not in layer:
+        return layer["points"]
+    weight = np.abs(layer["values"]) + 1e-9
+    return np.random.default_rng(0).choice(layer["points"], 5000, p=weight / weight.sum())
+
+
+def bounds_of(*candidates: np.ndarray) -> tuple[Corners, Corners]:
+    """Around the first set of points that has any: all of them, and the bulk without its far outliers."""
     points = next((points for points in candidates if len(points)), np.array([[-120, -40], [150, 60]]))
     lon, lat = points[:: len(points) // 20_000 + 1].T
     lon = lon[0] + (lon - lon[0] + 180) % 360 - 180  # on past the antimeridian
-    return np.quantile(np.c_[lon, lat], [0.002, 0.998], axis=0).tolist()
+    least, low, high, most = np.quantile(np.c_[lon, lat], [0, 0.2, 0.8, 1], axis=0)
+    reach = 1.5 * (high - low).max() or np.inf
+    every = np.array([least, most])
+    return every.tolist(), every.clip(low - reach, high + reach).tolist()

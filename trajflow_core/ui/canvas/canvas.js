@@ -18,15 +18,15 @@ function look({ longitude, latitude, zoom }) {
   placeMarkers();
 }
 
-function fitted(height) {
+function fitted(bounds, height) {
   const width = Math.max(200, innerWidth / panels.length);
   const padding = Math.min(width, height) / (args.markers ? 7 : 20);
-  return new deck.WebMercatorViewport({ width, height }).fitBounds(args.bounds, { padding, maxZoom: 15 });
+  return new deck.WebMercatorViewport({ width, height }).fitBounds(bounds, { padding, maxZoom: 15 });
 }
 
 byId("zoom-in").onclick = () => look({ ...view, zoom: view.zoom + 1 });
 byId("zoom-out").onclick = () => look({ ...view, zoom: view.zoom - 1 });
-byId("fit").onclick = () => look(fitted(innerHeight));
+byId("fit").onclick = () => look(fitted(args.bounds, innerHeight));
 
 function showPanels() {
   const numbers = floats(args.numbers);
@@ -58,7 +58,7 @@ function render({ args: next, theme }) {
   }
   // Only news from the page may move a marker, which the user could be dragging.
   if (changed("markers")) ends = [...(args.markers?.ends ?? [null, null])];
-  look(changed("scene") ? (JSON.parse(sessionStorage.getItem(args.scene)) ?? fitted(height)) : view);
+  look(changed("scene") ? (JSON.parse(sessionStorage.getItem(args.scene)) ?? fitted(args.focus, height)) : view);
   if (changed("content")) rewind();
   else if (repaint) showMoment();
 }

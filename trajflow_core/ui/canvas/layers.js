@@ -4,8 +4,9 @@ const TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png";
 
 const floats = (bytes) => new Float32Array(bytes.slice().buffer);
 const rgb = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+const rgba = (hex) => [...rgb(hex), parseInt(hex.slice(7) || "ff", 16)];
 const spans = (offsets) => Array.from(offsets.slice(1), (stop, i) => [offsets[i], stop]);
-const fading = (count) => Math.max(30, 255 / count ** 0.22); // so that shared stretches stand out
+const fading = (count) => Math.max(45, 255 / count ** 0.18); // so that shared stretches stand out
 const LINE = { positionFormat: "XY", wrapLongitude: true, widthUnits: "pixels" };
 
 function backdropLayers(args, dark) {
@@ -38,14 +39,14 @@ function backdropLayers(args, dark) {
       getRadius: (_, { index }) => 0.6 * atlas[4 * index + 2],
       getFillColor: (_, { index }) => [135, 140, 150, 14 + 70 * atlas[4 * index + 3]],
       radiusMinPixels: 0.6,
-      radiusMaxPixels: 3,
+      radiusMaxPixels: 14,
     }),
   ];
 }
 
 // Each kind gives `at(moment)`, its layers at a moment from 0 to 1, and if it moves, `clock` and `seconds`.
 const KINDS = {
-  paths({ points, offsets, group, palette, seconds }, id) {
+  paths({ points, offsets, group, palette, seconds, width = 1 }, id) {
     const [data, colours] = [spans(offsets), palette.map(rgb)];
     const lines = (alpha) => ({
       ...LINE,
@@ -53,7 +54,7 @@ const KINDS = {
       getPath: ([start, stop]) => points.subarray(2 * start, 2 * stop),
       getColor: (_, { index }) => [...colours[group[index]], alpha],
     });
-    const getWidth = data.length > 2000 ? 1 : data.length > 200 ? 1.5 : 2.5;
+    const getWidth = width * (data.length > 2000 ? 1 : data.length > 200 ? 1.5 : 2.5);
     const still = { id, ...lines(fading(data.length)), getWidth };
     if (!seconds) return { at: () => new deck.PathLayer(still) };
 
@@ -66,11 +67,11 @@ const KINDS = {
       getWidth: getWidth + 2,
       capRounded: true,
       getTimestamps: ([start, stop]) => seconds.subarray(start, stop),
-      trailLength: Math.min((last - first) / 8, 1200),
+      trailLength: Math.min((last - first) / 20, 1200),
     };
     return {
       at: (moment) => [
-        new deck.PathLayer({ ...still, opacity: 0.03 }),
+        new deck.PathLayer({ ...still, getColor: [135, 140, 150, 40] }),
         new deck.TripsLayer({ ...moving, currentTime: now(moment) }),
       ],
       clock: (moment) => new Date(1000 * now(moment)).toISOString().slice(11, 16),
@@ -98,7 +99,7 @@ const KINDS = {
   },
 
   cells({ points, metres, values, group, palette, unit }, id) {
-    const colours = palette.map(rgb);
+    const colours = palette.map(rgba);
     const cells = {
       id,
       data: { length: values.length },

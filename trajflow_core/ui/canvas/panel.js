@@ -57,7 +57,7 @@ class Panel {
     const shown = [];
     for (const [name, lat, lon] of places) {
       const [x, y] = screen.project([lon, lat]);
-      const visible = x > 0 && y > 0 && x < screen.width && y < screen.height;
+      const visible = x > 30 && y > 30 && x < screen.width - 30 && y < screen.height - 45;
       if (visible && shown.every((other) => Math.abs(other.x - x) > 120 || Math.abs(other.y - y) > 60)) {
         shown.push({ name, x, y });
       }

@@ -6,33 +6,43 @@ import streamlit as st
 
 from ...evaluation.histograms import QUANTITIES, histograms
 from ...reporting.pictures import COLOURS
-from ..choices import Data
+from ...requests import Requests
+from ...trips import Trips
+from ..choices import Chosen, Data, cached
 from ..page import ask_view
 
 ACROSS = 3
 
 
-def show_histograms(real: Data, generated: Data) -> None:
-    label = ask_view(*QUANTITIES.values())
-    bins = histograms({"Real": real.trips, "Generated": generated.trips})
+def show_histograms(real: Data, generated: Data, chosen: Chosen) -> None:
+    label, trips = ask_view(*QUANTITIES.values()), generated.trips
+    if label == QUANTITIES["hour"] and chosen.model.card.research:
+        st.caption("This recipe is given each trip's departure, so they match.")
+    elif label == QUANTITIES["hour"]:
+        st.caption("For these charts the model is told only each trip's mode, and draws the departure.")
+        trips = _told_only_modes(real, chosen)
+    bins = histograms({"Real": real.trips, "Generated": trips})
     modes = bins[bins["quantity"].map(QUANTITIES) == label].groupby("mode", sort=False)
     columns = st.columns(min(ACROSS, len(modes)))
     for number, (mode, own) in enumerate(modes):
-        columns[number % ACROSS].altair_chart(_chart(own, label).properties(title=mode, height=270))
+        columns[number % ACROSS].altair_chart(_chart(own, label).properties(title=mode, height=300))
 
 
-def _chart(bins: pd.DataFrame, label: str) -> alt.Chart:
+@cached("Generating…")
+def _told_only_modes(real: Data, chosen: Chosen) -> Trips:
+    return chosen.model.generate(Requests.of(real=True, mode=real.trips.table["mode"]))
+
+
+def _chart(bins: pd.DataFrame, label: str) -> alt.LayerChart:
     scale = alt.Scale(type="linear" if label == QUANTITIES["hour"] else "log", nice=False)
     colours = alt.Scale(domain=list(COLOURS), range=list(COLOURS.values()))
-    return (
-        alt.Chart(bins)
-        .mark_rect(opacity=0.55)
-        .encode(
-            alt.X("low:Q", title=label, scale=scale).axis(grid=False, format="~r"),
-            alt.X2("high:Q"),
-            alt.Y("percent:Q", title="% of trips"),
-            alt.Y2(datum=0),
-            alt.Color("set:N", title=None, scale=colours).legend(orient="top"),
-            tooltip=["set", *(alt.Tooltip(name, format=".3~r") for name in ("low", "high", "percent"))],
-        )
+    both = alt.Chart().encode(
+        alt.X("low:Q", title=label, scale=scale).axis(grid=False, format="~r"),
+        alt.Y("percent:Q", title="% of trips"),
+        alt.Color("set:N", title=None, scale=colours).legend(orient="top-right"),
+        tooltip=["set", *(alt.Tooltip(name, format=".3~r") for name in ("low", "high", "percent"))],
     )
+    real, generated = (bins[bins["set"] == name] for name in COLOURS)
+    closed = pd.concat([generated, generated[-1:].assign(low=generated["high"].max())])
+    bars = both.properties(data=real).mark_rect(opacity=0.5).encode(alt.X2("high:Q"), alt.Y2(datum=0))
+    return bars + both.properties(data=closed).mark_line(interpolate="step-after")

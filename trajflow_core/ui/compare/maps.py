@@ -1,6 +1,5 @@
 """The two sets on maps: side by side, overlaid, as a difference, or one pair at a time."""
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -8,13 +7,14 @@ from ...evaluation.distances import paired
 from ...evaluation.paths import paths_of
 from ...reporting.densities import densities
 from ...reporting.pictures import COLOURS
+from ...trips import Trips
 from ..choices import Chosen, Data, cached
 from ..layers import Layer, cells_layer, trips_layer
 from ..map import draw_map
 from ..page import plain
 
 SIDE_BY_SIDE, OVERLAID, DIFFERENCE = LAYOUTS = "Side by side", "Overlaid", "Density difference"
-GAPS = [COLOURS["Real"], "#D9BC8C", "#B9BCC2", "#B7A6E8", COLOURS["Generated"]]
+GAPS = [COLOURS["Real"], "#C99F5CAA", "#8A909A40", "#A08AE0AA", COLOURS["Generated"]]
 
 
 def show_maps(layout: str, real: Data, generated: Data, chosen: Chosen, scene: str) -> None:
@@ -23,10 +23,16 @@ def show_maps(layout: str, real: Data, generated: Data, chosen: Chosen, scene: s
         modes = list(real.summary.modes)
         panels = {name: [trips_layer(trips, modes=modes)] for name, trips in sets.items()}
     elif layout == OVERLAID:
-        panels = {"": [trips_layer(trips, name, COLOURS[name]) for name, trips in sets.items()]}
+        panels = {"": _overlaid(sets)}
     else:
         panels = {"Purple: more generated trips than real. Brown: fewer.": [_difference(real, generated)]}
     draw_map("compare map", panels, scene, None if layout == DIFFERENCE else chosen, spare=230)
+
+
+def _overlaid(sets: dict[str, Trips]) -> list[Layer]:
+    """The real trips are wider, to show from under the generated ones."""
+    real, generated = (trips_layer(trips, name, COLOURS[name]) for name, trips in sets.items())
+    return [real | {"width": 2.2}, generated]
 
 
 @cached("Counting the trips in each cell…")
@@ -35,7 +41,7 @@ def _difference(real: Data, generated: Data) -> Layer:
     gap = cells["generated"] - cells["real"]
     small = max(gap.abs().quantile(0.6), 50 / len(real.trips))
     unit = f"% of trips, in {cells['metres'].iloc[0]:,} m cells"
-    return cells_layer(cells, gap, small * np.array([-3, -1, 1, 3]), GAPS, unit)
+    return cells_layer(cells, gap, [small * times for times in (-3, -1, 1, 3)], GAPS, unit)
 
 
 def show_pair(real: Data, generated: Data, chosen: Chosen) -> None:
@@ -52,8 +58,7 @@ def show_pair(real: Data, generated: Data, chosen: Chosen) -> None:
         figures = {name: (trip.length[0] / 1000, trip.duration[0] / 60) for name, trip in pair.items()}
         st.dataframe(pd.DataFrame(figures, ["km", "minutes"]).round(1))
     with right:
-        layers = [trips_layer(trip, name, COLOURS[name]) for name, trip in pair.items()]
-        draw_map("pair map", {"": layers}, f"{real.key} {rank}", atlas=chosen, spare=230)
+        draw_map("pair map", {"": _overlaid(pair)}, f"{real.key} {rank}", atlas=chosen, spare=230)
 
 
 @cached()

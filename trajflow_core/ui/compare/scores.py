@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from ...auditing import Audit
+from ...auditing.report import privacy_section
 from ...evaluation import Report, evaluate
 from ...reporting.comparison import MIN_PEOPLE, comparison_page
 from ...reporting.scores import FIGURES, meanings, score_table
@@ -45,10 +47,11 @@ def _offer_report(real: Data, chosen: Chosen, reports: dict[str, Report]) -> Non
     st.caption(
         ":red-badge[Not for sharing]" if private else "It holds no trip, and no place that few people use."
     )
-    generated = answers_to(real, chosen)
+    generated, audit = answers_to(real, chosen), chosen.model.card.audit
+    sections = [privacy_section(Audit.from_figures(audit))] if audit else []
     st.download_button(
         "Download the report",
-        lambda: comparison_page(real.trips, generated, reports, least, real_too),
+        lambda: comparison_page(real.trips, generated, reports, least, real_too, sections),
         f"report{'_not_for_sharing' * private}.html",
         on_click="ignore",
         type="primary",

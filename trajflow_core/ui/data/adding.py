@@ -53,7 +53,7 @@ def add_data() -> None:
 
 
 def _ask_options() -> dict[str, Any]:
-    st.caption("Give a column by its name or number. Where a message names an option, its field is here.")
+    st.caption("Give a column by its name or number. Options in messages, such as --timezone, are these.")
     row = st.container(horizontal=True)
     typed = {role: row.text_input(f"{label} column", placeholder=FOUND) for role, label in COLUMNS.items()}
     options: dict[str, Any] = {

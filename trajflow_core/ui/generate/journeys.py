@@ -115,14 +115,16 @@ def requests_for(journeys: list[Journey], timezone: str) -> Requests:
     for name, text, end in zip(map(str.lower, FIELDS), last.typed, last.ends, strict=True):
         if end is None and text.strip():
             raise TrajFlowError(
-                f"Write the {name} as a town's name in Latin letters, or as latitude, longitude in degrees, "
-                "such as 35.681, 139.767."
+                f"The {name} was not found. Name a town of 15,000 people or more, in Latin letters, or give "
+                "latitude, longitude in degrees, such as 35.681, 139.767."
             )
         if end is None and not kept:
             raise NotYet(f"Click the map to set the {name}, or type it.")
     whole = journeys if all(last.ends) else kept
     rows = pd.DataFrame([_row(journey, timezone) for journey in whole])
-    return Requests.of(**rows.to_dict("series")).repeat(np.array([journey.trips for journey in whole]))
+    return Requests.of(**{name: rows[name] for name in rows.columns}).repeat(
+        np.array([journey.trips for journey in whole])
+    )
 
 
 def _row(journey: Journey, timezone: str) -> dict[str, Any]:

@@ -68,7 +68,7 @@ def layers_of(order: Order, sight: str, total: int) -> list[Layer]:
         layer = flow_layer(*model.flow_steps(some, **order.sampling._asdict()), FLOW)
     elif sight == VOLUME:
         cells = order.volumes(total)
-        edges = np.geomspace(cells["trips"].min(), cells["trips"].max(), len(VOLUMES) + 1)[1:-1]
+        edges = np.geomspace(cells["trips"].min(), cells["trips"].max(), len(VOLUMES) + 1)[1:-1].tolist()
         unit = f"trips through a {cells['metres'].iloc[0]:,} m cell"
         layer = cells_layer(cells, cells["trips"], edges, VOLUMES, unit)
     else:

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from ...auditing import Audit
 from ...errors import TrajFlowError
 from ...model.card import Card
 from ...model.store import read_card
@@ -28,16 +29,17 @@ def _row(name: str) -> dict[str, Any]:
         return {"Model": name, "Learned from": "Damaged"}
     return {
         "Model": name,
-        "Learned from": f"{card.trips:,} {'simulated ' * card.simulated}trips, {card.people:,} people",
+        "Learned from": f"{card.trips:,} {'simulated ' * card.simulated}trips",
         "Region": next(iter(regions.with_box(card.region)), card.region),
         "Recipe": card.recipe,
         "Privacy": _privacy(card),
+        "Audit": card.audit["verdict"] if card.audit else "none",
         **scores.read(folder),
     }
 
 
 def _privacy(card: Card) -> str:
-    return "Not for sharing" if card.min_people == 1 else f"{card.min_people}+ people a place"
+    return "Not for sharing" if card.min_people == 1 else f"{card.min_people}+ people"
 
 
 def show_chosen(choices: Choices) -> None:
@@ -46,7 +48,10 @@ def show_chosen(choices: Choices) -> None:
     with left, messages():
         st.markdown(f"**{plain(chosen.name)}**")
         describe_model(chosen)
-        st.text(f"Trained for {card.minutes:g} minutes. Modes: {', '.join(card.modes)}. {card.timezone}.")
+        st.text(
+            f"Learned from {card.people:,} people in {card.minutes:g} minutes. "
+            f"Modes: {', '.join(card.modes)}. Time zone: {card.timezone}."
+        )
         _show_audit(card)
         row = st.container(horizontal=True)
         file = f"{chosen.name}{' - not for sharing' * (card.min_people == 1)}.zip"
@@ -62,7 +67,13 @@ def show_chosen(choices: Choices) -> None:
 
 
 def _show_audit(card: Card) -> None:
-    pass
+    if card.audit:
+        audit = Audit.from_figures(card.audit)
+        st.text(
+            f"Privacy audit: {audit.headline} Best attack: AUC {audit.membership_auc:.2f}; 0.5 is a guess."
+        )
+    else:
+        st.text("Training did not audit this model. Audit it on the Privacy page before you share it.")
 
 
 def add_model() -> None:

@@ -17,7 +17,7 @@ NO_TIME = 0.001  # minutes: a resumed run that has none left saves what it has
 
 def ask_training(choices: Choices) -> None:
     data, region = choices.data, choices.names["region"]
-    st.text(f"Learn from the {len(data.trips):,} trips of {data.name}, in the region {region}.")
+    st.text(f"Learn from {len(data.trips):,} trips: the data and the region that are chosen in the sidebar.")
     row = st.container(horizontal=True)
     about = data.name if region == regions.EVERYWHERE else f"{data.name} {region}"
     name = row.text_input("Name", suggested_name(about, models.taken())).strip()

@@ -3,8 +3,9 @@
 import sys
 from contextlib import suppress
 
+from ...auditing import train
 from ...errors import TrajFlowError
-from ...model import Progress, train
+from ...model import Progress
 from . import datasets, models, regions, scores
 from .runs import Run
 
@@ -40,11 +41,17 @@ def work(run: Run, minutes: float) -> None:
 
 def main(name: str, minutes: str) -> None:
     run = Run(name)
-    with run.lock.acquire(timeout=5), suppress(Stopped):
+    with run.lock.acquire(timeout=5):
         try:
-            work(run, float(minutes))
-        except (TrajFlowError, OSError, MemoryError, RuntimeError) as error:
-            run.tell(error=str(error) or "There is not enough memory.")
+            with suppress(Stopped):
+                work(run, float(minutes))
+        except (TrajFlowError, OSError) as error:
+            run.tell(error=str(error))
+        except Exception as error:
+            run.tell(
+                error=f"Training ended with a {type(error).__name__}. The app's terminal has the details."
+            )
+            raise
 
 
 if __name__ == "__main__":

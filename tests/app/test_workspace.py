@@ -1,0 +1,123 @@
+import time
+from io import BytesIO
+from zipfile import ZipFile
+
+import pytest
+import shapely
+from town import LAT, LON, town, trained
+
+from trajflow_core import TrajFlowError, load_model
+from trajflow_core.files import prepare
+from trajflow_core.model import held_out
+from trajflow_core.ui.workspace import datasets, models, regions, runs, scores, splits
+
+SHIPPED = "Central Tokyo (simulated)"
+TRIANGLE = shapely.Polygon([(LON - 0.01, LAT - 0.01), (LON + 0.07, LAT - 0.01), (LON - 0.01, LAT + 0.05)])
+
+pytestmark = pytest.mark.usefixtures("home")
+
+
+@pytest.mark.parametrize(
+    "name", ["", "..", "../out", "a/b", "a\\b", "/out", ".hidden", "a.", "x" * 61, "a\n"]
+)
+def test_a_name_cannot_lead_elsewhere(name, tmp_path):
+    with pytest.raises(TrajFlowError, match="Give a name"):
+        regions.add(name, TRIANGLE)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_name_is_never_overwritten():
+    regions.add("東京 west", TRIANGLE)
+    for name in ("東京 WEST", "Japan"):
+        with pytest.raises(TrajFlowError, match="is taken"):
+            regions.add(name, shapely.box(0, 0, 1, 1))
+    assert regions.read("東京 west").polygon == TRIANGLE
+
+
+def test_data_keeps_the_account_of_its_first_reading():
+    fixes = town(20).to_pandas()
+    fixes.loc[3, ["lat", "lon"]] = 0
+    datasets.add("mine", *prepare(fixes))
+    trips, summary = datasets.read("mine")
+    assert len(trips.time) == len(fixes) - 1
+    assert summary.dropped == {"position (0, 0)": 1}
+
+
+def rezipped(change):
+    with ZipFile(BytesIO(models.archive(SHIPPED))) as source, ZipFile(content := BytesIO(), "w") as zipped:
+        for name, data in change({name: source.read(name) for name in source.namelist()}).items():
+            zipped.writestr(name, data)
+    return content
+
+
+def test_only_the_model_is_taken_from_an_archive(home, tmp_path):
+    extras = {"../../out.txt": b"x", "notes.txt": b"x"}
+    models.add_archive("mine", rezipped(lambda files: {f"sub/{n}": files[n] for n in files} | extras))
+    assert load_model(home / "models/mine").card == load_model("central-tokyo").card
+    assert sorted(path.suffix for path in tmp_path.rglob("*.*")) == [".json", ".safetensors"]
+
+
+def test_a_bad_archive_gets_a_message_and_leaves_nothing(home, monkeypatch):
+    archives = {
+        "cannot be read": BytesIO(b"no zip"),
+        "model.json 0 times": rezipped(lambda files: {"other.json": b"{}"}),
+        "damaged": rezipped(lambda files: {name: data + b" " for name, data in files.items()}),
+    }
+    for message, archive in archives.items():
+        with pytest.raises(TrajFlowError, match=message):
+            models.add_archive("mine", archive)
+    monkeypatch.setattr(models, "MAX_ARRAY_BYTES", 1000)
+    with pytest.raises(TrajFlowError, match="larger than"):
+        models.add_archive("mine", rezipped(dict))
+    assert not list((home / "models").iterdir())
+
+
+def test_models_are_judged_only_on_trips_that_none_of_them_learned():
+    regions.add("triangle", TRIANGLE)
+    trips, triangle, everywhere = town(600), regions.read("triangle"), regions.Region(None)
+    inside = triangle.select(trips)
+    assert 100 < len(inside) < len(regions.Region(triangle.box).select(trips))
+    card = trained(inside, steps=20, region=triangle.box).card
+    held = set(inside.table["trip_id"][held_out(inside, 0)])
+
+    real, train = splits.unseen(trips, [card], everywhere)
+    assert set(real.table["trip_id"]) == held
+    assert set(train.table["trip_id"]) == set(inside.table["trip_id"]) - held
+
+    real, _ = splits.unseen(trips, [card, trained(trips, steps=20).card], everywhere)
+    assert set(real.table["trip_id"]) == held & set(trips.table["trip_id"][held_out(trips, 0)])
+
+    real, train = splits.unseen(town(50, seed=1), [card], everywhere)
+    assert (len(real), train) == (50, None)
+    with pytest.raises(TrajFlowError, match="another part of the world"):
+        splits.unseen(trips, [load_model("japan").card], everywhere)
+
+
+def ended(run):
+    while run.state in ("running", "stopping"):
+        time.sleep(0.1)
+    return run.state
+
+
+def test_a_stopped_run_resumes_to_a_scored_model(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    datasets.add("town", *prepare(town(300)))
+    runs.start("mine", runs.Job("town", regions.EVERYWHERE, "default", 10, 3, 0))
+    (run,) = runs.every()
+    run.stop()
+    assert ended(run) == "stopped"
+    assert "mine" not in models.names()
+    run.resume(minutes=0.001)
+    assert ended(run) == "finished"
+    assert load_model(models.folder_of("mine")).card.trips == 300
+    assert "held-out trips of town" in scores.read(models.folder_of("mine"))["Scored on"]
+
+
+def test_a_run_that_cannot_train_says_why():
+    datasets.add("pair", *prepare(town(30, people=2)))
+    runs.start("mine", runs.Job("pair", regions.EVERYWHERE, "default", 1, 3, 0))
+    (run,) = runs.every()
+    assert ended(run) == "failed"
+    assert "come from 2 people" in run.news["error"]
+    run.forget()
+    assert not models.taken()
