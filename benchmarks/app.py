@@ -35,7 +35,7 @@ window.WebSocket = class extends WebSocket {
 
 
 def wait_until_drawn(page):
-    page.frame_locator("iframe").locator(".panel[data-drawn]").first.wait_for()
+    user.canvas(page).locator(".panel[data-drawn]").first.wait_for()
 
 
 def first_start(browser):

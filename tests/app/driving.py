@@ -47,7 +47,7 @@ def new_tab(browser, address):
 
 
 def canvas(page):
-    return page.frame_locator("iframe")
+    return page.locator("iframe").first.content_frame  # the last view's may linger for a moment
 
 
 def settle(page):

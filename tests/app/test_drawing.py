@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from town import trained
 
 from tests.app.driving import (
     canvas,
@@ -23,9 +24,16 @@ from tests.app.driving import (
     wait_for_alert,
     wait_for_legend,
 )
-from trajflow_core import earth
+from trajflow_core import earth, simulate
 
 SHINJUKU, UENO = (35.690, 139.700), (35.714, 139.777)
+
+
+@pytest.fixture(scope="module")
+def generate_page(served_home):
+    """With a small atlas, as a shipped one takes seconds a frame without a graphics card."""
+    trained(simulate(1000, region="central-tokyo"), steps=20, output=served_home / "models/small")
+    return "/Generate?model=small"
 
 
 def typed_point(page, name):
@@ -56,8 +64,8 @@ def test_first_screen_draws_linked_maps_labelled_simulated(page, address):
         pass
 
 
-def test_click_two_points_then_drag_one_and_the_view_stays_put(page):
-    page.goto("/Generate")
+def test_click_two_points_then_drag_one_and_the_view_stays_put(page, generate_page):
+    page.goto(generate_page)
     wait_for_legend(page, ": 20$")
     x, y = centre(page.locator("iframe"))
     origin, destination = canvas(page).locator("#a"), canvas(page).locator("#b")
@@ -87,8 +95,8 @@ def test_click_two_points_then_drag_one_and_the_view_stays_put(page):
     assert typed_point(page, "Origin") == start
 
 
-def test_kept_and_typed_journeys_are_what_is_played_and_downloaded(page):
-    page.goto("/Generate")
+def test_kept_and_typed_journeys_are_what_is_played_and_downloaded(page, generate_page):
+    page.goto(generate_page)
     wait_for_legend(page, ": 20$")
     press(page, "Keep this pair, and add another")
     expect(field(page, "Origin")).to_have_value("")
@@ -121,7 +129,7 @@ def test_kept_and_typed_journeys_are_what_is_played_and_downloaded(page):
 
 
 def test_only_the_switch_asks_for_street_tiles(page):
-    page.goto("/Data")
+    page.goto("/Data?region=Central+Tokyo")
     wait_for_legend(page, "CAR")
     Image.new("RGB", (256, 256), "white").save(tile := io.BytesIO(), "png")
     served = {"body": tile.getvalue(), "headers": {"Access-Control-Allow-Origin": "*"}}

@@ -19,7 +19,7 @@ COARSE = 0.15  # degrees that the rest of the world's coast may be off
 
 @cached()
 def atlas_cells(chosen: Chosen) -> np.ndarray:
-    """Longitude, latitude, width in metres, and a weight from 0 to 1."""
+    """Longitude, latitude, width in metres, and a weight from 0 to 1. The busiest come first."""
     cells = chosen.model.streets(MAX_CELLS)
     return np.c_[cells["lon"], cells["lat"], cells["metres"], cells["volume"].rank(pct=True)].astype("<f4")
 

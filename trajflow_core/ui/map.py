@@ -19,6 +19,7 @@ Point = tuple[float, float]  # latitude, longitude
 Ends = list[Point | None]
 Corners = list[list[float]]  # south-west and north-east, each as longitude, latitude
 
+BUSIEST = 15_000  # cells of the atlas: small maps side by side show only its main streets
 CANVAS = Path(__file__).with_name("canvas")
 DECK_GL = Path(pydeck.__file__).parent / "nbextension/static"  # internal to pydeck, hence its narrow range
 
@@ -53,14 +54,14 @@ def draw_map(
     numbers = packed(np.concatenate([[], *arrays]))
     shown = [_points_of(layer) for layers in panels.values() for layer in layers]
     shown += [np.array([end[::-1]] * 100) for end in (markers.ends if markers else []) if end]
-    cells = atlas_cells(atlas) if atlas else np.empty((0, 4))
+    cells = atlas_cells(atlas)[: BUSIEST if len(panels) > 1 else None] if atlas else np.empty((0, 4))
     bounds, focus = bounds_of(np.concatenate([np.empty((0, 2)), *shown]), cells[:, :2])
     # Declaring a folder as a component is how Streamlit comes to serve its files.
     components.declare_component("deck", path=DECK_GL)
     components.declare_component("canvas", path=CANVAS)(
         **land_and_places(bounds_of(cells[:, :2])[0] if markers and len(cells) else bounds),
         atlas=packed(cells),
-        atlas_key=atlas and atlas.key,
+        atlas_key=atlas and f"{atlas.key} {len(cells)}",
         panels=described,
         numbers=numbers,
         content=zlib.crc32(numbers, zlib.crc32(described.encode())),

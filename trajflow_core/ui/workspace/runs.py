@@ -105,7 +105,7 @@ class Run:
 
 
 def every() -> list[Run]:
-    return [Run(name) for name in names_in("runs")]
+    return [run for run in map(Run, names_in("runs")) if (run.folder / "job.json").exists()]
 
 
 def start(name: str, job: Job) -> None:
