@@ -1,30 +1,23 @@
 """The Privacy page in Chromium, with a model of the user's own."""
 
-import pytest
 from playwright.sync_api import expect
 from town import town, trained
 
-from tests.app.conftest import browser, page, port  # noqa: F401
+from tests.app.conftest import address, browser, page, served_home  # noqa: F401
 from trajflow_core.files import prepare
 from trajflow_core.ui.workspace import datasets, models
 
 
-@pytest.fixture(scope="package", autouse=True)
-def home(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TRAJFLOW_HOME", str(tmp_path_factory.mktemp("home")))
-        yield
-
-
-def test_the_page_audits_a_model_and_keeps_real_trips_out_of_the_report(page, port):  # noqa: F811
+def test_the_page_audits_a_model_and_reports_no_trip(page, address, served_home, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("TRAJFLOW_HOME", str(served_home))
     datasets.add("Crowd", *prepare(town(600, people=260)))
     trained(datasets.file_of("Crowd"), 20, models.folder_of("Town"))
 
-    page.goto(f"http://127.0.0.1:{port}/Privacy?model=Town")
+    page.goto(f"{address}/Privacy?model=Town")
     expect(page.get_by_text("This is the quick audit that training ran")).to_be_visible()
     expect(page.locator("iframe")).to_have_count(0)
 
-    page.goto(f"http://127.0.0.1:{port}/Privacy?model=Town&data=Crowd")
+    page.goto(f"{address}/Privacy?model=Town&data=Crowd")
     expect(page.get_by_text("20,000 generated trips")).to_be_visible()
     expect(page.frame_locator("iframe").get_by_text("Nearest real trip")).to_be_visible()
     figure = page.get_by_role("row").filter(has_text="Telling a member's trip").get_by_role("cell").nth(1)
