@@ -19,7 +19,7 @@ from trajflow_core.ui.layers import MAX_PATHS
 from trajflow_core.ui.page import pages
 from trajflow_core.ui.workspace import datasets, models
 
-CLICKS = 7
+CLICKS = 5
 # In every frame, the time of the last click, and of the last thing that the server or the page sent it.
 STOPWATCH = """
 addEventListener("click", () => (window.clicked = performance.now()), true);
@@ -54,10 +54,10 @@ def clicks(page):
     user.wait_for_legend(page, ": 50$")
     (x, y), frame, seconds = user.centre(page.locator("iframe")), page.frames[1], []
     for click in range(CLICKS):
-        page.mouse.click(x - 150, y + 10 * click)
+        page.mouse.click(x - 150, y + 30 * (click - 3))
         user.wait_for_legend(page, "^$")
         rest(page)
-        page.mouse.click(x + 150, y - 10 * click)
+        page.mouse.click(x + 150, y - 30 * (click - 3))
         user.wait_for_legend(page, ": 50$")
         seconds.append(frame.evaluate("sent - clicked") / 1000)
     print(

@@ -64,7 +64,11 @@ def test_the_settings_are_private_ones_that_streamlit_knows():
 
     settings = tomllib.loads(bundled(".streamlit/config.toml").read_text())
     assert settings["browser"]["gatherUsageStats"] is False
-    names = {f"{section}.{name}" for section in ("server", "browser", "client") for name in settings[section]}
+    names = {
+        f"{section}.{name}"
+        for section in ("server", "browser", "client", "runner")
+        for name in settings[section]
+    }
     assert names <= config.get_config_options().keys()
 
 
