@@ -25,7 +25,7 @@ def show_histograms(real: Data, generated: Data, chosen: Chosen) -> None:
     modes = bins[bins["quantity"].map(QUANTITIES) == label].groupby("mode", sort=False)
     columns = st.columns(min(ACROSS, len(modes)))
     for number, (mode, own) in enumerate(modes):
-        columns[number % ACROSS].altair_chart(_chart(own, label).properties(title=mode, height=300))
+        columns[number % ACROSS].altair_chart(_chart(own, label).properties(title=mode, height=320))
 
 
 @cached("Generating…")
@@ -39,7 +39,7 @@ def _chart(bins: pd.DataFrame, label: str) -> alt.LayerChart:
     both = alt.Chart().encode(
         alt.X("low:Q", title=label, scale=scale).axis(grid=False, format="~r"),
         alt.Y("percent:Q", title="% of trips"),
-        alt.Color("set:N", title=None, scale=colours).legend(orient="top-right"),
+        alt.Color("set:N", title=None, scale=colours).legend(orient="top"),
         tooltip=["set", *(alt.Tooltip(name, format=".3~r") for name in ("low", "high", "percent"))],
     )
     real, generated = (bins[bins["set"] == name] for name in COLOURS)
