@@ -39,7 +39,7 @@ def _overlaid(sets: dict[str, Trips]) -> list[Layer]:
 def _difference(real: Data, generated: Data) -> Layer:
     cells = densities(real.trips, generated.trips, min_people=None)
     gap = cells["generated"] - cells["real"]
-    small = max(gap.abs().quantile(0.6), 50 / len(real.trips))
+    small = max(float(gap.abs().quantile(0.6)), 50 / len(real.trips))
     unit = f"% of trips, in {cells['metres'].iloc[0]:,} m cells"
     return cells_layer(cells, gap, [small * times for times in (-3, -1, 1, 3)], GAPS, unit)
 

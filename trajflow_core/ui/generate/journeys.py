@@ -122,7 +122,7 @@ def requests_for(journeys: list[Journey], timezone: str) -> Requests:
             raise NotYet(f"Click the map to set the {name}, or type it.")
     whole = journeys if all(last.ends) else kept
     rows = pd.DataFrame([_row(journey, timezone) for journey in whole])
-    return Requests.of(**{name: rows[name] for name in rows.columns}).repeat(
+    return Requests.of(None, False, **{name: rows[name] for name in rows.columns}).repeat(
         np.array([journey.trips for journey in whole])
     )
 
