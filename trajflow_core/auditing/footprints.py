@@ -13,7 +13,6 @@ from .targets import Targets
 
 LEVELS = (0, 1, 2, 4)
 LEAST_WAY = 0.25  # of a cell's width: a shorter pass may have been rounded away
-ROUNDED_AWAY = 0.002  # the chance of that for a longer one
 CROWD = 12  # other people, beyond whom a cell is simply busy
 
 
@@ -21,26 +20,28 @@ def footprints(model: Model, targets: Targets) -> dict[str, np.ndarray]:
     """Evidence from the cells that each trip passes, and from the headings that it passes them in."""
     atlas, count = model.recipe.atlas, len(targets.trips)
     cells, counts, headings, passed = np.zeros((4, count))
+    # What all of a cell's headings have alike would only hide those that the atlas does know.
+    directed = atlas.passes - atlas.passes.min(axis=1, keepdims=True)
     for trip, keys, heading in _passes(model, targets):
         rows = grid.rows_among(atlas.keys, keys)
         known = rows < len(atlas.keys)
-        passes = np.zeros(len(keys))
-        passes[known] = atlas.passes[rows[known], heading[known]]
+        passes, headed = np.zeros((2, len(keys)))
+        passes[known] = directed[rows[known], heading[known]]
+        headed[known] = passes[known] > atlas.passes[rows[known]].min(axis=1)
 
-        # Where few others go, the atlas has a cell more often, and more passes, if the target counted too.
+        # Where few others go, the atlas has a cell or heading more often, and more passes, if the target counted too.
         cell, person = groups_of(keys)[0], targets.person[trip]
         in_cell, in_lane = (_others_at(place, person) for place in (cell, groups_of(cell, heading)[0]))
-        cells += np.bincount(trip, _beyond(known, in_cell) + _beyond(passes > 0, in_lane), count)
+        cells += np.bincount(trip, _beyond(known, in_cell) + _beyond(known, in_lane), count)
         counts += np.bincount(trip, _beyond(np.log(passes.clip(LEAST_WAY / 4, CROWD)), in_lane), count)
+        headings += np.bincount(trip, _beyond(headed, in_lane), count)
         passed += np.bincount(trip, minlength=count)
-
-        # If every pass through a known cell leaves its heading there, one missing heading is an alibi.
-        found, busy = passes[known] > 0, np.log2(1 + atlas.volume[rows[known]]).astype(int)
-        usual = _usual(found, busy).clip(ROUNDED_AWAY, 1 - ROUNDED_AWAY)
-        odds = np.where(found, (1 - ROUNDED_AWAY) / usual, ROUNDED_AWAY / (1 - usual))
-        headings += np.bincount(trip[known], np.log(odds), count)
     passed = np.maximum(passed, 1)
-    return {"atlas cells": cells / passed, "atlas counts": counts / passed, "atlas headings": headings}
+    return {
+        "atlas cells": cells / passed,
+        "atlas counts": counts / passed,
+        "atlas headings": headings / passed,
+    }
 
 
 def _passes(model: Model, targets: Targets) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
