@@ -11,7 +11,7 @@ from trajflow_core.model.routing import Router
 NORTH, SOUTH = [0, 200j, 2000 + 200j, 2000], [0, -200j, 2000 - 200j, 2000]
 
 
-def atlas_of(*ways, modes=None, people=12, every=10.0, origin=0):
+def atlas_of(*ways, modes=None, people=19, every=10.0, origin=0):
     """Near the equator, where the plane is in metres. Several people travel each way."""
     random = np.random.default_rng(0)
     tracks = [drive(way, 0, 10, random, every) for way in ways for _ in range(people)]
@@ -103,3 +103,12 @@ def test_packing_keeps_every_cell_and_its_values_to_a_few_percent():
     again = Atlas.unpack(Atlas(keys, passes, speed).pack())
     assert again.keys.tolist() == keys.tolist()
     assert again.passes == pytest.approx(passes, rel=0.04) and again.speed == pytest.approx(speed, rel=0.04)
+
+
+def test_a_heading_that_one_person_took_is_not_kept():
+    random = np.random.default_rng(0)
+    tracks = [drive(way, 0, 10, random) for way in [[19j, 2000 + 19j]] * 30 + [[2000 + 19j, 19j]]]
+    trips = assemble(tracks, "CAR", "a")
+    paths = Paths(np.concatenate([points for _, points in tracks]), trips.offsets)
+    passes = Atlas.learn(paths, trips.time, np.zeros(31, int), np.arange(31), 3).passes
+    assert (passes[:, 4] == passes[:, 2]).all() and np.median(passes[:, 0] / passes[:, 4]) > 20

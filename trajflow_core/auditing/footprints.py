@@ -6,7 +6,7 @@ import numpy as np
 
 from ..harmonize import Paths
 from ..model import Model, grid
-from ..model.atlas import ANY_MODE, _visits
+from ..model.atlas import ANY_MODE, visits_of
 from ..model.journeys import Journeys
 from ..model.privacy import groups_of
 from .targets import Targets
@@ -20,21 +20,20 @@ def footprints(model: Model, targets: Targets) -> dict[str, np.ndarray]:
     """Evidence from the cells that each trip passes, and from the headings that it passes them in."""
     atlas, count = model.recipe.atlas, len(targets.trips)
     cells, counts, headings, passed = np.zeros((4, count))
-    # What all of a cell's headings have alike would only hide those that the atlas does know.
-    directed = atlas.passes - atlas.passes.min(axis=1, keepdims=True)
+    table = np.r_[atlas.passes, np.zeros_like(atlas.passes[:1])]  # the last row is for unknown cells
+    least = table.min(axis=1)
     for trip, keys, heading in _passes(model, targets):
         rows = grid.rows_among(atlas.keys, keys)
-        known = rows < len(atlas.keys)
-        passes, headed = np.zeros((2, len(keys)))
-        passes[known] = directed[rows[known], heading[known]]
-        headed[known] = passes[known] > atlas.passes[rows[known]].min(axis=1)
+        known, passes = rows < len(atlas.keys), table[rows, heading]
+        directed = passes - least[rows]  # what all headings have alike would hide those that are known
 
-        # Where few others go, the atlas has a cell or heading more often, and more passes, if the target counted too.
+        # Where few others go, the atlas more often has a cell or heading, or more passes, with the target.
         cell, person = groups_of(keys)[0], targets.person[trip]
         in_cell, in_lane = (_others_at(place, person) for place in (cell, groups_of(cell, heading)[0]))
         cells += np.bincount(trip, _beyond(known, in_cell) + _beyond(known, in_lane), count)
-        counts += np.bincount(trip, _beyond(np.log(passes.clip(LEAST_WAY / 4, CROWD)), in_lane), count)
-        headings += np.bincount(trip, _beyond(headed, in_lane), count)
+        amount = np.log(passes.clip(LEAST_WAY / 4, CROWD) * directed.clip(LEAST_WAY / 4, CROWD))
+        counts += np.bincount(trip, _beyond(amount, in_lane), count)
+        headings += np.bincount(trip, _beyond(directed > 0, in_lane), count)
         passed += np.bincount(trip, minlength=count)
     passed = np.maximum(passed, 1)
     return {
@@ -48,7 +47,7 @@ def _passes(model: Model, targets: Targets) -> Iterator[tuple[np.ndarray, np.nda
     """Trip, key and heading of each pass, as the atlas would have counted it, in each level and layer."""
     paths, mode = Paths.of(targets.trips), Journeys.of(targets.trips, model.modes).mode
     for level in LEVELS:
-        trip, code, heading, way, _ = _visits(paths.points, paths.offsets, targets.trips.time, level)
+        trip, code, heading, way, _ = visits_of(paths.points, paths.offsets, targets.trips.time, level)
         trip, code, heading = (column[way >= LEAST_WAY] for column in (trip, code, heading))
         for layer in [mode[trip] + 1] + [np.full_like(trip, ANY_MODE)] * (len(model.modes) > 1):
             yield trip, grid.key_of(code, level, layer), heading

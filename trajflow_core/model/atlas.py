@@ -30,13 +30,17 @@ class Atlas:
     def learn(
         paths: Paths, time: np.ndarray, mode: np.ndarray, person: np.ndarray, min_people: int
     ) -> "Atlas":
+        for_pool, for_mode, for_heading = _crowds(len(np.unique(person)), min_people)
+        for_mode = for_mode if mode.any() else for_pool
+
         def learn_levels(start: int, stop: int) -> list[tuple[np.ndarray, ...]]:
             layers = []
             for level in range(start, stop):
-                trip, code, heading, way, seconds = _visits(paths.points, paths.offsets, time, level)
-                for layer in [mode[trip] + 1] + [np.zeros_like(trip)] * bool(mode.any()):
-                    keys = key_of(code, level, layer)
-                    layers.append(_cells(keys, person[trip], heading, way, seconds, min_people))
+                trip, code, heading, way, seconds = visits_of(paths.points, paths.offsets, time, level)
+                visits = (person[trip], heading, way, seconds)
+                layers.append(_cells(key_of(code, level, mode[trip] + 1), *visits, for_mode, for_heading))
+                if mode.any():
+                    layers.append(_cells(key_of(code, level, ANY_MODE), *visits, for_pool, for_heading))
             return layers
 
         layers = [layer for part in in_parallel(learn_levels, LEVELS) for layer in part]
@@ -46,23 +50,27 @@ class Atlas:
         return Atlas.unpack(Atlas(keys[order], passes[order], speed[order]).pack())
 
     def pack(self) -> dict[str, np.ndarray]:
-        """About eight bytes a cell: masks of the cells and headings that there are, and their values."""
+        """A few bytes a cell: its least passes in any heading, and the headings that have more."""
         tiles, tile = np.unique(self.keys >> 6, return_inverse=True)
         cells, passes = np.zeros((len(tiles), 64), bool), _to_bytes(self.passes)
         cells[tile, self.keys & 63] = True
-        masks = {"cells": np.packbits(cells), "headings": np.packbits(passes > 0)}
-        return {"tiles": tiles, **masks, "passes": passes[passes > 0], "speed": _to_bytes(self.speed)}
+        least = passes.min(axis=1, keepdims=True)
+        masks = {"cells": np.packbits(cells), "headings": np.packbits(passes > least)}
+        return {
+            "tiles": tiles,
+            **masks,
+            "least": least,
+            "more": passes[passes > least],
+            "speed": _to_bytes(self.speed),
+        }
 
     @staticmethod
     def unpack(arrays: dict[str, np.ndarray]) -> "Atlas":
         tile, cell = np.nonzero(np.unpackbits(arrays["cells"]).reshape(-1, 64))
-        passes = np.unpackbits(arrays["headings"])
-        passes[passes > 0] = arrays["passes"]
-        return Atlas(
-            arrays["tiles"][tile] << 6 | cell,
-            BYTE_VALUES[passes].reshape(-1, HEADINGS),
-            BYTE_VALUES[arrays["speed"]],
-        )
+        passes = arrays["least"].repeat(HEADINGS)
+        passes[np.unpackbits(arrays["headings"]) > 0] = arrays["more"]
+        keys = arrays["tiles"][tile] << 6 | cell
+        return Atlas(keys, BYTE_VALUES[passes].reshape(-1, HEADINGS), BYTE_VALUES[arrays["speed"]])
 
     @cached_property
     def index(self) -> grid.Index:
@@ -93,6 +101,18 @@ class Atlas:
         return pd.DataFrame({"lat": lat, "lon": lon, "metres": metres, "volume": self.volume[rows]})
 
 
+def _crowds(people: int, min_people: int) -> tuple[int, int, int]:
+    """How many people must share a cell, a cell in one mode, and a heading there.
+
+    A trip crosses hundreds of cells, and each that it tips into the atlas is evidence that it took
+    part. So the atlas asks for more than `min_people`, the more so where there are people to spare.
+    """
+    if min_people == 1:
+        return 1, 1, 1
+    crowd = int(np.clip(people // 20, min_people + (people >= 4 * min_people), 3 * min_people))
+    return crowd, min(2 * crowd, 4 * min_people), 3 * crowd
+
+
 def _to_bytes(values: np.ndarray) -> np.ndarray:
     return np.searchsorted((BYTE_VALUES[1:] + BYTE_VALUES[:-1]) / 2, values).astype(np.uint8)
 
@@ -111,17 +131,21 @@ def _cells(
     heading: np.ndarray,
     way: np.ndarray,
     seconds: np.ndarray,
-    min_people: int,
+    for_cell: int,
+    for_heading: int,
 ) -> tuple[np.ndarray, ...]:
     """Key, passes by heading and total seconds of the cells that enough people visited."""
     cell, example = groups_of(keys)
-    allowed = shared(cell, person, way, min_people)
+    allowed = shared(cell, person, way, for_cell)
+    headed = shared(groups_of(cell * HEADINGS + heading)[0], person, way, for_heading)
     seconds = np.bincount(cell, seconds * allowed / way, len(example))
     kept = seconds > 0
     visits = kept[cell]
     slots = (np.cumsum(kept) - 1)[cell[visits]] * HEADINGS + heading[visits]
-    passes = np.bincount(slots, allowed[visits], kept.sum() * HEADINGS).reshape(-1, HEADINGS)
-    return keys[example[kept]], passes, seconds[kept]
+    passes = np.bincount(slots, headed[visits], kept.sum() * HEADINGS).reshape(-1, HEADINGS)
+    # Passes in a heading that too few people took count for all headings alike.
+    unheaded = np.maximum(np.bincount(cell, allowed)[kept] - passes.sum(axis=1), BYTE_VALUES[1] * HEADINGS)
+    return keys[example[kept]], passes + unheaded[:, None] / HEADINGS, seconds[kept]
 
 
 @kernel
@@ -130,7 +154,9 @@ def heading_of(step: complex) -> int:
 
 
 @kernel
-def _visits(points: np.ndarray, offsets: np.ndarray, time: np.ndarray, level: int) -> tuple[np.ndarray, ...]:
+def visits_of(
+    points: np.ndarray, offsets: np.ndarray, time: np.ndarray, level: int
+) -> tuple[np.ndarray, ...]:
     """Trip, finest cell, heading, way (in cell widths) and seconds of each pass through a cell.
 
     The ends of a step too long to join stand for half of its way each, so that fast roads, which

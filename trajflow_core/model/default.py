@@ -23,10 +23,12 @@ from .recipe import Sampling, Tracks, mean_losses, part_of
 from .routing import LONG_LEASH, Router
 from .store import Arrays
 
-LEASHES = (0.08, 0.16, 0.32, LONG_LEASH)
 GUIDANCE = 2.0
-FEW_JOURNEYS = 4000  # at or below which the flow's examples are fully disguised
-CALIBRATION_TRIPS = 3000
+FEW_JOURNEYS = 4000  # at which the disguise is 1; it is in inverse proportion to their number
+MOST_DISGUISE = 1.7
+MOST_PASSES = 100  # over the journeys: after more, the loss tells who took part
+LEAST_STEPS = 400  # that a flow needs to draw curves at all
+SHORT_LEASH, MANY_JOURNEYS = 0.08, 180_000  # the fewer journeys, the less the flow's curve is trusted
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ class DefaultRecipe:
             )
         pace = Pace.learn(paths, known.time, seen, weight[~held], atlas, np.random.default_rng(run.seed))
 
-        disguise = float(min(1, FEW_JOURNEYS / weight.sum()))
+        disguise = float(min(MOST_DISGUISE, FEW_JOURNEYS / weight.sum()))
         network = FlowSettings(width=chosen["width"], disguise=disguise)
         with torch.random.fork_rng([]):
             torch.manual_seed(run.seed)
@@ -82,6 +84,7 @@ class DefaultRecipe:
         flow.take_scales(seen, paths)
         examples = flow.examples(journeys, Paths.of(trips))
         batch = 256 if disguise > 0.2 else 512
+        steps = settings.get("steps") or max(LEAST_STEPS, MOST_PASSES * weight.sum() / batch)
         fit(
             flow,
             optimizer,
@@ -90,31 +93,11 @@ class DefaultRecipe:
             held,
             batch,
             run,
-            min(12, run.budget / 10),
-            Schedule(steps=settings.get("steps") or np.inf),
+            min(3, run.budget / 10),
+            Schedule(steps=steps),
         )
-
-        recipe = DefaultRecipe(atlas, demand, pace, flow, LEASHES[-1], chosen["atlas"], chosen["flow"])
-        checked = np.flatnonzero(held)[:CALIBRATION_TRIPS]
-        return (
-            recipe._calibrated(journeys.take(checked), Paths.of(trips.take(checked)))
-            if held.any()
-            else recipe
-        )
-
-    def _calibrated(self, journeys: Journeys, real: Paths) -> "DefaultRecipe":
-        """With the leash under which held-out journeys best share the streets of their real trips."""
-        random = np.random.default_rng(0)
-        curves = self.curves(replace(journeys, duration=np.full(len(journeys), np.nan)), Sampling(), random)
-
-        def overlap(leash: float) -> float:
-            routes, _ = self.router.follow(curves.keypoints, journeys.mode, leash)
-            points = np.stack([paths.evenly_spaced(64).ravel() for paths in (real, routes)])
-            cell, cells = groups_of(grid.codes_at(points.ravel()) >> 4)
-            a, b = (np.bincount(half, minlength=len(cells)) for half in cell.reshape(2, -1))
-            return np.sqrt(a * b).sum()
-
-        return replace(self, leash=max(LEASHES, key=overlap))
+        leash = float(np.clip(SHORT_LEASH * np.sqrt(MANY_JOURNEYS / weight.sum()), SHORT_LEASH, LONG_LEASH))
+        return DefaultRecipe(atlas, demand, pace, flow, round(leash, 3), chosen["atlas"], chosen["flow"])
 
     @cached_property
     def router(self) -> Router:

@@ -19,7 +19,8 @@ CONDITION_DROPOUT = 0.05
 DURATION_GIVEN = 0.25  # share of training examples
 SHORT = 50.0  # metres added to the gap between the ends, which a loop lacks
 STRAIGHT = 0.003  # least detour that is told from none
-TEMPERATURE = 0.78  # of the shape's noise: reconstruction adds variety of its own
+# The shape's noise is cooled for a flow that knows its places well, and hardly for a disguised one.
+TEMPERATURES = 0.72, 0.97
 BATCH = 1024
 
 
@@ -28,7 +29,7 @@ class FlowSettings:
     keypoints: int = 20
     width: int = 256
     depth: int = 4
-    # From 0 to 1: how much training blurs conditions, hides places and mirrors shapes. Few examples
+    # From 0, and below 2: how much training blurs conditions, hides places and mirrors shapes. Few examples
     # need more, or each one's conditions become a fingerprint by which it is learned by heart.
     disguise: float = 0.0
 
@@ -163,7 +164,8 @@ class Flow(nn.Module):
         if guidance != 1:
             velocity = guided(velocity, self.shape.given(self.shape.no_conditions), guidance)
         states: list[Tensor] = []
-        shape = euler(velocity, TEMPERATURE * noise[:, 2:], steps, states if traced else None)
+        temperature = float(np.interp(self.settings.disguise, [0, 1], TEMPERATURES))
+        shape = euler(velocity, temperature * noise[:, 2:], steps, states if traced else None)
         return totals, torch.stack([*states, shape], dim=1)
 
     def _tensor(self, array: np.ndarray) -> Tensor:

@@ -7,7 +7,7 @@ from .. import grid
 from ..journeys import Journeys
 from ..privacy import groups_of, shared
 
-PLACE_LEVELS = (2, 4, 6, 8)  # cells of about 120 m to 8 km
+PLACE_LEVELS = (4, 6, 8)  # cells of about 500 m to 8 km; finer ones let the loss tell who took part
 FEATURES = 8
 
 
