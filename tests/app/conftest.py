@@ -16,7 +16,7 @@ def address(served_home):
         yield address
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # Playwright allows one at a time, and other folders start their own
 def browser():
     with chromium() as browser:
         yield browser

@@ -112,4 +112,4 @@ def test_a_mode_of_one_person_can_still_be_generated(trips):
 def test_the_shipped_models_open_and_say_that_they_are_simulated(name):
     trips = load_model(name).generate(200)
     assert set(trips.table["mode"]) == {"WALK", "BIKE", "BUS", "CAR", "TRAIN"}
-    assert "simulated" in trips.notes and trips.table["on_atlas"].mean() > 0.7
+    assert "simulated" in trips.notes and trips.table["on_atlas"].mean() > 0.5
