@@ -54,6 +54,12 @@ def settle(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
+def let_it_run(page):
+    """Wait out the run that an edit starts. An edit made in the same instant as the next can be lost."""
+    page.wait_for_timeout(400)
+    settle(page)
+
+
 def wait_for_legend(page, pattern):
     expect(canvas(page).locator(".legend").last).to_have_text(re.compile(pattern))
     settle(page)
@@ -71,11 +77,13 @@ def field(page, name):
 def enter(page, name, text):
     field(page, name).fill(text)
     field(page, name).press("Enter")
+    let_it_run(page)
 
 
 def choose(page, name, option):
     page.get_by_role("combobox", name=name, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
+    let_it_run(page)
 
 
 def control(page, name):
