@@ -1,0 +1,57 @@
+"""Rows set down on disk in numbered piles, so that data larger than memory can be regrouped."""
+
+import weakref
+from collections import defaultdict
+from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
+from threading import Lock
+
+import numpy as np
+import pyarrow as pa
+
+IN_MEMORY = 64 * 2**20  # bytes, below which the disk is not used
+
+
+class Spill:
+    """The file has no name, so private rows do not outlive the process, even if it is killed."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 - it lives as long as this object
+        self._spans: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._lock = Lock()
+        weakref.finalize(self, self._file.close)
+
+    def put(self, pile: int, rows: pa.Table) -> None:
+        """Add rows to the end of one pile."""
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, rows.schema) as writer:
+            writer.write_table(rows)
+        content = sink.getvalue()
+        with self._lock:
+            self._spans[pile].append((self._file.seek(0, 2), self._file.write(content)))
+
+    def deal(self, piles: np.ndarray, rows: pa.Table) -> None:
+        """Add each row to the pile of its number, from 0, keeping their order."""
+        sizes = np.bincount(piles)
+        # NumPy's stable sort is a radix sort for integers of up to 16 bits.
+        rows = rows.take(np.argsort(piles.astype(np.min_scalar_type(len(sizes))), kind="stable"))
+        ends = np.cumsum(sizes)
+        for pile in np.flatnonzero(sizes):
+            self.put(int(pile), rows.slice(ends[pile] - sizes[pile], sizes[pile]))
+
+    @property
+    def piles(self) -> list[int]:
+        """The numbers of those that hold anything, in order."""
+        return sorted(self._spans)
+
+    def read(self, pile: int) -> pa.Table:
+        parts = []
+        for start, size in self._spans[pile]:
+            with self._lock:
+                self._file.seek(start)
+                content = self._file.read(size)
+            parts.append(pa.ipc.open_stream(content).read_all())
+        return pa.concat_tables(parts)
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        return map(self.read, self.piles)
