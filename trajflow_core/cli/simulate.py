@@ -18,9 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from ..files import check_output, write_trips
-    from ..simulation import simulate
+    from ..simulation import simulate_batches
 
     check_output(arguments.output, **writing_options(arguments))
-    trips = simulate(arguments.n, arguments.seed, arguments.region)
+    trips = simulate_batches(arguments.n, arguments.seed, arguments.region)
     write_trips(trips, arguments.output, **writing_options(arguments))
-    print(f"Wrote {len(trips):,} simulated trips to {arguments.output}.")
+    print(f"Wrote {arguments.n:,} simulated trips to {arguments.output}.")

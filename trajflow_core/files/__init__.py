@@ -7,7 +7,7 @@
 
 from .demand.departures import parse_departure
 from .demand.requests import journey_request, read_od_matrix, read_requests
-from .reading import prepare, read_trips
+from .reading import prepare, read_trips, stream_trips
 from .summary import NoTripsError, Summary
 from .writing import FORMATS, check_output, write_trips
 
@@ -22,5 +22,6 @@ __all__ = [
     "read_od_matrix",
     "read_requests",
     "read_trips",
+    "stream_trips",
     "write_trips",
 ]

@@ -7,3 +7,4 @@ UNPACKED_RATIO = 100  # GPS logs shrink 5 to 20 times
 ALWAYS_UNPACKED_BYTES = 256 * 2**20  # the ratio does not apply below this
 NESTED_ARCHIVES = 4
 REQUESTS = 20_000_000
+BATCH_FIXES = 2_000_000

@@ -1,5 +1,6 @@
 """Any source of GPS fixes as trips: gather, check, place in time, cut, and name."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,14 @@ def read_trips(source: Any, **options: Any) -> Trips:
     The options are the fields of `Settings`. `prepare` also says what was dropped, and why.
     """
     return prepare(source, **options)[0]
+
+
+def stream_trips(source: Any, **options: Any) -> Iterator[Trips]:
+    """The trips that `read_trips` gives, in batches of whole trips."""
+    trips = read_trips(source, **options)
+    starts = np.flatnonzero(np.diff(trips.first // limits.BATCH_FIXES, prepend=-1))
+    for start, stop in zip(starts, [*starts[1:], len(trips)], strict=True):
+        yield trips.take(slice(start, stop))
 
 
 def prepare(source: Any, **options: Any) -> tuple[Trips, Summary]:

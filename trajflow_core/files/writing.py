@@ -1,7 +1,7 @@
 """Trips to a file, in the format that its name or the user asks for."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -41,7 +41,7 @@ ENDINGS = {  # the longer of two that overlap comes first
 
 
 def write_trips(
-    trips: Trips,
+    trips: Trips | Iterable[Trips],
     path: str | Path,
     format: str | None = None,
     zones: str | Path | None = None,
@@ -50,10 +50,11 @@ def write_trips(
 ) -> None:
     """Write the whole file or nothing. `zones`, `mesh_level` and `period` (hours) shape an OD table."""
     write = _writer(Path(path), format, zones, mesh_level, period)
-    if not len(trips):
+    batches = [trips] if isinstance(trips, Trips) else list(trips)
+    if not sum(map(len, batches)):
         raise TrajFlowError("There are no trips to write.")
     with replacing(path) as scratch:
-        write(trips, scratch)
+        write(Trips.concat(batches), scratch)
 
 
 def check_output(
