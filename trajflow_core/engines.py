@@ -1,1 +1,92 @@
-"""Where batches of work run."""
+"""Where batches of work run: on this machine's cores, or on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from .compiled import THREADS
+from .errors import TrajFlowError
+
+Common = TypeVar("Common")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 3
+WORKER_SECONDS = 30  # for a cluster that is still starting
+
+
+def mapped(
+    function: Callable[[Common, Task], Result],
+    tasks: Iterable[Task],
+    common: Common,
+    scheduler: str | None = None,
+) -> Iterator[Result]:
+    """`function(common, task)` for each task, in order, with only a few under way at a time.
+
+    They run on threads here, or on the workers of the Dask scheduler at that address, to which
+    `common` is sent once. A task may run twice, if its worker is lost.
+    """
+    if scheduler is None:
+        return _on_threads(function, tasks, common)
+    return _on_cluster(function, tasks, common, scheduler)
+
+
+def _in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
+    waiting: deque[Any] = deque()
+    for future in futures:
+        waiting.append(future)
+        if len(waiting) > ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+def _on_threads(
+    function: Callable[[Any, Any], Result], tasks: Iterable[Any], common: Any
+) -> Iterator[Result]:
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        yield from _in_order((pool.submit(function, common, task) for task in tasks), THREADS)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _on_cluster(
+    function: Callable[[Any, Any], Result], tasks: Iterable[Any], common: Any, address: str
+) -> Iterator[Result]:
+    try:
+        import cloudpickle
+        import dask
+        import distributed
+    except ImportError:
+        raise TrajFlowError("A scheduler needs Dask: pip install 'trajflow[dask]'.") from None
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise TrajFlowError(f"No Dask scheduler answers at {address!r}: {error}") from None
+
+    def submit(*call: Any) -> Any:
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            return client.submit(*call, pure=False)
+
+    with client:
+        try:
+            client.wait_for_workers(1, WORKER_SECONDS)
+        except TimeoutError:
+            raise TrajFlowError(f"The Dask scheduler at {address} has no workers.") from None
+        # Scattered data dies with its workers, but a task's result is made again. As bytes, the
+        # objects are not taken apart by Dask, and the scheduler never has to load them.
+        work = submit(cloudpickle.loads, cloudpickle.dumps(partial(function, common)))
+        futures = (submit(_run, work, cloudpickle.dumps(task)) for task in tasks)
+        try:
+            yield from _in_order(futures, 2 * max(1, sum(client.nthreads().values())))
+        except (distributed.KilledWorker, distributed.comm.CommClosedError, CancelledError) as error:
+            raise TrajFlowError(f"The Dask cluster at {address} failed: {error}") from None
+
+
+def _run(work: Callable[[Any], Result], task: bytes) -> Result:
+    import cloudpickle
+
+    return work(cloudpickle.loads(task))

@@ -86,6 +86,14 @@ def writing_options(arguments: Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in ("format", "zones", "mesh_level", "period")}
 
 
+def add_scheduler_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run on your own Dask cluster, such as tcp://10.0.0.5:8786 (default: on this machine)",
+    )
+
+
 def _assignment(text: str) -> tuple[str, str]:
     role, equals, name = text.partition("=")
     if not equals:

@@ -1,0 +1,33 @@
+import os
+import signal
+
+import pytest
+
+
+class Cluster:
+    """A Dask scheduler and two worker processes, on loopback."""
+
+    def __init__(self, local):
+        self.local, self.address = local, local.scheduler_address
+
+    def kill_worker(self):
+        """Kill the worker that has the most tasks, without warning. A fresh one soon takes its place."""
+        workers = list(self.local.scheduler.workers.values())
+        busiest = max(workers, key=lambda worker: len(worker.processing) + len(worker.has_what))
+        os.kill(busiest.pid, signal.SIGKILL)
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",  # any free port for the health routes, which are served regardless
+        scheduler_kwargs={"dashboard": False},
+        memory_limit=0,
+        local_directory=tmp_path_factory.mktemp("dask"),
+    ) as local:
+        yield Cluster(local)

@@ -1,0 +1,61 @@
+import itertools
+import os
+import socket
+import sys
+
+import pytest
+
+from trajflow_core import TrajFlowError, engines
+from trajflow_core.engines import mapped
+
+
+@pytest.fixture(params=["threads", "cluster"])
+def scheduler(request):
+    return request.getfixturevalue("cluster").address if request.param == "cluster" else None
+
+
+def test_results_come_in_order_and_tasks_are_taken_only_as_needed(scheduler):
+    tasks = itertools.count()
+    results = mapped(pow, tasks, 2, scheduler)
+    assert list(itertools.islice(results, 20)) == [2**n for n in range(20)]
+    results.close()
+    assert next(tasks) <= 20 + max(4, engines.THREADS)
+
+
+def test_an_error_in_a_task_reaches_the_caller_after_the_results_before_it(scheduler):
+    def halve(problem, number):
+        if number % 2:
+            raise TrajFlowError(problem)
+        return number // 2
+
+    results = mapped(halve, [4, 6, 7, 8], "That is odd.", scheduler)
+    assert [next(results), next(results)] == [2, 3]
+    with pytest.raises(TrajFlowError, match="That is odd"):
+        next(results)
+
+
+def test_a_worker_that_dies_in_a_task_loses_nothing(cluster, tmp_path):
+    def square(mark, number):
+        if number == 5 and not mark.exists():
+            mark.touch()
+            os._exit(1)
+        return number**2, os.getpid()
+
+    squares, processes = zip(*mapped(square, range(12), tmp_path / "died", cluster.address), strict=True)
+    assert squares == tuple(n**2 for n in range(12))
+    assert (tmp_path / "died").exists() and os.getpid() not in processes
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr(engines, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address in (f"tcp://127.0.0.1:{closed.getsockname()[1]}", "tcp://127.0.0.1:port", "no://scheme"):
+            with pytest.raises(TrajFlowError, match=f"No Dask scheduler answers at '{address}'"):
+                next(mapped(pow, [1], 2, address))
+
+
+def test_a_missing_extra_is_named(cluster, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(TrajFlowError, match=r"trajflow\[dask\]"):
+        next(mapped(pow, [1], 2, cluster.address))
