@@ -10,7 +10,7 @@ import pytest
 
 from trajflow_core import TrajFlowError, Trips, earth, evaluate, read_trips, simulate, write_trips
 from trajflow_core.cli import main
-from trajflow_core.evaluation import paths
+from trajflow_core.evaluation import stock
 from trajflow_core.ragged import offsets_of
 
 SHARED = Path(__file__).parents[2] / "../shared"
@@ -103,7 +103,7 @@ def test_a_missing_mode_leaves_no_overall_score_and_says_so(simulated):
 
 def test_batches_change_nothing(simulated, monkeypatch):
     whole = evaluate(simulated, simulated.take(slice(90)))
-    monkeypatch.setattr(paths, "TRIPS_PER_BATCH", 37)
+    monkeypatch.setattr(stock, "TRIPS_PER_BATCH", 37)
     assert evaluate(simulated, simulated.take(slice(90))).to_json() == whole.to_json()
     assert any("sample size" in note for note in whole.notes)
 

@@ -17,10 +17,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from ..evaluation.compression import KS, MEASURED, compression
-    from ..files import read_trips
 
-    trips = read_trips(arguments.files, **reading_options(arguments))
-    table = compression(trips, arguments.k or KS, MEASURED if arguments.trips is None else arguments.trips)
+    limit = MEASURED if arguments.trips is None else arguments.trips
+    table = compression(arguments.files, arguments.k or KS, limit, **reading_options(arguments))
     if arguments.json:
         print(table.to_json(orient="records", indent=2))
     else:

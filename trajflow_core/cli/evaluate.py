@@ -29,14 +29,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from .. import evaluate, read_trips
+    from ..evaluation import Stock, evaluate
 
     if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
         raise TrajFlowError(f"End the report's name in .html, unlike {arguments.html}.")
     options = reading_options(arguments)
-    real, generated = read_trips(arguments.real, **options), read_trips(arguments.generated)
-    train = read_trips(arguments.train, **options) if arguments.train else None
-    report = evaluate(real, generated, train)
+    real, generated = Stock.of(arguments.real, **options), Stock.of(arguments.generated)
+    report = evaluate(real, generated, arguments.train, **options)
     print(report.to_json() if arguments.json else report)
     if arguments.html:
         from ..reporting.comparison import comparison_page

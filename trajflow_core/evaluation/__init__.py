@@ -1,9 +1,12 @@
 """Scores of generated trips against real ones, beside what simple references score."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from .. import earth
 from ..errors import TrajFlowError
@@ -11,63 +14,79 @@ from ..trips import Trips
 from .census import Census
 from .compression import compression
 from .distances import MEASURES, Neighbours, paired
-from .paths import paths_of
-from .references import replay, sample, straight_lines
+from .references import replay
 from .report import Report
+from .stock import Stock
 
-__all__ = ["Report", "compression", "evaluate"]
+__all__ = ["Report", "Stock", "compression", "evaluate"]
 
 MAX_MEASURED = 5_000  # trips of a row whose distances are measured
 MAX_NEIGHBOURS = 200_000  # real trips among which the nearest is sought
 
 
-def evaluate(real: Trips, generated: Trips, train: Trips | None = None) -> Report:
+def evaluate(real: Any, generated: Any, train: Any = None, **reading: Any) -> Report:
     """Score `generated` against `real` trips that the model has not seen.
 
+    Each is anything that `read_trips` takes, of any size; `reading` applies to `real` and `train`.
     Straight lines are scored too, and with `train`, other real trips and a replay of the training set.
     """
     for name, trips in {"real": real, "generated": generated, "training": train}.items():
-        if trips is not None and not len(trips):
+        if isinstance(trips, Trips) and not len(trips):
             raise TrajFlowError(f"There are no {name} trips to evaluate.")
-    rows = {"generated": generated, "straight lines": straight_lines(real)}
+    real, generated = Stock.of(real, **reading), Stock.of(generated)
+    rows = {"generated": generated, "straight lines": Stock.of(real.ends)}
     if train is not None:
+        train = Stock.of(train, **reading)
         rows |= {
-            "other real trips": sample(train, len(generated)),
-            "replay of nearest trip": replay(real, train),
+            "other real trips": train.sample(len(generated)),
+            "replay of nearest trip": train.only(replay(real.ends, train.ends)),
         }
-    pairable = {"straight lines", "replay of nearest trip"} | (
-        {"generated"} if answers(generated, real) else set()
+    answered = answers(generated.ends, real.ends)
+    pairable = ["straight lines", "replay of nearest trip", *["generated"] * answered]
+    distances = distances_from(real, rows, pairable)
+    scores, modes = gaps_from(real, rows)
+    return Report(
+        scores, distances, modes, list(caveats(real.ends, generated.ends, answered, train is not None))
     )
 
-    truth, neighbours = Census.of(real), Neighbours(paths_of(sample(real, MAX_NEIGHBOURS)))
-    scores, distances, modes = {}, {}, {"real": truth.by_mode(truth)}
+
+def gaps_from(real: Stock, rows: dict[str, Stock]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The figures that rest on every trip: by row, and by mode and row."""
+    truth = Census.of(real)
+    scores, modes = {}, {"real": truth.by_mode(truth)}
     for row, trips in rows.items():
         census = Census.of(trips)
         modes[row] = census.by_mode(truth)
         gaps = modes[row][["length", "duration"]].mean(skipna=False)
         scores[row] = {"trips": len(trips), **census.density_gaps(truth), **gaps}
-        measured = sample(trips, MAX_MEASURED)
-        paths = paths_of(measured)
-        partners = paths_of(real.take(rows_in(real, measured))) if row in pairable else None
+    return (
+        pd.DataFrame.from_dict(scores, orient="index").rename_axis("row"),
+        pd.concat(modes, names=["row", "mode"]).swaplevel().sort_values("mode", kind="stable"),
+    )
+
+
+def distances_from(real: Stock, rows: dict[str, Stock], pairable: list[str]) -> pd.DataFrame:
+    """The figures that rest on a sample of each row."""
+    neighbours, distances = Neighbours(real.sample(MAX_NEIGHBOURS).paths()), {}
+    for row, trips in rows.items():
+        measured = trips.sample(MAX_MEASURED)
+        paths = measured.paths()
         for measure in MEASURES:
             distances["nearest", measure, row] = spread(neighbours.nearest(paths, measure)[0])
-            if partners is not None:
+        if row in pairable:
+            partners = real.only(real.ends.take(rows_in(real.ends, measured.ends))).paths()
+            for measure in MEASURES:
                 distances["paired", measure, row] = spread(paired(paths, partners, measure))
-
     order = pd.MultiIndex.from_product(
         [["paired", "nearest"], MEASURES, list(rows)], names=["matching", "measure", "row"]
     )
-    return Report(
-        pd.DataFrame.from_dict(scores, orient="index").rename_axis("row"),
-        pd.DataFrame.from_dict(distances, orient="index").reindex(order).dropna(),
-        pd.concat(modes, names=["row", "mode"]).swaplevel().sort_values("mode", kind="stable"),
-        list(caveats(real, generated, train)),
-    )
+    return pd.DataFrame.from_dict(distances, orient="index").reindex(order).dropna()
 
 
 def rows_in(real: Trips, trips: Trips) -> np.ndarray:
     """Where each trip's id stands among the real ones; -1 if nowhere."""
-    return pd.Index(real.table["trip_id"]).get_indexer(pd.Index(trips.table["trip_id"]))
+    ids, real_ids = (pa.array(side.table["trip_id"].astype("str")) for side in (trips, real))
+    return pc.index_in(ids, real_ids).fill_null(-1).to_numpy()
 
 
 def answers(generated: Trips, real: Trips) -> bool:
@@ -85,7 +104,7 @@ def spread(km: np.ndarray) -> dict[str, float]:
     return {"median": median, "mean": km.mean(), "iqr": p75 - p25, "p10": p10, "p90": p90}
 
 
-def caveats(real: Trips, generated: Trips, train: Trips | None) -> Iterator[str]:
+def caveats(real: Trips, generated: Trips, answered: bool, with_train: bool) -> Iterator[str]:
     if real.notes.get("simulated"):
         yield "The trips given as real are simulated: these scores say nothing of quality on real data."
     if len(generated) != len(real):
@@ -94,7 +113,7 @@ def caveats(real: Trips, generated: Trips, train: Trips | None) -> Iterator[str]
         yield f"Distances are from up to {MAX_MEASURED:,} trips a row to up to {MAX_NEIGHBOURS:,} real ones."
     if missing := sorted(set(real.table["mode"].unique()) - set(generated.table["mode"].unique())):
         yield f"Length and duration have no overall score, as no generated trip is by {', '.join(missing)}."
-    if not answers(generated, real):
+    if not answered:
         yield "The generated trips have no paired distances: make them with `generate --like REAL` for those."
-    if train is None:
+    if not with_train:
         yield "Give the training trips (--train) to compare with other real trips and with replaying them."

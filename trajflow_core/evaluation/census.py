@@ -1,14 +1,18 @@
 """What is measured on every trip of a set, however many: where they go, how far, and for how long."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy.stats import wasserstein_distance
 
+from ..compiled import in_parallel
 from ..trips import Trips
 from .density import CELL_METRES, cell_counts, divergence
-from .paths import in_batches, path_km
+from .paths import path_km, paths_of
+from .stock import Stock
+from .tally import Counts, Tally
 
 # Added before taking logs, for trips that go nowhere: a metre, and a millisecond.
 FLOORS = {"km": 1e-3, "minutes": 1e-3 / 60}
@@ -16,16 +20,20 @@ FLOORS = {"km": 1e-3, "minutes": 1e-3 / 60}
 
 @dataclass(frozen=True)
 class Census:
-    cells: dict[str, pd.Series]  # points by cell, for each cell size
+    cells: dict[str, Counts]  # points by cell, for each cell size
     trips: pd.DataFrame  # mode, km, minutes
 
     @staticmethod
-    def of(trips: Trips) -> "Census":
-        counts, km = zip(*((cell_counts(paths), path_km(paths)) for paths in in_batches(trips)), strict=True)
-        cells = {
-            name: pd.concat(part[name] for part in counts).groupby(level=0).sum() for name in CELL_METRES
-        }
-        return Census(cells, trips.table[["mode"]].assign(km=np.concatenate(km), minutes=trips.duration / 60))
+    def of(trips: Trips | Stock) -> "Census":
+        stock = Stock.of(trips)
+        tallies, km = {name: Tally() for name in CELL_METRES}, np.empty(len(stock))
+        for rows, batch in stock.batches():
+            parts, lengths = zip(*in_parallel(_count, len(batch), batch), strict=True)
+            km[rows] = np.concatenate(lengths)
+            for part, (name, tally) in product(parts, tallies.items()):
+                tally.add(part[name])
+        cells = {name: tally.total() for name, tally in tallies.items()}
+        return Census(cells, stock.ends.table[["mode"]].assign(km=km, minutes=stock.ends.duration / 60))
 
     def density_gaps(self, real: "Census") -> dict[str, float]:
         return {name: divergence(real.cells[name], cells) for name, cells in self.cells.items()}
@@ -42,6 +50,11 @@ class Census:
                 "duration": log_gap(truth["minutes"], own["minutes"], FLOORS["minutes"]),
             }
         return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _count(start: int, stop: int, trips: Trips) -> tuple[dict[str, Counts], np.ndarray]:
+    paths = paths_of(trips, start, stop)
+    return cell_counts(paths), path_km(paths)
 
 
 def log_gap(a: pd.Series, b: pd.Series, floor: float) -> float:

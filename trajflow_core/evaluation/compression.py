@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,22 +14,23 @@ from ..harmonize.methods import POINTS
 from ..trips import Trips
 from .distances import paired
 from .paths import evenly_spaced, paths_of
-from .references import sample
+from .stock import Stock
 
 KS = (5, 10, 20, 30)
 MEASURED = 2000  # trips
 
 
-def compression(trips: Trips, ks: Sequence[int] = KS, limit: int = MEASURED) -> pd.DataFrame:
+def compression(source: Any, ks: Sequence[int] = KS, limit: int = MEASURED, **reading: Any) -> pd.DataFrame:
     """One row per method and K: DTW and continuous Fréchet distance from a trip to its reconstruction.
 
-    `dtw_km` and `frechet_km` are means, as in the paper, over a fixed sample of at most `limit` trips.
+    `dtw_km` and `frechet_km` are means, as in the paper, over a fixed sample of at most `limit` trips
+    of anything that `read_trips(source, **reading)` takes.
     """
-    if not len(trips) or limit < 1:
+    if (isinstance(source, Trips) and not len(source)) or limit < 1:
         raise TrajFlowError("There are no trips to compress.")
     if not len(ks) or not all(2 <= k <= POINTS for k in ks):
         raise TrajFlowError(f"K must be from 2 to {POINTS}, not {list(ks)}.")
-    trips = sample(trips, limit)
+    trips = Stock.of(source, **reading).sample(limit).load()
     paths, truth, rows = Paths.of(trips), paths_of(trips), []
     for (method, (encode, decode)), k in product(HARMONIZERS.items(), ks):
         restored = decode(encode(paths, k))

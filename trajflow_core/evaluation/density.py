@@ -2,31 +2,37 @@
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import jensenshannon
+from scipy.special import rel_entr
 
 from .. import earth
+from ..compiled import kernel
+from .tally import Counts
 
 CELL_METRES = {"density_50m": 50, "density_200m": 200, "density_1km": 1000}
 COLUMNS_PER_ROW = 2**24
 
 
-def cell_counts(paths: np.ndarray) -> dict[str, pd.Series]:
+def cell_counts(paths: np.ndarray) -> dict[str, Counts]:
     """For each cell size, the points in each cell."""
     x, y, z = paths.transpose(1, 0, 2)
-    north, east = np.arctan2(z, np.sqrt(x * x + y * y)), np.arctan2(y, x)
-    counts = {}
-    for name, metres in CELL_METRES.items():
-        cells, points = np.unique(cells_at(north, east, metres), return_counts=True)
-        counts[name] = pd.Series(points, cells)
-    return counts
+    north, east = np.arctan2(z, np.sqrt(x * x + y * y)).ravel(), np.arctan2(y, x).ravel()
+    return {
+        name: np.unique(cells_at(north, east, metres), return_counts=True)
+        for name, metres in CELL_METRES.items()
+    }
 
 
-def cells_at(north: np.ndarray, east: np.ndarray, metres: float) -> np.ndarray:
+@kernel
+def cells_at(north: np.ndarray, east: np.ndarray, metres: int) -> np.ndarray:
     """The cell under each point, given in radians. Cells lie in rows along the parallels."""
     angle = metres / earth.RADIUS
-    row = np.floor(north / angle)
-    column = np.floor(east * np.cos((row + 0.5) * angle) / angle)
-    return (row * COLUMNS_PER_ROW + column).astype(np.int64)
+    cells, last, squeeze = np.empty(len(north), np.int64), np.nan, 1.0
+    for point in range(len(cells)):
+        row = np.floor(north[point] / angle)
+        if row != last:
+            last, squeeze = row, np.cos((row + 0.5) * angle)
+        cells[point] = row * COLUMNS_PER_ROW + np.floor(east[point] * squeeze / angle)
+    return cells
 
 
 def centres(cells: pd.Index, metres: float) -> pd.DataFrame:
@@ -38,6 +44,11 @@ def centres(cells: pd.Index, metres: float) -> pd.DataFrame:
     return pd.DataFrame({"lat": np.degrees(north), "lon": np.degrees(east), "metres": metres}, cells)
 
 
-def divergence(p: pd.Series, q: pd.Series) -> float:
+def divergence(a: Counts, b: Counts) -> float:
     """Jensen-Shannon divergence in nats: 0 for equal shares, ln 2 for no cell in common."""
-    return float(jensenshannon(*p.align(q, fill_value=0)) ** 2)
+    (cells, points), (other_cells, other_points) = sorted([a, b], key=lambda counts: len(counts[0]))
+    at = np.searchsorted(other_cells[:-1], cells)
+    common = other_cells[at] == cells
+    p, q = points[common] / points.sum(), other_points[at[common]] / other_points.sum()
+    middle, alone = (p + q) / 2, 2 - p.sum() - q.sum()  # a share in a cell of its own adds ln 2
+    return max(0.0, float(rel_entr(p, middle).sum() + rel_entr(q, middle).sum() + alone * np.log(2)) / 2)

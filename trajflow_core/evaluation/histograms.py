@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..trips import Trips
+from .stock import Stock
 
 QUANTITIES = {"km": "Length, km", "minutes": "Duration, minutes", "hour": "Hour of departure"}
 BINS_PER_DECADE = 6
@@ -13,15 +14,16 @@ ALL_MODES = "All modes"
 MODES_SHOWN = 8
 
 
-def histograms(sets: Mapping[str, Trips]) -> pd.DataFrame:
+def histograms(sets: Mapping[str, Trips | Stock]) -> pd.DataFrame:
     """The `percent` of a `set`'s trips by a `mode` whose `quantity` lies from `low` to `high`.
 
     The modes are ALL_MODES and the first set's commonest, and hours are by its clock.
     """
-    first = next(iter(sets.values()))
+    stocks = {name: Stock.of(trips) for name, trips in sets.items()}
+    first = next(iter(stocks.values())).ends
     common = first.table["mode"].value_counts().index[:MODES_SHOWN].sort_values()
     modes = [ALL_MODES, *common] if len(common) > 1 else [ALL_MODES]
-    measured = {name: _measured(trips, first.timezone) for name, trips in sets.items()}
+    measured = {name: _measured(stock, first.timezone) for name, stock in stocks.items()}
     parts = []
     for quantity in QUANTITIES:
         every = np.concatenate([table[quantity] for table in measured.values()])
@@ -35,9 +37,9 @@ def histograms(sets: Mapping[str, Trips]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _measured(trips: Trips, timezone: str) -> pd.DataFrame:
-    hour = trips.departure.tz_convert(timezone).hour
-    return trips.table[["mode"]].assign(km=trips.length / 1000, minutes=trips.duration / 60, hour=hour)
+def _measured(stock: Stock, timezone: str) -> pd.DataFrame:
+    hour, minutes = stock.ends.departure.tz_convert(timezone).hour, stock.ends.duration / 60
+    return stock.ends.table[["mode"]].assign(km=stock.length / 1000, minutes=minutes, hour=hour)
 
 
 def _log_edges(values: np.ndarray) -> np.ndarray:

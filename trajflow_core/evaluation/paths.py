@@ -1,7 +1,5 @@
 """Trips as paths: evenly spaced points in space, so that no score depends on how often a device logs."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from .. import earth
@@ -9,23 +7,19 @@ from ..compiled import kernel
 from ..trips import Trips
 
 POINTS = 120
-TRIPS_PER_BATCH = 10_000
 
 
-def paths_of(trips: Trips) -> np.ndarray:
+def paths_of(trips: Trips, start: int = 0, stop: int | None = None) -> np.ndarray:
     """(trips, 3, POINTS): x, y and z in kilometres from the Earth's centre."""
-    return evenly_spaced(earth.to_space(trips.lat, trips.lon) / 1000, trips.offsets)
-
-
-def in_batches(trips: Trips) -> Iterator[np.ndarray]:
-    """The paths a few thousand at a time, so that memory does not grow with their number."""
-    for start in range(0, len(trips), TRIPS_PER_BATCH):
-        yield paths_of(trips.take(slice(start, start + TRIPS_PER_BATCH)))
+    offsets = trips.offsets[start : None if stop is None else stop + 1]
+    fixes = slice(offsets[0], offsets[-1])
+    return evenly_spaced(earth.to_space(trips.lat[fixes], trips.lon[fixes]) / 1000, offsets - offsets[0])
 
 
 def path_km(paths: np.ndarray) -> np.ndarray:
     """Lengths, which GPS jitter inflates far less than it does the sum of a trip's own steps."""
-    return np.linalg.norm(np.diff(paths), axis=1).sum(axis=1)
+    steps = np.diff(paths)
+    return np.sqrt(np.einsum("tap,tap->tp", steps, steps)).sum(axis=1)
 
 
 @kernel

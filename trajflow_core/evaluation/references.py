@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .. import earth
+from ..compiled import THREADS
 from ..trips import Trips
 
 
@@ -24,7 +25,7 @@ def straight_lines(real: Trips) -> Trips:
 
 def replay(real: Trips, train: Trips) -> Trips:
     """For each real trip, and under its id, the training trip whose ends are nearest to its own."""
-    copies = train.take(KDTree(ends_of(train)).query(ends_of(real))[1])
+    copies = train.take(KDTree(ends_of(train)).query(ends_of(real), workers=THREADS)[1])
     return replace(copies, table=copies.table.assign(trip_id=real.table["trip_id"].array))
 
 

@@ -8,13 +8,14 @@ from ..harmonize import Paths, reconstruct
 from ..ragged import offsets_of, row_of
 from ..trips import Trips
 from .density import cells_at, centres
+from .stock import Stock
 
 WIDTHS = np.array([50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000])  # metres
 MAX_STEPS = 6_000_000
 STEPS_PER_CELL = 3
 
 
-def width_for(trips: Trips, finest: int) -> int:
+def width_for(trips: Trips | Stock, finest: int) -> int:
     """The narrowest cells, from `finest` metres, through which these trips can be followed in a second."""
     needed = max(finest, STEPS_PER_CELL * trips.length.sum() / MAX_STEPS)
     return int(WIDTHS[np.searchsorted(WIDTHS[:-1], needed)])

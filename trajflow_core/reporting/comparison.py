@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ..errors import TrajFlowError
-from ..evaluation import Report, answers
+from ..evaluation import Report, Stock, answers
 from ..evaluation.histograms import histograms
-from ..evaluation.references import sample
 from ..trips import Trips
 from . import pictures
 from .densities import densities
@@ -19,8 +18,8 @@ TRIPS_DRAWN = 5000
 
 
 def comparison_page(
-    real: Trips,
-    generated: Trips,
+    real: Trips | Stock,
+    generated: Trips | Stock,
     reports: Mapping[str, Report],
     min_people: int = MIN_PEOPLE,
     real_trips: bool = False,
@@ -32,11 +31,12 @@ def comparison_page(
     """
     if min_people < 1:
         raise TrajFlowError(f"--min-people must be at least 1, not {min_people}.")
+    real, generated = Stock.of(real), Stock.of(generated)
     sets, (name, report) = {"Real": real, "Generated": generated}, next(iter(reports.items()))
     scores = score_table(reports)
     glossary = pd.DataFrame(list(meanings(scores).items()), columns=["Term", "Meaning"])
     bins = pictures.histogram_grid(histograms(sets))
-    given = ". Departures match because the model was given them" * answers(generated, real)
+    given = ". Departures match because the model was given them" * answers(generated.ends, real.ends)
     parts = [
         paragraph(f"{len(generated):,} trips ({name}) beside {len(real):,} real ones."),
         _privacy(min_people, real_trips),
@@ -46,7 +46,7 @@ def comparison_page(
         section("How far, how long and when", picture(f"Shares of each mode's trips{given}", bins)),
     ]
     if real_trips:
-        maps = pictures.trip_maps({name: sample(trips, TRIPS_DRAWN) for name, trips in sets.items()})
+        maps = pictures.trip_maps({name: stock.sample(TRIPS_DRAWN).load() for name, stock in sets.items()})
         parts.append(section("The trips themselves", picture(f"Up to {TRIPS_DRAWN:,} of each", maps)))
     return document("Generated trips beside real ones", [*parts, *sections])
 
@@ -59,7 +59,7 @@ def _privacy(min_people: int, real_trips: bool) -> str:
     return paragraph(f"This report holds no trip, and no place that fewer than {min_people} people use.")
 
 
-def _densities(real: Trips, generated: Trips, min_people: int | None) -> str:
+def _densities(real: Stock, generated: Stock, min_people: int | None) -> str:
     cells = densities(real, generated, min_people)
     if cells.empty:
         return paragraph(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..evaluation import answers, rows_in
+from ..evaluation import Stock, answers, rows_in
 from ..evaluation.traffic import passages, traffic, width_for
 from ..model.privacy import people_of, shared
 from ..trips import Trips
@@ -11,16 +11,17 @@ from ..trips import Trips
 FINEST = 200  # metres
 
 
-def densities(real: Trips, generated: Trips, min_people: int | None) -> pd.DataFrame:
+def densities(real: Trips | Stock, generated: Trips | Stock, min_people: int | None) -> pd.DataFrame:
     """The percentage of `real` and of `generated` trips that pass through each cell.
 
     With `min_people`, only cells that so many real people use, and nobody's habit stands out in them.
     """
+    real, generated = Stock.of(real), Stock.of(generated)
     metres = max(width_for(trips, FINEST) for trips in (real, generated))
-    people = people_of(real) if min_people else np.zeros(len(real), np.int64)
+    people = people_of(real.load()) if min_people else np.zeros(len(real), np.int64)
     truth = _counts(real, metres, people, min_people or 1)
-    if answers(generated, real):  # each has a real trip's ends, so it is that person's
-        made = _counts(generated, metres, people[rows_in(real, generated)], min_people or 1)
+    if answers(generated.ends, real.ends):  # each has a real trip's ends, so it is that person's
+        made = _counts(generated, metres, people[rows_in(real.ends, generated.ends)], min_people or 1)
     else:
         made = _counts(generated, metres, np.zeros(len(generated), np.int64), 1)
     if min_people:  # whatever made the trips, it may have known more places than may be shown
@@ -28,9 +29,12 @@ def densities(real: Trips, generated: Trips, min_people: int | None) -> pd.DataF
     return traffic(metres, real=100 * truth / len(real), generated=100 * made / len(generated))
 
 
-def _counts(trips: Trips, metres: int, people: np.ndarray, min_people: int) -> pd.Series:
-    passed = passages(trips, metres)
+def _counts(stock: Stock, metres: int, people: np.ndarray, min_people: int) -> pd.Series:
+    passed = pd.concat(
+        (part := passages(batch, metres)).assign(person=people[rows[part["trip"]]])
+        for rows, batch in stock.batches()
+    )
     group, cells = pd.factorize(passed["cell"])
-    allowed = shared(group, people[passed["trip"]], np.ones(len(passed)), min_people)
+    allowed = shared(group, passed["person"].to_numpy(), np.ones(len(passed)), min_people)
     counts = pd.Series(np.bincount(group, allowed), cells)
     return counts[counts > 0]
