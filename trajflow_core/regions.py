@@ -1,6 +1,7 @@
 """Named areas that select trips."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -33,11 +34,18 @@ def box_of(region: str) -> tuple[float, float, float, float]:
 
 
 def within(trips: Trips, region: str) -> Trips:
-    """The trips that stay inside a region. West may exceed east, across the antimeridian."""
+    """The trips that stay inside a region."""
+    return trips.take(inside([trips], region))
+
+
+def inside(batches: Iterable[Trips], region: str) -> np.ndarray:
+    """A mask of those trips. West may exceed east, across the antimeridian."""
     south, west, north, east = box_of(region)
     between = np.logical_and if west <= east else np.logical_or
-    inside = (south <= trips.lat) & (trips.lat <= north) & between(west <= trips.lon, trips.lon <= east)
-    kept = trips.take(np.logical_and.reduceat(inside, trips.first))
-    if not len(kept):
-        raise TrajFlowError(f"None of the {len(trips):,} trips lies wholly inside the region {region!r}.")
-    return kept
+    masks = []
+    for trips in batches:
+        fixes = (south <= trips.lat) & (trips.lat <= north) & between(west <= trips.lon, trips.lon <= east)
+        masks.append(np.logical_and.reduceat(fixes, trips.first))
+    if not (mask := np.concatenate(masks)).any():
+        raise TrajFlowError(f"None of the {len(mask):,} trips lies wholly inside the region {region!r}.")
+    return mask

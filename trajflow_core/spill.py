@@ -44,14 +44,27 @@ class Spill:
         """The numbers of those that hold anything, in order."""
         return sorted(self._spans)
 
-    def read(self, pile: int) -> pa.Table:
-        parts = []
+    def parts(self, pile: int) -> Iterator[pa.Table]:
+        """A pile's rows, as they were put."""
         for start, size in self._spans[pile]:
             with self._lock:
                 self._file.seek(start)
                 content = self._file.read(size)
-            parts.append(pa.ipc.open_stream(content).read_all())
-        return pa.concat_tables(parts)
+            yield pa.ipc.open_stream(content).read_all()
+
+    def read(self, pile: int) -> pa.Table:
+        return pa.concat_tables(self.parts(pile))
 
     def __iter__(self) -> Iterator[pa.Table]:
         return map(self.read, self.piles)
+
+
+def as_table(records: np.ndarray) -> pa.Table:
+    """A structured array as one column of opaque rows, which is the quickest to deal."""
+    kind, content = pa.binary(records.itemsize), pa.py_buffer(records.view(np.uint8))
+    return pa.table({"record": pa.Array.from_buffers(kind, len(records), [None, content])})
+
+
+def as_records(rows: pa.Table, dtype: np.dtype) -> np.ndarray:
+    column = rows["record"].combine_chunks()
+    return np.frombuffer(column.buffers()[1], dtype, len(column), column.offset * dtype.itemsize)

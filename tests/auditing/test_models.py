@@ -16,7 +16,8 @@ from trajflow_core.auditing import FAIL, PASS, Audit, checks, examining
 from trajflow_core.cli import main
 from trajflow_core.evaluation.references import ends_of
 from trajflow_core.model import default, held_out, splitting, training
-from trajflow_core.model.privacy import people_of
+from trajflow_core.model.flow import learning
+from trajflow_core.model.people import people_of
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +35,7 @@ def aucs(result):
 
 
 def test_an_overfitted_model_is_flagged_by_every_attack(groups, monkeypatch):
-    monkeypatch.setattr(default, "FEW_JOURNEYS", 0)  # no disguise
+    monkeypatch.setattr(learning, "FEW_JOURNEYS", 0)  # no disguise
     monkeypatch.setattr(splitting, "SHARE", 0)  # no early stopping
     few = groups[0].take(slice(None, None, 12))
     result = audit(trained(few, steps=700, min_people=1), few, groups[1])

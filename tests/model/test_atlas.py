@@ -7,6 +7,8 @@ from trajflow_core.harmonize import Paths
 from trajflow_core.model import grid
 from trajflow_core.model.atlas import Atlas
 from trajflow_core.model.routing import Router
+from trajflow_core.model.surveying import survey
+from trajflow_core.model.visits import steps_of
 
 NORTH, SOUTH = [0, 200j, 2000 + 200j, 2000], [0, -200j, 2000 - 200j, 2000]
 
@@ -18,7 +20,13 @@ def atlas_of(*ways, modes=None, people=19, every=10.0, origin=0):
     trips = assemble(tracks, "CAR", "a")
     paths = Paths(np.concatenate([points for _, points in tracks]) + origin, trips.offsets)
     mode = np.repeat(modes or [0] * len(ways), people)
-    return Atlas.learn(paths, trips.time, mode, np.arange(len(tracks)), 3)
+    return surveyed(paths, trips.time, mode)
+
+
+def surveyed(paths, time, mode):
+    """Each path is another person's."""
+    numbers = np.arange(len(paths))
+    return survey([steps_of(paths, time, numbers)], len(time), mode, numbers, 3)
 
 
 def follow(atlas, curve, mode=0, leash=0.3):
@@ -110,5 +118,5 @@ def test_a_heading_that_one_person_took_is_not_kept():
     tracks = [drive(way, 0, 10, random) for way in [[19j, 2000 + 19j]] * 30 + [[2000 + 19j, 19j]]]
     trips = assemble(tracks, "CAR", "a")
     paths = Paths(np.concatenate([points for _, points in tracks]), trips.offsets)
-    passes = Atlas.learn(paths, trips.time, np.zeros(31, int), np.arange(31), 3).passes
+    passes = surveyed(paths, trips.time, np.zeros(31, int)).passes
     assert (passes[:, 4] == passes[:, 2]).all() and np.median(passes[:, 0] / passes[:, 4]) > 20

@@ -7,7 +7,8 @@ from town import MONDAY, assemble, degrees, drive, joined, journey, metres, path
 
 from trajflow_core import TrajFlowError, earth
 from trajflow_core.model import grid
-from trajflow_core.model.privacy import people_of, shared
+from trajflow_core.model.people import people_of
+from trajflow_core.model.privacy import shared
 
 HOME, OFFICE = -4000 + 5000j, -1500 + 6000j
 DETOUR = [HOME, -4600 + 6200j, -3500 + 7600j, -3000 + 6300j, -2000 + 7400j, OFFICE]

@@ -9,7 +9,7 @@ import pytest
 from town import joined, town, trained
 
 from trajflow_core import TrajFlowError, load_model, train
-from trajflow_core.model import SHIPPED, fitting, held_out
+from trajflow_core.model import SHIPPED, fitting, held_out, runs
 
 
 def test_a_saved_model_gives_the_same_trips(model, folder):
@@ -28,7 +28,7 @@ def test_whole_person_days_are_held_out_by_a_repeatable_rule(trips):
 
 def test_training_stops_when_the_time_is_up(trips, monkeypatch):
     steps = []
-    monkeypatch.setattr(fitting.Run, "seconds", property(lambda run: float(len(steps))))
+    monkeypatch.setattr(runs.Run, "seconds", property(lambda run: float(len(steps))))
     train(trips, minutes=2, settings={"width": 16}, progress=steps.append)
     assert 100 < len(steps) <= 120
 

@@ -6,7 +6,8 @@ from torch import nn
 
 from trajflow_core import earth
 from trajflow_core.harmonize import Paths
-from trajflow_core.model.fitting import Run, Schedule, fit
+from trajflow_core.model.examples import Examples
+from trajflow_core.model.fitting import Schedule, fit
 from trajflow_core.model.journeys import Journeys
 from trajflow_core.model.research import ResearchSettings
 from trajflow_core.model.research.backbones import Attention, Recurrent, UNet
@@ -14,6 +15,7 @@ from trajflow_core.model.research.diffusion import LEVELS, SIGNAL, ddim
 from trajflow_core.model.research.network import Network
 from trajflow_core.model.research.objectives import Adversarial
 from trajflow_core.model.research.space import NUMBERS, Space
+from trajflow_core.model.runs import Run
 
 NOISE = torch.linspace(-2, 2, 9, dtype=torch.float64)
 UNBOUNDED = torch.tensor(1e9)
@@ -125,6 +127,7 @@ def test_a_plateau_halves_the_rate_at_each_check_until_patience_ends():
     network, rates = Flat(1, 1), []
     optimizer = torch.optim.Adam(network.parameters(), 1.0)
     run = Run(1e6, 0, report=lambda progress: rates.append(optimizer.param_groups[0]["lr"]))
-    fit(network, optimizer, [torch.ones(4)], np.ones(4), np.arange(4) < 1, 2, run, 0, Schedule(True, 600))
+    examples = Examples([(np.arange(4), [torch.ones(4)])], np.ones(4), np.arange(4) < 1, 0)
+    fit(network, optimizer, examples, run, Schedule(2, plateau=True, patience=600))
     assert rates[::200] == [1, 1, 0.5, 0.25]
     assert run.losses[-1][0] == 800

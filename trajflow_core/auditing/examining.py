@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import TrajFlowError
 from ..files import read_trips
 from ..model import Model, held_out, load_model
-from ..model.privacy import people_of
+from ..model.people import people_of
 from ..model.splitting import AUDITED_FROM, fingerprint, set_aside
 from ..regions import within
 from ..trips import Trips

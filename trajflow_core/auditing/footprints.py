@@ -6,9 +6,10 @@ import numpy as np
 
 from ..harmonize import Paths
 from ..model import Model, grid
-from ..model.atlas import ANY_MODE, visits_of
+from ..model.atlas import ANY_MODE
 from ..model.journeys import Journeys
 from ..model.privacy import groups_of
+from ..model.visits import steps_of, visits_of
 from .targets import Targets
 
 LEVELS = (0, 1, 2, 4)
@@ -46,11 +47,12 @@ def footprints(model: Model, targets: Targets) -> dict[str, np.ndarray]:
 def _passes(model: Model, targets: Targets) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Trip, key and heading of each pass, as the atlas would have counted it, in each level and layer."""
     paths, mode = Paths.of(targets.trips), Journeys.of(targets.trips, model.modes).mode
+    steps = steps_of(paths, targets.trips.time, np.arange(len(paths)))
     for level in LEVELS:
-        trip, code, heading, way, _ = visits_of(paths.points, paths.offsets, targets.trips.time, level)
-        trip, code, heading = (column[way >= LEAST_WAY] for column in (trip, code, heading))
-        for layer in [mode[trip] + 1] + [np.full_like(trip, ANY_MODE)] * (len(model.modes) > 1):
-            yield trip, grid.key_of(code, level, layer), heading
+        *visits, amounts = visits_of(steps, np.array([level]), 0, 1)
+        trip, keys, heading = (column[amounts.real >= LEAST_WAY] for column in visits)
+        for layer in [mode[trip] + 1] + [ANY_MODE] * (len(model.modes) > 1):
+            yield trip, keys | grid.key_of(0, 0, layer), heading
 
 
 def _others_at(place: np.ndarray, person: np.ndarray) -> np.ndarray:

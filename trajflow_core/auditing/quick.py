@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from ..files.stock import Stock
 from ..model import Model, training
-from ..trips import Trips
 from .checks import QUICK, run_checks
 from .targets import Group
 
 
 def quick_audit(
-    model: Model, trips: Trips, person: np.ndarray, learned: np.ndarray, aside: np.ndarray
+    model: Model, stock: Stock, person: np.ndarray, learned: np.ndarray, aside: np.ndarray
 ) -> dict[str, Any]:
-    everyone = Group(trips, person)
-    return run_checks(model, everyone.take(learned), everyone.take(aside), QUICK).figures()
+    return run_checks(
+        model, Group.of(stock, person, learned), Group.of(stock, person, aside), QUICK
+    ).figures()
 
 
 train = update_wrapper(partial(training.train, auditor=quick_audit), training.train)

@@ -7,17 +7,27 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..files.stock import Stock
 from ..trips import Trips
 from .estimates import normal
 from .findings import LEAST_PEOPLE
 from .nearness import Library, Routes, nearest_other
 
 TRIPS_PER_PERSON = 10  # wanted of each person in a sample, so that people can be attacked too
+MOST_FIXES = 10_000_000  # on one side of an audit
 
 
 class Group(NamedTuple):
     trips: Trips
     person: np.ndarray  # see people_of
+
+    @staticmethod
+    def of(stock: Stock, person: np.ndarray, chosen: np.ndarray) -> "Group":
+        """The chosen trips or, past MOST_FIXES, those of as many of their people as hold that many."""
+        fixes = np.bincount(person, stock.sizes * chosen)
+        queue = np.random.default_rng(0).permutation(len(fixes))
+        kept = chosen & np.isin(person, queue[np.cumsum(fixes[queue]) - fixes[queue] < MOST_FIXES])
+        return Group(stock.take(kept).load(), person[kept])
 
     def take(self, index: np.ndarray) -> "Group":
         return Group(self.trips.take(index), self.person[index])

@@ -65,6 +65,7 @@ def run(arguments: Namespace) -> None:
         from ..auditing import Audit, train
         from ..model import Progress
         from ..model.card import FOR_RESEARCH
+        from ..model.ranks import rank
 
         def show(progress: Progress) -> None:
             left = tqdm.format_interval(max(0, progress.budget - progress.seconds))
@@ -78,6 +79,8 @@ def run(arguments: Namespace) -> None:
         card = train(
             arguments.files, arguments.output, progress=show, **options, **reading_options(arguments)
         ).card
+    if rank():
+        return
     print(
         f"Saved {arguments.output}: learned in {card.minutes:.1f} minutes from {card.trips:,} "
         f"{'simulated ' * card.simulated}trips by {card.people:,} people "

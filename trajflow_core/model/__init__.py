@@ -1,8 +1,8 @@
 """Training models, storing them, and generating trips from them."""
 
-from .fitting import Progress
 from .model import SHIPPED, Model, load_model
 from .recipes import RECIPES
+from .runs import Progress
 from .splitting import held_out
 from .training import train
 

@@ -10,24 +10,23 @@ import torch
 from ..errors import TrajFlowError
 from ..harmonize import Paths, reconstruct
 from ..trips import Trips
-from . import grid
 from .atlas import Atlas
 from .demand import Demand
 from .demand.spots import Spots
-from .fitting import Run, Schedule, best_device, fit
-from .flow import Curves, Flow, FlowSettings, shared_places
+from .flow import Curves, Flow, FlowSettings
+from .flow.learning import disguise_for, learn_flow, once_per_habit
 from .journeys import Journeys
+from .lesson import Lesson
 from .pace import Pace, wander
-from .privacy import groups_of
+from .ranks import best_device
 from .recipe import Sampling, Tracks, mean_losses, part_of
 from .routing import LONG_LEASH, Router
+from .runs import Run
 from .store import Arrays
+from .surveying import survey
+from .visits import steps_of
 
 GUIDANCE = 2.0
-FEW_JOURNEYS = 4000  # at which the disguise is 1; it is in inverse proportion to their number
-MOST_DISGUISE = 1.7
-MOST_PASSES = 100  # over the journeys: after more, the loss tells who took part
-LEAST_STEPS = 400  # that a flow needs to draw curves at all
 SHORT_LEASH, MANY_JOURNEYS = 0.08, 180_000  # the fewer journeys, the less the flow's curve is trusted
 
 
@@ -43,59 +42,19 @@ class DefaultRecipe:
     use_flow: bool = True
 
     @staticmethod
-    def learn(
-        trips: Trips,
-        modes: list[str],
-        person: np.ndarray,
-        held: np.ndarray,
-        min_people: int,
-        run: Run,
-        settings: dict[str, Any],
-    ) -> "DefaultRecipe":
+    def learn(lesson: Lesson, run: Run, settings: dict[str, Any]) -> "DefaultRecipe":
         chosen: dict[str, Any] = {"atlas": True, "flow": True, "width": FlowSettings.width} | settings
-        journeys = Journeys.of(trips, modes)
-        weight = _once_per_habit(journeys, person)
-        known, seen, people = trips.take(~held), journeys.take(~held), person[~held]
-        paths = Paths.of(known)
-        atlas = Atlas.learn(paths, known.time, seen.mode, people, min_people)
-        demand = Demand.learn(seen, known.departure.tz_localize(None), people, min_people)
+        seen, weight = lesson.learned, once_per_habit(lesson)
+        atlas, demand = _atlas_of(seen), lesson.demand()
         if not len(atlas.keys) or not len(demand.end_keys):
             raise TrajFlowError(
-                f"No place in these trips is shared by {min_people} people, so there is nothing that a "
-                "model may learn. Add more people's trips, "
+                f"No place in these trips is shared by {lesson.min_people} people, so there is nothing "
+                "that a model may learn. Add more people's trips, "
                 "or use --min-people 1 for a model that you keep to yourself."
             )
-        pace = Pace.learn(paths, known.time, seen, weight[~held], atlas, np.random.default_rng(run.seed))
-
-        disguise = float(min(MOST_DISGUISE, FEW_JOURNEYS / weight.sum()))
-        network = FlowSettings(width=chosen["width"], disguise=disguise)
-        with torch.random.fork_rng([]):
-            torch.manual_seed(run.seed)
-            flow = Flow(network, len(modes), shared_places(seen, people, min_people)).to(best_device())
-        places: dict[str, Any] = {
-            "params": flow.places.parameters(),
-            "lr": 1e-2,
-            "weight_decay": 0.05 + disguise,
-        }
-        networks = {"params": [*flow.totals.parameters(), *flow.shape.parameters()]}
-        optimizer = torch.optim.AdamW(
-            [networks, places], lr=2e-3, betas=(0.9, 0.99), weight_decay=0.05, fused=True
-        )
-        flow.take_scales(seen, paths)
-        examples = flow.examples(journeys, Paths.of(trips))
-        batch = 256 if disguise > 0.2 else 512
-        steps = settings.get("steps") or max(LEAST_STEPS, MOST_PASSES * weight.sum() / batch)
-        fit(
-            flow,
-            optimizer,
-            examples,
-            weight,
-            held,
-            batch,
-            run,
-            min(3, run.budget / 10),
-            Schedule(steps=steps),
-        )
+        pace = Pace.learn(seen, weight[~lesson.held], atlas, np.random.default_rng(run.seed))
+        network = FlowSettings(width=chosen["width"], disguise=disguise_for(weight.sum()))
+        flow = learn_flow(lesson, weight, network, run, settings.get("steps"))
         leash = float(np.clip(SHORT_LEASH * np.sqrt(MANY_JOURNEYS / weight.sum()), SHORT_LEASH, LONG_LEASH))
         return DefaultRecipe(atlas, demand, pace, flow, round(leash, 3), chosen["atlas"], chosen["flow"])
 
@@ -164,8 +123,7 @@ class DefaultRecipe:
         )
 
 
-def _once_per_habit(journeys: Journeys, person: np.ndarray) -> np.ndarray:
-    """Weights under which a person's repeats of one journey count as one trip."""
-    ends = (grid.codes_at(end) >> 8 for end in (journeys.origin, journeys.destination))  # cells of 500 m
-    habit, _ = groups_of(person, journeys.mode, *ends)
-    return 1 / np.bincount(habit)[habit]
+def _atlas_of(seen: Lesson) -> Atlas:
+    batches = seen.stock.batches_by(seen.person)
+    steps = (steps_of(Paths.of(trips), trips.time, rows) for rows, trips in batches)
+    return survey(steps, int(seen.stock.sizes.sum()), seen.journeys.mode, seen.person, seen.min_people)

@@ -1,74 +1,32 @@
-"""Fitting a network within a time budget, with early stopping and checkpoints."""
+"""Fitting a network within a time budget, and stopping before it learns its examples by heart."""
 
 import copy
-import json
-import time
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import safetensors
-import safetensors.torch
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from ..atomic import replacing
+from . import ranks
+from .examples import Columns, Examples
+from .runs import Progress, Run
 
 CHECK_EVERY = 200  # steps
 LEAST_STEPS = 20  # however short the budget
 PATIENCE = 1000  # steps without a better held-out loss, or half of those before it if that is more
-VALIDATION_SIZE = 6000  # draws of noise and time, spread over the held-out examples
 SAVE_EVERY = 15.0  # seconds
 LEAST_GAIN = 1e-6  # in the held-out loss, to count as better
 
 
-class Progress(NamedTuple):
-    seconds: float  # spent, in this run and any that it resumes
-    budget: float
-    losses: list[list[float]]  # step, training loss, held-out loss
-
-
 class Schedule(NamedTuple):
+    batch: int
+    reserve: float = 0  # seconds of the budget that are left for the caller
     plateau: bool = False  # halve the rate at each check that is no better, rather than near the deadline
     patience: int = PATIENCE
     steps: float = float("inf")  # at most
-    checked: int = VALIDATION_SIZE
+    # How much more the loss may fall on learned examples than on held-out ones, as a share of it.
+    most_memory: float | None = None
     bfloat16: bool = True  # where the device is fast at it
-
-
-USUAL = Schedule()
-
-
-@dataclass
-class Run:
-    """One training run's clock, checkpoint file and reporting."""
-
-    budget: float  # seconds
-    seed: int
-    started: float = field(default_factory=time.monotonic)
-    checkpoint: Path | None = None
-    identity: str = ""  # a checkpoint is resumed only by a run with the same
-    report: Callable[[Progress], None] = lambda progress: None
-    losses: list[list[float]] = field(default_factory=list)
-
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self.started
-
-
-@dataclass
-class _Position:
-    step: int = 0
-    best_step: int = 0
-    best_loss: float = float("inf")
-    seconds: float = 0.0
-    stalls: int = 0  # checks that were no better
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def fast_precision(device: torch.device, wanted: bool = True) -> torch.autocast:
@@ -81,48 +39,46 @@ def fast_precision(device: torch.device, wanted: bool = True) -> torch.autocast:
 
 
 def fit(
-    network: nn.Module,
-    optimizer: torch.optim.Optimizer,
-    examples: list[Tensor],
-    weight: np.ndarray,
-    held: np.ndarray,
-    batch: int,
-    run: Run,
-    reserve: float,
-    schedule: Schedule = USUAL,
+    network: nn.Module, optimizer: torch.optim.Optimizer, examples: Examples, run: Run, schedule: Schedule
 ) -> None:
-    """Leave in `network` the averaged weights that did best on the `held` examples.
+    """Leave in `network` the averaged weights that did best on the held-out examples.
 
-    `network(examples, generator)` gives each example's loss. Examples are drawn in proportion to
-    `weight`. The last `reserve` seconds of the budget are left for the caller.
+    `network(columns, generator)` gives each example's loss. Several processes each take a share of a batch.
     """
-    device = examples[0].device
+    device, learner = examples.device, ranks.sharing_gradients(network)
     # `to` packs a copied LSTM's weights into one block again, as cuDNN wants them.
     average, best = copy.deepcopy(network).to(device).eval(), copy.deepcopy(network)
     modules = nn.ModuleDict({"network": network, "average": average, "best": best})
     rates = [group["lr"] for group in optimizer.param_groups]  # before a checkpoint lowers them
-    at = _resume(run, modules, optimizer)
-    random, generator = np.random.default_rng([run.seed, at.step]), torch.Generator(device)
+    at = run.resume(modules, optimizer)
+    random, generator = np.random.default_rng([run.seed, at.step, ranks.rank()]), torch.Generator(device)
     generator.manual_seed(int(random.integers(2**62)))
-    draw = _sampler(weight * ~held, random, device)
-    checked = _sampler(weight * held if held.any() else weight, np.random.default_rng(run.seed), device)(
-        schedule.checked
-    )
     weights, averaged = tuple(network.parameters()), tuple(average.parameters())
     precision = fast_precision(device, schedule.bfloat16)
-    deadline, saved, recent = run.budget - reserve, run.seconds, []
+    deadline, saved, recent = run.budget - schedule.reserve, run.seconds, []
+
+    def loss_on(sample: Columns) -> float:
+        with torch.no_grad(), precision:
+            return ranks.agreed(average(sample, torch.Generator(device).manual_seed(0)).mean().item())
+
+    def remembers(held_loss: float) -> bool:
+        if schedule.most_memory is None:
+            return False
+        gap = held_loss - loss_on(examples.seen)
+        # Two samples differ by chance from the start, so it is the gap's growth that tells.
+        at.first_gap = gap if at.first_gap is None else at.first_gap
+        return gap - at.first_gap > schedule.most_memory * held_loss
 
     network.train()
-    while True:
+    for columns in examples.draws(-(-schedule.batch // ranks.count()), random):
         at.step += 1
-        left = (deadline - run.seconds) / max(deadline, 1e-9)
+        left = ranks.agreed((deadline - run.seconds) / max(deadline - at.began, 1e-9))
         left = min(left, 1 - at.step / schedule.steps)
         share = 0.5**at.stalls if schedule.plateau else min(1, at.step / 50, max(1.5 * left, 0.01))
         for group, rate in zip(optimizer.param_groups, rates, strict=True):
             group["lr"] = rate * share
-        rows = draw(batch)
         with precision:
-            loss = network([column[rows] for column in examples], generator).mean()
+            loss = learner(columns, generator).mean()
         optimizer.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
@@ -133,12 +89,10 @@ def fit(
 
         out_of_time = left <= 0 and at.step >= LEAST_STEPS
         if at.step % CHECK_EVERY == 0 or out_of_time:
-            with torch.no_grad(), precision:
-                same_noise = torch.Generator(device).manual_seed(0)
-                held_loss = average([column[checked] for column in examples], same_noise).mean().item()
+            held_loss = loss_on(examples.unseen)
             run.losses.append([at.step, round(torch.stack(recent).mean().item(), 4), round(held_loss, 4)])
             recent.clear()
-            if held_loss < at.best_loss - LEAST_GAIN:
+            if not remembers(held_loss) and held_loss < at.best_loss - LEAST_GAIN:
                 at.best_step, at.best_loss = at.step, held_loss
                 best.load_state_dict(average.state_dict())
             else:
@@ -147,49 +101,7 @@ def fit(
                 break
         if run.seconds - saved >= SAVE_EVERY:
             saved = at.seconds = run.seconds
-            _save(run, at, modules, optimizer)
+            run.save(at, modules, optimizer)
         run.report(Progress(run.seconds, run.budget, run.losses))
     network.load_state_dict(best.state_dict())
     network.eval()
-
-
-def _sampler(
-    weight: np.ndarray, random: np.random.Generator, device: torch.device
-) -> Callable[[int], Tensor]:
-    cumulative = np.cumsum(weight) / weight.sum()
-    return lambda count: torch.as_tensor(
-        np.searchsorted(cumulative[:-1], random.random(count), "right"), device=device
-    )
-
-
-def _save(run: Run, at: _Position, modules: nn.Module, optimizer: torch.optim.Optimizer) -> None:
-    if run.checkpoint is None:
-        return
-    tensors = dict(modules.state_dict())
-    for number, state in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer.{number}.{name}": value for name, value in state.items()}
-    notes = {"identity": run.identity, "position": json.dumps(asdict(at)), "losses": json.dumps(run.losses)}
-    with replacing(run.checkpoint) as scratch:
-        safetensors.torch.save_file({name: value.cpu() for name, value in tensors.items()}, scratch, notes)
-
-
-def _resume(run: Run, modules: nn.Module, optimizer: torch.optim.Optimizer) -> _Position:
-    """Take up this same run's checkpoint, if there is a whole one."""
-    if run.checkpoint is None or not run.checkpoint.is_file():
-        return _Position()
-    try:
-        with safetensors.safe_open(run.checkpoint, "pt") as file:
-            notes = file.metadata() or {}
-    except safetensors.SafetensorError:
-        return _Position()
-    if notes.get("identity") != run.identity:
-        return _Position()
-    tensors, state = safetensors.torch.load(run.checkpoint.read_bytes()), optimizer.state_dict()
-    for key in [key for key in tensors if key.startswith("optimizer.")]:
-        _, number, name = key.split(".")
-        state["state"].setdefault(int(number), {})[name] = tensors.pop(key)
-    modules.load_state_dict(tensors)
-    optimizer.load_state_dict(state)
-    at = _Position(**json.loads(notes["position"]))
-    run.started, run.losses = time.monotonic() - at.seconds, json.loads(notes["losses"])
-    return at

@@ -63,6 +63,14 @@ def parts_of(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return (keys & (2**CODE_BITS - 1)) << 2 * level, level, keys >> CODE_BITS + LEVEL_BITS
 
 
+def squares(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's centre, and its width in metres."""
+    code, level, _ = parts_of(keys)
+    width = FINEST * 2.0**level
+    centre = corners(code) + width * (0.5 + 0.5j)
+    return centre, width * earth.ground_scale(centre)
+
+
 def bounds_of(keys: np.ndarray) -> list[float]:
     """South, west, north and east of the coarsest of some cells; west > east across the antimeridian."""
     code, level, _ = parts_of(keys)

@@ -2,50 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ..compiled import kernel
-from ..errors import TrajFlowError
-from ..ragged import row_of
-from ..trips import Trips
-
-
-def people_of(trips: Trips) -> np.ndarray:
-    """A number for the person behind each trip.
-
-    Ids that share two consecutive fixes are one person, and so are all trips without an id.
-    """
-    if "user_id" not in trips.table:
-        return np.zeros(len(trips), np.int64)
-    ids, names = pd.factorize(trips.table["user_id"], use_na_sentinel=False)
-    fixes = pd.DataFrame({"time": trips.time, "lat": trips.lat, "lon": trips.lon})
-    hashes = pd.util.hash_pandas_object(fixes, index=False).to_numpy()
-    steps = np.delete(np.arange(len(hashes)), trips.last)
-    step, distinct = pd.factorize(hashes[steps] * np.uint64(31) + hashes[steps + 1])
-    owner = ids[row_of(trips.offsets)[steps]]
-    an_owner = np.empty(len(distinct), np.int64)
-    an_owner[step] = owner
-    copied = owner != an_owner[step]
-    links = coo_array(
-        (np.ones(copied.sum()), (owner[copied], an_owner[step[copied]])), shape=(len(names),) * 2
-    )
-    return connected_components(links, directed=False)[1][ids].astype(np.int64)
-
-
-def require_people(trips: Trips, people: np.ndarray, min_people: int) -> None:
-    count = len(np.unique(people))
-    if count < min_people:
-        cause = (
-            f"These trips come from {count} {'person' if count == 1 else 'people'}"
-            if "user_id" in trips.table
-            else "These trips have no user ids, so they count as one person"
-        )
-        raise TrajFlowError(
-            f"{cause}, and a model learns only places that {min_people} people share. If the data has no "
-            "ids and each trip or file is a different person, say so with --person-per trip or "
-            "--person-per file. For a model that you keep to yourself, use --min-people 1."
-        )
 
 
 def shared(group: np.ndarray, person: np.ndarray, weight: np.ndarray, min_people: int) -> np.ndarray:

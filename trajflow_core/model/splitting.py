@@ -5,8 +5,10 @@ import hashlib
 import numpy as np
 import pandas as pd
 
+from ..files.stock import FIXES, Stock
+from ..ragged import offsets_of
 from ..trips import Trips
-from .privacy import people_of
+from .people import people_of
 
 SHARE = 0.05
 MOST = 5000
@@ -57,9 +59,11 @@ def _mode_is_among(trips: Trips, chosen: np.ndarray) -> np.ndarray:
     return modes.isin(modes[chosen].unique()).to_numpy()
 
 
-def fingerprint(trips: Trips) -> str:
+def fingerprint(trips: Trips | Stock) -> str:
     """Tells one set of trips from another."""
-    digest = hashlib.sha256()
-    for array in (trips.offsets, trips.time, trips.lat, trips.lon):
-        digest.update(array.tobytes())
+    stock = Stock.of(trips)
+    digest = hashlib.sha256(offsets_of(stock.sizes))
+    for name in FIXES:
+        for _, batch in stock.batches():
+            digest.update(getattr(batch, name))
     return digest.hexdigest()[:8]

@@ -10,23 +10,23 @@ import numpy as np
 import pandas as pd
 
 from ..errors import TrajFlowError
-from ..files import read_trips
-from ..regions import within
-from ..trips import Trips
-from . import grid, store
+from ..files.stock import Stock
+from ..regions import inside
+from . import grid, ranks, store
 from .card import Card
 from .checks import check_training
-from .fitting import Progress, Run
+from .lesson import Lesson
 from .model import Model
-from .privacy import people_of, require_people
+from .people import people_of, require_people
 from .recipes import define, kind_of
+from .runs import Progress, Run
 from .splitting import fingerprint, set_aside, validation
 
 MAX_MODES = 100
 AUDIT_SECONDS = 10  # of the budget, or a tenth of it if that is less
 
 # From a model, its trips, their people, and masks of the learned and set-aside trips, to Card.audit.
-Auditor = Callable[[Model, Trips, np.ndarray, np.ndarray, np.ndarray], dict[str, Any]]
+Auditor = Callable[[Model, Stock, np.ndarray, np.ndarray, np.ndarray], dict[str, Any]]
 
 
 def train(
@@ -48,25 +48,27 @@ def train(
     `recipe` is one of RECIPES, and `settings` change it. A research recipe ignores `min_people`.
     With `output`, the model is saved in that folder, and a run that is killed resumes when repeated.
     With 200 people or more a few are set aside, and `trajflow_core.train` audits the model against them.
+    Under `torchrun` every process makes this call, and the first one saves and audits.
     """
     run = Run(60 * minutes, seed, report=progress)
     check_training(minutes, seed, min_people)
     _, chosen, research = define(recipe, settings or {})
     kind, min_people = kind_of(research), 1 if research else min_people
-    if output is not None:
-        folder = Path(output).resolve()
+    folder = Path(output).resolve() if output is not None and ranks.rank() == 0 else None
+    if folder is not None:
         store.check_destination(folder)
         run.checkpoint = folder.with_name(f"{folder.name}.training")
 
-    trips = read_trips(source, **reading)
+    stock = Stock.of(source, **reading)
     if region is not None:
-        trips = within(trips, region)
+        stock = stock.take(inside((batch for _, batch in stock.batches()), region))
+    trips = stock.ends
     modes = sorted(trips.table["mode"].unique())
     if len(modes) > MAX_MODES:
         raise TrajFlowError(
             f"These trips have {len(modes):,} modes, and a model takes {MAX_MODES}. Check the mode column."
         )
-    person = people_of(trips)
+    person = people_of(stock)
     require_people(trips, person, min_people)
     aside = set_aside(trips, person, seed)
     held = validation(trips, aside, seed)
@@ -74,11 +76,14 @@ def train(
         auditor = None
     if auditor:
         run.budget -= min(AUDIT_SECONDS, run.budget / 10)
-    data = fingerprint(trips)
+    data = fingerprint(stock)
     labels = int(pd.util.hash_pandas_object(trips.table).sum())
     run.identity = json.dumps([store.FORMAT, data, labels, trips.timezone, seed, min_people, recipe, chosen])
 
-    learned = kind.learn(trips.take(~aside), modes, person[~aside], held[~aside], min_people, run, chosen)
+    with ranks.together():
+        ranks.require_same(run.identity)
+        lesson = Lesson(stock.take(~aside), modes, person[~aside], held[~aside], min_people)
+        learned = kind.learn(lesson, run, chosen)
     middle = trips.departure.sort_values()[len(trips) // 2].date()
     card = Card(
         recipe=recipe,
@@ -100,10 +105,11 @@ def train(
     )
     # Restored from its arrays, so that it gives the same trips now as after saving and loading.
     model = Model(card, kind.restore(card.settings, learned.arrays()))
-    if auditor:
-        figures = auditor(model, trips, person, ~held & ~aside, aside)
+    del learned, lesson
+    if auditor and ranks.rank() == 0:
+        figures = auditor(model, stock, person, ~held & ~aside, aside)
         model = replace(model, card=replace(card, audit=figures, minutes=round(run.seconds / 60, 2)))
-    if run.checkpoint is not None:
+    if folder is not None and run.checkpoint is not None:
         model.save(folder)
         run.checkpoint.unlink(missing_ok=True)
     return model

@@ -5,7 +5,8 @@ import pandas as pd
 
 from ..evaluation import Stock, answers, rows_in
 from ..evaluation.traffic import passages, traffic, width_for
-from ..model.privacy import people_of, shared
+from ..model.people import people_of
+from ..model.privacy import shared
 from ..trips import Trips
 
 FINEST = 200  # metres

@@ -12,7 +12,7 @@ from ..evaluation import compression
 from ..evaluation.references import replay, sample, straight_lines
 from ..files import read_trips
 from ..model import Model, load_model, store, train
-from ..model.fitting import best_device
+from ..model.ranks import best_device
 from ..model.recipes import define
 from ..requests import Requests
 from ..trips import Trips

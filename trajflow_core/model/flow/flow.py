@@ -82,9 +82,9 @@ class Flow(nn.Module):
             )
         )
 
-    def take_scales(self, journeys: Journeys, paths: Paths) -> None:
+    def take_scales(self, journeys: Journeys, length: np.ndarray) -> None:
         """Before training: each mode's usual speed, and the range that it is trusted in."""
-        totals = np.c_[_totals(journeys, paths), _log_gap(journeys)]
+        totals = np.c_[_totals(journeys, length), _log_gap(journeys)]
         for mode in np.unique(journeys.mode):
             seen = totals[journeys.mode == mode]
             mean, deviation = seen[:, 1].mean(), seen[:, 1].std() + 0.01
@@ -94,10 +94,10 @@ class Flow(nn.Module):
 
     def examples(self, journeys: Journeys, paths: Paths) -> list[Tensor]:
         """Totals, shapes and inputs of real trips."""
-        totals, inputs = self._tensor(_totals(journeys, paths)), self.inputs(journeys)
+        length = np.maximum(paths.length, journeys.gap)
+        totals, inputs = self._tensor(_totals(journeys, length)), self.inputs(journeys)
         mean, deviation = self.speed_scale[inputs.mode].unbind(1)
         totals[:, 1] = (totals[:, 1] - mean) / deviation
-        length = np.maximum(paths.length, journeys.gap)
         keypoints = rdp_keypoints(paths, self.settings.keypoints)
         shape = Frame(keypoints[:, 0], keypoints[:, -1], length).shape_of(keypoints)
         return [totals, self._tensor(shape), *inputs]
@@ -173,10 +173,10 @@ class Flow(nn.Module):
         return torch.tensor(array, dtype=dtype, device=self.limits.device)
 
 
-def _totals(journeys: Journeys, paths: Paths) -> np.ndarray:
+def _totals(journeys: Journeys, length: np.ndarray) -> np.ndarray:
     """(trips, 2) logarithms of the detour and of the speed."""
     gap = journeys.gap
-    length = np.maximum(paths.length, gap)
+    length = np.maximum(length, gap)
     return np.c_[
         np.log((length - gap) / (gap + SHORT) + STRAIGHT) + 2, np.log((length + 1) / journeys.duration)
     ]

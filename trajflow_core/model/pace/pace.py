@@ -7,6 +7,7 @@ model of the clues in `beats`, with a table for each mode.
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import torch
 from torch.nn.functional import cross_entropy, embedding
 
@@ -16,10 +17,12 @@ from ...harmonize import Paths
 from ...ragged import offsets_of
 from ..atlas import Atlas
 from ..journeys import Journeys
+from ..lesson import Lesson
 from .beats import BEAT, BINS, CLUES, move, observe
 
 QUANTILES = np.linspace(0.03, 0.97, 48)  # of the time between fixes; rarer gaps are lost signal
 MAX_FIXES = 100_000_000  # in one batch of trips
+SAMPLED_FIXES = 500_000
 FIT_STEPS, FIT_BATCH = 200, 4096
 
 
@@ -29,17 +32,16 @@ class Pace:
     intervals: np.ndarray  # (modes, QUANTILES) seconds between fixes
 
     @staticmethod
-    def learn(
-        paths: Paths,
-        time: np.ndarray,
-        journeys: Journeys,
-        weight: np.ndarray,
-        atlas: Atlas,
-        random: np.random.Generator,
-    ) -> "Pace":
-        modes = journeys.mode.max() + 1
+    def learn(lesson: Lesson, weight: np.ndarray, atlas: Atlas, random: np.random.Generator) -> "Pace":
+        chosen, modes = _sample(lesson, random), len(lesson.modes)
+        sample, journeys, weight = (
+            lesson.stock.take(chosen).load(),
+            lesson.journeys.take(chosen),
+            weight[chosen],
+        )
+        paths, time = Paths.of(sample), sample.time
         trips = (paths.points, paths.offsets, journeys.mode, journeys.hour)
-        trip, clues, bins = observe(random.permutation(len(paths)), trips, time, atlas.speeds)
+        trip, clues, bins = observe(np.arange(len(paths)), trips, time, atlas.speeds)
         rows = (journeys.mode[trip, None] * CLUES + np.arange(CLUES)) * BINS + clues
         # A long trip counts for less than its beats, or a few journeys would set the pace of all.
         odds = weight[trip] / np.sqrt(np.bincount(trip)[trip])
@@ -86,6 +88,13 @@ class Pace:
         )
         in_parallel(move, len(routes), trips, atlas.speeds, odds, chances, beats, seconds, offsets, progress)
         return progress
+
+
+def _sample(lesson: Lesson, random: np.random.Generator) -> np.ndarray:
+    """Trips in random order, with about SAMPLED_FIXES for each mode: more than its few tables need."""
+    order = random.permutation(len(lesson.stock))
+    sizes = pd.Series(lesson.stock.sizes[order])
+    return order[sizes.groupby(lesson.journeys.mode[order]).cumsum() - sizes < SAMPLED_FIXES]
 
 
 def _fit(rows: np.ndarray, bins: np.ndarray, batches: np.ndarray, size: int) -> np.ndarray:

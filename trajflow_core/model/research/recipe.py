@@ -15,10 +15,14 @@ from ...trips import Trips
 from ..atlas import HEADINGS, Atlas
 from ..demand import Demand
 from ..demand.spots import Spots
-from ..fitting import Run, Schedule, best_device, fit
+from ..examples import Examples
+from ..fitting import Schedule, fit
 from ..flow import Flow
 from ..journeys import Journeys
+from ..lesson import Lesson
+from ..ranks import best_device
 from ..recipe import Sampling, Tracks, mean_losses, part_of
+from ..runs import Run
 from ..store import Arrays
 from .network import Network
 from .settings import ResearchSettings
@@ -41,33 +45,27 @@ class ResearchRecipe:
     atlas = NO_ATLAS
 
     @staticmethod
-    def learn(
-        trips: Trips,
-        modes: list[str],
-        person: np.ndarray,
-        held: np.ndarray,
-        min_people: int,
-        run: Run,
-        settings: dict[str, Any],
-    ) -> "ResearchRecipe":
-        chosen, journeys, paths = ResearchSettings(**settings), Journeys.of(trips, modes), Paths.of(trips)
-        seen, length = journeys.take(~held), paths.length
-        demand = Demand.learn(seen, trips.departure.tz_localize(None)[~held], person[~held], min_people)
+    def learn(lesson: Lesson, run: Run, settings: dict[str, Any]) -> "ResearchRecipe":
+        chosen, trips, journeys = ResearchSettings(**settings), lesson.stock.load(), lesson.journeys
+        paths, seen, demand = Paths.of(trips), lesson.learned.journeys, lesson.demand()
+        length = paths.length
         rhythm = pd.Series(trips.duration / (np.diff(trips.offsets) - 1)).groupby(journeys.mode).median()
         space = Space.learn(chosen, seen)
+        totals = learn_totals(lesson, run)
         with torch.random.fork_rng([]):
             torch.manual_seed(run.seed)
-            totals = learn_totals(journeys, paths, len(modes), person, held, run)
-            network = Network(chosen, len(space.zone_keys), len(modes)).to(best_device())
+            network = Network(chosen, len(space.zone_keys), len(lesson.modes)).to(best_device())
 
         data, places = space.encode(paths, journeys, length), space.places_in_zones(journeys)
-        examples = _tensors(data, places, *space.describe(journeys, length))
-        network.take_scales(examples[0], examples[2])
+        columns = _tensors(data, places, *space.describe(journeys, length))
+        network.take_scales(columns[0], columns[2])
+        rows = np.arange(len(trips))
+        examples = Examples([(rows, columns)], np.ones(len(rows)), lesson.held, run.seed, CHECKED)
         optimizer = torch.optim.Adam(network.parameters(), chosen.rate, (chosen.momentum, 0.999), fused=True)
         steps = chosen.epochs * -(-len(seen) // chosen.batch)
         # Sixteen bits cannot hold map coordinates, and would handicap the recipes that draw in them.
-        schedule = Schedule(chosen.schedule == "plateau", PATIENCE, steps, CHECKED, bfloat16=False)
-        fit(network, optimizer, examples, np.ones(len(trips)), held, chosen.batch, run, 0, schedule)
+        schedule = Schedule(chosen.batch, 0, chosen.schedule == "plateau", PATIENCE, steps, bfloat16=False)
+        fit(network, optimizer, examples, run, schedule)
         return ResearchRecipe(space, network, totals, demand, rhythm.round().clip(lower=1).to_numpy())
 
     @cached_property

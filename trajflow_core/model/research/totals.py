@@ -1,30 +1,24 @@
 """Lengths and durations that requests lack, drawn as for the default: by its flow, with a token shape."""
 
-import numpy as np
-import torch
+from dataclasses import replace
 
-from ...harmonize import Paths
-from ..default import FEW_JOURNEYS
-from ..fitting import Run, Schedule, best_device, fit
-from ..flow import Flow, FlowSettings, shared_places
-from ..journeys import Journeys
+import numpy as np
+
+from ..flow import Flow, FlowSettings
+from ..flow.learning import disguise_for, learn_flow
+from ..lesson import Lesson
+from ..runs import Run
 
 SHARE = 0.1  # of the time budget, at most
 STEPS = 1500
-BATCH = 256
+TOKEN_SHAPE = FlowSettings(keypoints=3, depth=1)
 
 
-def new_totals(modes: int, place_keys: np.ndarray, disguise: float = 0.0) -> Flow:
-    return Flow(FlowSettings(keypoints=3, depth=1, disguise=disguise), modes, place_keys)
+def new_totals(modes: int, place_keys: np.ndarray) -> Flow:
+    return Flow(TOKEN_SHAPE, modes, place_keys)
 
 
-def learn_totals(
-    journeys: Journeys, paths: Paths, modes: int, person: np.ndarray, held: np.ndarray, run: Run
-) -> Flow:
-    places = shared_places(journeys.take(~held), person[~held], 1)
-    flow = new_totals(modes, places, min(1, FEW_JOURNEYS / len(journeys))).to(best_device())
-    optimizer = torch.optim.AdamW(flow.parameters(), lr=2e-3, weight_decay=0.05, fused=True)
-    flow.take_scales(journeys, paths)
-    examples, brief = flow.examples(journeys, paths), Run(SHARE * run.budget, run.seed)
-    fit(flow, optimizer, examples, np.ones(len(journeys)), held, BATCH, brief, 0, Schedule(steps=STEPS))
-    return flow
+def learn_totals(lesson: Lesson, run: Run) -> Flow:
+    weight = np.ones(len(lesson.stock))
+    settings = replace(TOKEN_SHAPE, disguise=disguise_for(len(weight)))
+    return learn_flow(lesson, weight, settings, Run(SHARE * run.budget, run.seed), STEPS)
