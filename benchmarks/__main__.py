@@ -1,0 +1,82 @@
+"""Time TrajFlow beside its peers, and say whether each target is met."""
+
+import argparse
+import json
+import os
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from .bench import Bench
+from .jobs import JOBS
+from .measuring import ROOT, Measure
+from .rows import Row, cell, markdown
+
+
+def absolute(text: str) -> Path:
+    return Path(text).resolve()
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("--only", nargs="+", choices=JOBS, default=JOBS, metavar="JOB", help="run these jobs, in this order")
+    add("--list", action="store_true", help="name the jobs")
+    add("--data", type=absolute, help="folder of sf_cabs_train and sf_cabs_test.parquet (default: simulate)")
+    add("--work", type=absolute, default=ROOT / "build/benchmarks", help="keeps inputs, models and results")
+    add("--model", type=absolute, help="the default recipe's model of the city (default: train one)")
+    add("--widths", nargs="+", type=int, default=[32], help="of the paper's recipe in the race (default: 32)")
+    add("--sizes", nargs="+", type=int, help="trips in the nation (default: 300000 3000000)")
+    add("--quick", action="store_true", help="everything tiny, to check that it runs")
+    arguments = parser.parse_args()
+    city = [arguments.data / f"sf_cabs_{part}.parquet" for part in ("train", "test") if arguments.data]
+    for path in filter(None, [*city, arguments.model]):
+        if not path.exists():
+            parser.error(f"{path} does not exist")
+    return arguments
+
+
+def rows_of(job: ModuleType, bench: Bench) -> Iterator[Row]:
+    """A job that breaks keeps its rows so far, and stops no other."""
+    try:
+        yield from job.run(bench)
+    except Exception as error:
+        traceback.print_exc()
+        yield Row("the rest of this job", Measure(error=repr(error)))
+
+
+def report(name: str, job: ModuleType, bench: Bench) -> bool:
+    """Run a job, print its table, and say whether everything in it ran."""
+    records, start = [], time.perf_counter()
+    for row in rows_of(job, bench):
+        records.append(row.record())
+        (bench.work / f"{name}.json").write_text(json.dumps(records, indent=2))
+        print(f"[{name}]", *map(cell, records[-1].values()), file=sys.stderr, flush=True)
+    took = f"The job took {time.perf_counter() - start:,.0f} s."
+    print(f"\n## {name}\n\n{job.__doc__.splitlines()[0]} {took}\n\n{markdown(records)}", flush=True)
+    return all(record["verdict"] != "FAILED" for record in records)
+
+
+def main() -> int:
+    arguments = parse()
+    jobs = {name: import_module(f".jobs.{name}", __package__) for name in arguments.only}
+    if arguments.list:
+        print(*(f"{name:12}{job.__doc__.splitlines()[0]}" for name, job in jobs.items()), sep="\n")
+        return 0
+    quick = arguments.quick
+    (work := arguments.work / "quick" if quick else arguments.work).mkdir(parents=True, exist_ok=True)
+    sizes = sorted(arguments.sizes or ([1500, 15_000] if quick else [300_000, 3_000_000]))
+    bench = Bench(work, arguments.data, arguments.model, quick, arguments.widths, sizes)
+    limits = [f"{name}={value}" for name, value in os.environ.items() if name.endswith("_NUM_THREADS")]
+    print(f"# Benchmarks\n\n{', '.join([f'{os.cpu_count()} cores', *limits])}. The city: {bench.city}.")
+    print("This is a quick run, whose figures and verdicts mean nothing.\n" * quick, end="", flush=True)
+    ran = [report(name, job, bench) for name, job in jobs.items()]
+    return 0 if all(ran) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,149 @@
+"""Each feature's page in Chromium, on simulated trips: from a click to the server's last message.
+
+Each size has a server of its own, and its peak memory is that of the session's largest process.
+"""
+
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from statistics import median
+
+from playwright.sync_api import Page
+
+from tests.app import driving as user
+
+from ..bench import CITY, Bench
+from ..measuring import Facts, Measure, call
+from ..pipeline import warm_up
+from ..rows import Row
+from .features import budget, sizes
+
+CLICKS = 3
+# In every frame, the time of the last click or key, and of the last thing that it was sent.
+STOPWATCH = """
+for (const act of ["click", "keydown"])
+    addEventListener(act, () => (window.clicked = performance.now()), true);
+addEventListener("message", ({ data }) => data.args?.content !== window.content
+    && Object.assign(window, { content: data.args?.content, sent: performance.now() }));
+window.WebSocket = class extends WebSocket {
+    constructor(...parts) {
+        super(...parts);
+        this.addEventListener("message", () => (window.heard = performance.now()));
+    }
+};
+"""
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    warm_up()
+    yield Row("start to a first map, with no kernel compiled", call(start, bench.scratch("home"), True))
+    yield Row("start to a first map", call(start, bench.scratch("home"), False))
+    for count, minutes in sizes(bench):
+        logs, _ = bench.kept(f"simulated_{count}.parquet", "simulate", "-n", count, "--region", CITY)
+        whole = call(session, bench.scratch("home"), logs, count, minutes).checked()
+        for step, seconds in whole.facts.items():
+            measure = Measure(error=seconds) if isinstance(seconds, str) else replace(whole, seconds=seconds)
+            yield Row(f"{step}, {count:,} trips", measure, budget(step, minutes))
+
+
+def start(home: str, first: bool) -> Facts:
+    cache = {"NUMBA_CACHE_DIR": home} if first else {}
+    with user.chromium() as browser:
+        began = time.perf_counter()
+        with user.serving(home, **cache) as address, user.new_tab(browser, address) as page:
+            page.goto("/")
+            user.canvas(page).locator(".panel[data-drawn]").first.wait_for()
+            return {"seconds": time.perf_counter() - began}
+
+
+def session(home: str, logs: str, count: int, minutes: float) -> Facts:
+    """Each step's seconds, or its error."""
+    steps: dict[str, Callable[[Page], float]] = {
+        "prepare": partial(prepare, logs=logs),
+        "train": partial(train, minutes=minutes),
+        "compare on maps": partial(visit, name="Compare"),
+        "evaluate": partial(press, name="Scores and report"),
+        "audit": partial(visit, name="Privacy"),
+        "compress": partial(visit, name="Compression"),
+        "a journey's 50 trips, after a click on the map": journey,
+        "generate": partial(generate, count=count),
+    }
+    facts: Facts = {}
+    with user.chromium() as browser, user.serving(home) as address, user.new_tab(browser, address) as page:
+        page.add_init_script(STOPWATCH)
+        for name, step in steps.items():
+            try:
+                facts[name] = step(page)
+            except Exception:
+                return facts | {name: traceback.format_exc(0)[:300]}
+    return facts
+
+
+def prepare(page: Page, logs: str) -> float:
+    page.goto("/Data")
+    press(page, "Add your data")
+    user.enter(page, "Or name a file or folder on this computer", logs)
+    user.control(page, "Use these trips").wait_for()
+    return answered(page) + press(page, "Use these trips")
+
+
+def train(page: Page, minutes: float) -> float:
+    """Until the model is ready, which includes scoring it."""
+    visit(page, "Models")
+    press(page, "Train a model")
+    user.enter(page, "Minutes", str(minutes))
+    user.press(page, "Start training")
+    user.control(page, "Use this model").wait_for()
+    seconds = answered(page)
+    press(page, "Use this model")
+    return seconds
+
+
+def journey(page: Page) -> float:
+    visit(page, "Generate")
+    user.wait_for_legend(page, ": 20$")
+    user.enter(page, "Trips", "50")
+    user.wait_for_legend(page, ": 50$")
+    (x, y), frame, seconds = user.centre(page.locator("iframe")), page.frames[-1], []
+    for click in range(CLICKS):
+        page.mouse.click(x - 150, y + 30 * (click - 1))
+        user.wait_for_legend(page, "^$")
+        rest(page)
+        page.mouse.click(x + 150, y - 30 * (click - 1))
+        user.wait_for_legend(page, ": 50$")
+        seconds.append(frame.evaluate("sent - clicked") / 1000)
+    return median(seconds)
+
+
+def generate(page: Page, count: int) -> float:
+    press(page, "Population")
+    user.enter(page, "Trips to generate", str(count))
+    return answered(page)
+
+
+def visit(page: Page, name: str) -> float:
+    user.press(page, name)
+    page.wait_for_url(f"**/{name}?*")
+    return answered(page)
+
+
+def press(page: Page, name: str) -> float:
+    user.press(page, name)
+    return answered(page)
+
+
+def answered(page: Page) -> float:
+    """Wait for the end of the run that the user began, and return its seconds."""
+    page.wait_for_function("window.heard > window.clicked")
+    user.let_it_run(page)
+    faults = page.get_by_test_id("stException").or_(page.get_by_test_id("stAlertContentError"))
+    assert not faults.count(), faults.all_inner_texts()
+    rest(page)
+    return page.evaluate("heard - clicked") / 1000
+
+
+def rest(page: Page) -> None:
+    """Without a graphics card, drawing would hold up whatever is timed next."""
+    page.screenshot(clip={"x": 0, "y": 0, "width": 1, "height": 1})

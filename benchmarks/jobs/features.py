@@ -1,0 +1,28 @@
+"""Each feature through the API and by command, on few and on many simulated trips."""
+
+from collections.abc import Iterator
+
+from ..bench import CITY, Bench
+from ..measuring import call, command
+from ..pipeline import commands, through_api, warm_up
+from ..rows import Row
+
+SIZES = {2_000: 0.1, 40_000: 0.25}  # trips, and minutes of training
+
+
+def sizes(bench: Bench) -> list[tuple[int, float]]:
+    return [(count, bench.minutes(minutes)) for count, minutes in SIZES.items()][: 1 if bench.quick else None]
+
+
+def budget(step: str, minutes: float) -> str:
+    return f"of a budget of {60 * minutes:.0f} s" if step == "train" else ""
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    warm_up()
+    for count, minutes in sizes(bench):
+        for_api, plan = bench.scratch("api"), (CITY, count, minutes, count)
+        for step, words in commands(bench.scratch("commands"), *plan).items():
+            what, result = f"{step}, {count:,} trips", budget(step, minutes)
+            yield Row(f"{what}, API", call(through_api, step, for_api, *plan), result)
+            yield Row(f"{what}, command", command(step, *words), result)

@@ -1,0 +1,19 @@
+"""Run a command for at most so many seconds, then print its wall time and peak memory after its output.
+
+A process starts with its parent's peak memory as its own, so the parent must be as small as this one.
+"""
+
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+if __name__ == "__main__":
+    limit, *command = sys.argv[1:]
+    start = time.perf_counter()
+    with subprocess.Popen(command) as process:
+        signal.signal(signal.SIGALRM, lambda *_: process.kill())  # `wait` with a timeout would poll
+        signal.alarm(int(limit))
+    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(f"\n{seconds} {peak * (1 if sys.platform == 'darwin' else 1024)} {process.returncode}")
