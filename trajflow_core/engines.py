@@ -22,15 +22,17 @@ def mapped(
     tasks: Iterable[Task],
     common: Common,
     scheduler: str | None = None,
+    threads: int = THREADS,
 ) -> Iterator[Result]:
     """`function(common, task)` for each task, in order, with only a few under way at a time.
 
-    They run on threads here, or on the workers of the Dask scheduler at that address, to which
+    They run on `threads` here, or on the workers of the Dask scheduler at that address, to which
     `common` is sent once. A task may run twice, if its worker is lost.
     """
-    if scheduler is None:
-        return _on_threads(function, tasks, common)
-    return _on_cluster(function, tasks, common, scheduler)
+    work = partial(function, common)
+    if scheduler is not None:
+        return _on_cluster(work, tasks, scheduler)
+    return _on_threads(work, tasks, threads) if threads > 1 else (work(task) for task in tasks)
 
 
 def _in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
@@ -43,19 +45,15 @@ def _in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
         yield waiting.popleft().result()
 
 
-def _on_threads(
-    function: Callable[[Any, Any], Result], tasks: Iterable[Any], common: Any
-) -> Iterator[Result]:
-    pool = ThreadPoolExecutor(THREADS)
+def _on_threads(work: Callable[[Any], Result], tasks: Iterable[Any], threads: int) -> Iterator[Result]:
+    pool = ThreadPoolExecutor(threads)
     try:
-        yield from _in_order((pool.submit(function, common, task) for task in tasks), THREADS)
+        yield from _in_order((pool.submit(work, task) for task in tasks), threads)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _on_cluster(
-    function: Callable[[Any, Any], Result], tasks: Iterable[Any], common: Any, address: str
-) -> Iterator[Result]:
+def _on_cluster(work: Callable[[Any], Result], tasks: Iterable[Any], address: str) -> Iterator[Result]:
     try:
         import cloudpickle
         import dask
@@ -78,8 +76,8 @@ def _on_cluster(
             raise TrajFlowError(f"The Dask scheduler at {address} has no workers.") from None
         # Scattered data dies with its workers, but a task's result is made again. As bytes, the
         # objects are not taken apart by Dask, and the scheduler never has to load them.
-        work = submit(cloudpickle.loads, cloudpickle.dumps(partial(function, common)))
-        futures = (submit(_run, work, cloudpickle.dumps(task)) for task in tasks)
+        sent = submit(cloudpickle.loads, cloudpickle.dumps(work))
+        futures = (submit(_run, sent, cloudpickle.dumps(task)) for task in tasks)
         try:
             yield from _in_order(futures, 2 * max(1, sum(client.nthreads().values())))
         except (distributed.KilledWorker, distributed.comm.CommClosedError, CancelledError) as error:

@@ -1,13 +1,15 @@
-"""What to generate: one row per wanted trip. The model draws whatever a row leaves out."""
+"""What to generate: journeys, and how many trips of each. The model draws whatever a row leaves out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from .errors import TrajFlowError
+from .ragged import offsets_of
 from .trips import Trips
 
 if TYPE_CHECKING:
@@ -34,12 +36,29 @@ DEPARTURE = ("depart", "from_hour", "to_hour")
 
 @dataclass(frozen=True, eq=False)
 class Requests:
-    table: pd.DataFrame  # has all of COLUMNS; a missing value leaves the choice to the model
+    rows: pd.DataFrame  # has all of COLUMNS; a missing value leaves the choice to the model
     zones: Mapping[str, "Geometry"] = field(default_factory=dict)  # polygons in longitude, latitude
     real: bool = False  # taken from real trips, so that the answers are for evaluation only
+    counts: np.ndarray | int = 1  # trips for each row
 
     def __len__(self) -> int:
-        return len(self.table)
+        """The number of trips."""
+        return int(self._offsets[-1])
+
+    @cached_property
+    def _offsets(self) -> np.ndarray:
+        return offsets_of(np.broadcast_to(self.counts, len(self.rows)))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for every trip."""
+        return self.take(slice(None)).rows
+
+    def take(self, trips: np.ndarray | slice) -> "Requests":
+        """The trips at some positions, a row each."""
+        positions = np.arange(*trips.indices(len(self))) if isinstance(trips, slice) else trips
+        rows = self.rows.take(np.searchsorted(self._offsets, positions, "right") - 1)
+        return replace(self, rows=rows.reset_index(drop=True), counts=1)
 
     @staticmethod
     def of(zones: Mapping[str, "Geometry"] | None = None, real: bool = False, **columns: Any) -> "Requests":
@@ -63,17 +82,22 @@ class Requests:
 
     def filled(self, **values: Any) -> "Requests":
         """With these values wherever a request has none. A departure in either form counts as one."""
-        table = self.table.copy()
+        rows = self.rows.copy()
         for name, value in values.items():
-            given = self.table[list(DEPARTURE if name in DEPARTURE else [name])].notna().any(axis=1)
-            table.loc[~given, name] = value
-        return Requests(table, self.zones, self.real)
+            given = self.rows[list(DEPARTURE if name in DEPARTURE else [name])].notna().any(axis=1)
+            rows.loc[~given, name] = value
+        return replace(self, rows=rows)
 
     def repeat(self, times: int | np.ndarray) -> "Requests":
         """Each request several times over; the copies are given new ids."""
-        total = np.broadcast_to(np.asarray(times, float), len(self)).sum()
-        if not 1 <= total <= MAX_TRIPS:
-            raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} trips at a time, not {total:,.0f}.")
-        rows = np.repeat(np.arange(len(self)), times)
-        table = self.table.take(rows).reset_index(drop=True)
-        return Requests(table.assign(trip_id=pd.Series(dtype="str")), self.zones, self.real)
+        each, offsets = np.asarray(times, float), self._offsets
+        if not (np.isfinite(each) & (each >= 0) & (each == np.floor(each))).all():
+            raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} whole trips at a time, not {times}.")
+        if each.ndim:
+            counts = np.add.reduceat(np.broadcast_to(each, len(self)), offsets[:-1])
+        else:
+            counts = each * np.diff(offsets)
+        if not 1 <= counts.sum() <= MAX_TRIPS:
+            raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} trips at a time, not {counts.sum():,.0f}.")
+        rows = self.rows[counts > 0].reset_index(drop=True).assign(trip_id=pd.Series(dtype="str"))
+        return replace(self, rows=rows, counts=counts[counts > 0].astype(np.int64))

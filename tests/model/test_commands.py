@@ -36,6 +36,12 @@ def test_a_range_of_dates(generate):
     assert set(generate("-n", 200, "--date", "2025-06-02..2025-06-04").departure.day) == {2, 3, 4}
 
 
+def test_a_scheduler_writes_the_same_trips(generate, cluster):
+    assert (
+        generate("-n", 20, "--scheduler", cluster.address).to_pandas().equals(generate("-n", 20).to_pandas())
+    )
+
+
 def test_like_is_marked_in_its_file(generate, tmp_path):
     write_trips(town(5, seed=2), tmp_path / "real.parquet")
     assert generate("--like", tmp_path / "real.parquet").table["trip_id"].tolist() == list("01234")
@@ -72,6 +78,7 @@ def test_a_scenario_on_the_users_zones(generate, tmp_path):
         (["--origin", "here", "--destination", "48,11"], "as LAT,LON"),
         (["--origin", "-33.9,151.2", "--destination", "48,11"], "over 100 km outside"),
         (["-n", "5", "--interval", "0"], "interval"),
+        (["-n", "5", "--scheduler", "no://scheme"], "No Dask scheduler"),
         (["-n", "5", "--seed", "-1"], "seed"),
         (["-n", "5", "--duration", "nan"], "duration"),
     ],

@@ -1,7 +1,11 @@
+import tracemalloc
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import torch
 from town import (
     BRIDGE,
     MONDAY,
@@ -18,7 +22,8 @@ from town import (
     trained,
 )
 
-from trajflow_core import Requests, TrajFlowError, earth
+from trajflow_core import Requests, TrajFlowError, Trips, earth, engines
+from trajflow_core.model import batches
 
 
 def box(corner, opposite):
@@ -53,6 +58,51 @@ def test_trips_follow_the_streets_and_use_the_bridge(model):
 def test_the_seed_decides_the_trips(model):
     first, again, other = (model.generate(50, seed=seed).to_pandas() for seed in (3, 3, 4))
     assert first.equals(again) and not first.equals(other)
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(batches, "BATCH", 32)
+
+
+def test_batches_have_their_own_trips_whatever_the_threads(model, small_batches, monkeypatch):
+    streamed = list(model.stream(100))
+    assert list(map(len, streamed)) == [32, 32, 32, 4]
+    trips, torch_threads = Trips.concat(streamed), torch.get_num_threads()
+    assert trips.table["trip_id"].tolist() == [str(number) for number in range(1, 101)]
+    assert len(set(trips.time[trips.first])) > 95
+    for threads in (1, 3):
+        monkeypatch.setattr("trajflow_core.model.model.mapped", partial(engines.mapped, threads=threads))
+        assert model.generate(100).to_pandas().equals(trips.to_pandas())
+        assert torch.get_num_threads() == torch_threads
+
+
+def test_a_cluster_draws_the_same_trips_though_a_worker_is_killed(model, small_batches, cluster):
+    stream = model.stream(500, seed=5, scheduler=cluster.address)
+    first = next(stream)
+    cluster.kill_worker()
+    assert Trips.concat([first, *stream]).to_pandas().equals(model.generate(500, seed=5).to_pandas())
+
+
+def test_twenty_million_trips_begin_without_a_table_of_them(model, small_batches):
+    model.generate(1)
+    tracemalloc.start()
+    first = next(model.stream(journey(0, 900, 2).repeat(10_000_000)))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(first) == 32 and peak < 20_000_000
+
+
+def test_trips_without_an_id_get_the_lowest_unused_numbers(model, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH", 3)
+    trips = model.generate(Requests.of(trip_id=[None, "2", None, "a", "05", None, None, "3", "7", None]))
+    assert trips.table["trip_id"].tolist() == ["1", "2", "4", "a", "05", "5", "6", "3", "7", "8"]
+
+
+def test_repeated_requests_keep_their_order():
+    requests = Requests.of(mode=["A", "B", "C"]).repeat(np.array([2, 0, 1])).repeat(np.array([1, 2, 2]))
+    assert len(requests) == 5 and "".join(requests.table["mode"]) == "AAACC"
+    assert "".join(requests.repeat(2).take(slice(5, 7)).table["mode"]) == "AC"
 
 
 def test_guidance_changes_the_curves(model):
@@ -137,12 +187,14 @@ def test_trips_wait_where_people_wait():
         (Requests.of(origin_zone=["a"], destination_zone=["a"]), "not among the zones"),
         (Requests.of(mode=["CAR", "SKI", "CAR", "SKI"], row=[2, 3, 4, 5]), "Rows 3, 5: Unknown mode SKI"),
         (0, "Ask for 1 to"),
+        (-3, "Ask for 1 to"),
+        (2.5, "whole trips"),
         (10**12, "Ask for 1 to"),
     ],
 )
 def test_requests_that_cannot_be_answered_are_refused(model, requests, message):
     with pytest.raises(TrajFlowError, match=message):
-        model.generate(requests)
+        model.stream(requests)
 
 
 def test_like_answers_even_far_trips_in_unknown_modes(model):

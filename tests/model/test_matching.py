@@ -16,6 +16,11 @@ def test_guidance_extrapolates_from_the_free_field():
     assert velocity(torch.zeros(1), torch.zeros(1)).item() == 6
 
 
+def test_guidance_may_reuse_what_the_conditions_added():
+    velocity = guided(lambda x, t: 3 * x, lambda x, t: x, 2, every=2)
+    assert [velocity(torch.tensor(x), torch.zeros(1)).item() for x in (1, 10, 100)] == [5, 32, 500]
+
+
 def test_the_exact_field_of_a_point_has_no_loss():
     data, generator = torch.full((500, 2), 2.0), torch.Generator().manual_seed(0)
     assert matching_loss(lambda x, t: (2 - x) / (1 - t[:, None]), data, generator).max() < 1e-6

@@ -2,15 +2,23 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
 from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import TrajFlowError
-from .options import add_reading_options, add_writing_options, reading_options, writing_options
+from .options import (
+    add_reading_options,
+    add_scheduler_option,
+    add_writing_options,
+    reading_options,
+    writing_options,
+)
 
 if TYPE_CHECKING:
     from ..requests import Requests
+    from ..trips import Trips
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,11 +59,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=float,
         help="classifier-free guidance; 1 is none (default: 2, or 1 for research recipes)",
     )
+    add_scheduler_option(parser)
     add_writing_options(parser)
     add_reading_options(parser)
 
 
 def run(arguments: Namespace) -> None:
+    from tqdm import tqdm
+
     from ..files import check_output, parse_departure, write_trips
     from ..model import load_model
 
@@ -72,13 +83,19 @@ def run(arguments: Namespace) -> None:
         requests = requests.filled(duration=60 * arguments.duration)
     if arguments.n is not None:
         requests = requests.repeat(arguments.n)
-    how = {name: getattr(arguments, name) for name in ("seed", "interval", "steps", "guidance")}
-    trips = model.generate(requests, dates=arguments.date, **how)
-    write_trips(trips, arguments.output, **writing_options(arguments))
-    remarks = [
-        trips.notes[name] for name in ("simulated", "research_only", "evaluation_only") if name in trips.notes
-    ]
-    print(f"Wrote {len(trips):,} trips to {arguments.output}.", *remarks, file=sys.stderr)
+    how = {name: getattr(arguments, name) for name in ("seed", "interval", "steps", "guidance", "scheduler")}
+    batches, notes = model.stream(requests, dates=arguments.date, **how), {}
+
+    def counted() -> Iterator["Trips"]:
+        for batch in batches:
+            notes.update(batch.notes)
+            bar.update(len(batch))
+            yield batch
+
+    with tqdm(desc="Generating", total=len(requests), unit=" trips", disable=None, leave=False) as bar:
+        write_trips(counted(), arguments.output, **writing_options(arguments))
+    remarks = [notes[name] for name in ("simulated", "research_only", "evaluation_only") if name in notes]
+    print(f"Wrote {len(requests):,} trips to {arguments.output}.", *remarks, file=sys.stderr)
 
 
 def _requests(arguments: Namespace, timezone: str) -> "Requests":

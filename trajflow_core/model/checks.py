@@ -7,7 +7,8 @@ from .. import earth
 from ..errors import TrajFlowError
 from ..requests import MAX_TRIPS, Requests
 from .card import Card
-from .demand.settling import ENDS, places_of
+from .demand.settling import ENDS, points_of
+from .demand.zones import zone_centres
 from .recipe import Sampling
 
 MARGIN = 100_000  # metres outside a model's area
@@ -41,7 +42,7 @@ def check_sampling(sampling: Sampling) -> None:
 
 
 def check_requests(requests: Requests, card: Card) -> None:
-    table = requests.table
+    table = requests.rows
 
     def refuse(wrong: np.ndarray | pd.Series, problem: str) -> None:
         if wrong.any():
@@ -51,8 +52,8 @@ def check_requests(requests: Requests, card: Card) -> None:
             )
             raise TrajFlowError(f"Row{'s' * (len(rows) > 1)} {listed}: {problem}" if len(rows) else problem)
 
-    if not 1 <= len(table) <= MAX_TRIPS:
-        raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} trips at a time, not {len(table):,}.")
+    if not 1 <= len(requests) <= MAX_TRIPS:
+        raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} trips at a time, not {len(requests):,}.")
     refuse(table["trip_id"].notna() & table["trip_id"].duplicated(), "A trip id is used twice.")
     duration = table["duration"]
     refuse(
@@ -68,7 +69,7 @@ def check_requests(requests: Requests, card: Card) -> None:
             (lat.notna() | lon.notna()) & ~on_earth,
             f"The {end} needs a latitude within ±90, then a longitude within ±180.",
         )
-    origin, destination = (places_of(requests, end) for end in ENDS)
+    origin, destination = (_places_of(requests, end) for end in ENDS)
     refuse(np.isnan(origin) != np.isnan(destination), "Give both an origin and a destination, or neither.")
     refuse(
         np.isnan(origin) & card.research,
@@ -89,6 +90,14 @@ def check_requests(requests: Requests, card: Card) -> None:
             f"The {end} is over {MARGIN // 1000} km outside this model's area, which covers latitudes "
             f"{south:.2f} to {north:.2f} and longitudes {west:.2f} to {east:.2f}.",
         )
+
+
+def _places_of(requests: Requests, end: str) -> np.ndarray:
+    """Each request's origin or destination in the plane: its point, a point of its zone, or NaN."""
+    points, zones = points_of(requests.rows, end), requests.rows[f"{end}_zone"]
+    if (zoned := zones.notna().to_numpy()).any():
+        points[zoned] = zone_centres(zones[zoned], requests.zones)
+    return points
 
 
 def _distance_outside(points: np.ndarray, bounds: list[float]) -> np.ndarray:

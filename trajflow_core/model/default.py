@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..compiled import shared_property
 from ..errors import TrajFlowError
 from ..harmonize import Paths, reconstruct
 from ..trips import Trips
@@ -58,7 +59,7 @@ class DefaultRecipe:
         leash = float(np.clip(SHORT_LEASH * np.sqrt(MANY_JOURNEYS / weight.sum()), SHORT_LEASH, LONG_LEASH))
         return DefaultRecipe(atlas, demand, pace, flow, round(leash, 3), chosen["atlas"], chosen["flow"])
 
-    @cached_property
+    @shared_property
     def router(self) -> Router:
         return Router(self.atlas)
 

@@ -8,7 +8,7 @@ any larger one are a single range of codes.
 import numpy as np
 
 from .. import earth
-from ..compiled import kernel
+from ..compiled import inner, kernel
 
 COLUMNS = 2**20
 FINEST = earth.EQUATOR / COLUMNS
@@ -103,7 +103,7 @@ def index_of(keys: np.ndarray) -> Index:
     return slots, tiles
 
 
-@kernel
+@inner
 def _slot_of(slots: np.ndarray, name: int) -> int:
     mask = len(slots) - 1
     slot = (name * 0x2545F4914F6CDD1D >> 36 ^ name >> CODE_BITS - 6) & mask
@@ -119,7 +119,13 @@ def _enter(slots: np.ndarray, names: np.ndarray) -> None:
         slots[slot, 0], slots[slot, 1] = names[row], row
 
 
-@kernel
+@inner
+def tile_of(slots: np.ndarray, key: int) -> int:
+    """The row in `tiles` for a key; -1 is a tile of no cells."""
+    return slots[_slot_of(slots, key >> 6), 1]
+
+
+@inner
 def find(slots: np.ndarray, tiles: np.ndarray, key: int) -> int:
     """The row of a key, or -1."""
-    return tiles[slots[_slot_of(slots, key >> 6), 1], key & 63]
+    return tiles[tile_of(slots, key), key & 63]

@@ -1,9 +1,10 @@
 """A trained recipe: requests in, trips out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,21 +12,21 @@ import safetensors
 
 from .. import earth
 from ..bundled import bundled
+from ..engines import mapped
 from ..errors import TrajFlowError
-from ..ragged import row_of
 from ..requests import Requests
 from ..trips import Trips
 from . import store
+from .batches import Batch, Drawing, batches_of
 from .card import FOR_RESEARCH, Card
 from .checks import check_requests, check_sampling, check_seed
 from .default import DefaultRecipe
-from .demand import Plan, settle
+from .demand import Settler
 from .recipe import Recipe, Sampling
 from .recipes import kind_of
 
 SHIPPED = ("central-tokyo", "tokyo-metropolis", "japan")
-CHUNK = 8192  # trips; each chunk has its own random stream
-DECIMALS = 6  # of a degree: 10 cm
+MOST_TRACED = 8192
 FOR_EVALUATION = "These trips have the ends and departure times of real ones. Do not share them."
 
 
@@ -58,7 +59,11 @@ class Model:
         """At most `limit` cells of the atlas, for a map: lat, lon, metres (their width) and volume."""
         return self.recipe.atlas.streets(limit)
 
-    def generate(
+    def generate(self, requests: Requests | int, **options: Any) -> Trips:
+        """One trip for each request, or a population of so many trips. It takes `stream`'s options."""
+        return Trips.concat(list(self.stream(requests, **options)))
+
+    def stream(
         self,
         requests: Requests | int,
         *,
@@ -67,56 +72,49 @@ class Model:
         interval: float | None = None,
         steps: int = 10,
         guidance: float | None = None,
-    ) -> Trips:
-        """One trip for each request, or a population of so many trips.
+        scheduler: str | None = None,
+    ) -> Iterator[Trips]:
+        """`generate`'s trips, in batches that are drawn as they are taken. Mistakes are refused at once.
 
         Trips whose request has no date fall on `dates`, by default a week from the middle of the data.
-        Fixes come every `interval` seconds, by default at the data's own rhythm.
+        Fixes come every `interval` seconds, by default at the data's own rhythm. The trips are the
+        same whether they are drawn here or on the Dask cluster whose `scheduler` has that address.
         """
         if not isinstance(requests, Requests):
             requests = Requests.of(mode=[None]).repeat(requests)
         sampling = Sampling(steps, guidance, interval)
-        plan = self._plan(requests, sampling, seed, dates)
-        table, asked = requests.table, requests.table["mode"].str.upper()
-        names = asked.fillna(pd.Series(np.array(self.modes)[plan.journeys.mode]))
-        labels = pd.DataFrame({"trip_id": _ids(table["trip_id"]), "mode": names})
-
-        parts = []
-        for start in range(0, len(table), CHUNK):
-            rows = slice(start, start + CHUNK)
-            tracks = self.recipe.draw(plan.journeys.take(rows), sampling, _stream(seed, start))
-            offsets = tracks.fixes.offsets
-            time = plan.depart[rows][row_of(offsets)] + tracks.seconds
-            lat, lon = np.round(earth.from_plane(tracks.fixes.points), DECIMALS)
-            part = labels[rows].assign(on_atlas=tracks.on_atlas.round(3))
-            parts.append(Trips(part, offsets, time, lat, lon, self.timezone, self._notes(requests, seed)))
-        return Trips.concat(parts)
+        batches = self._batches(requests, sampling, seed, dates)
+        drawing = Drawing(self.recipe, sampling, self.timezone, self._notes(requests, seed))
+        if self.card.research:  # its network is large enough to keep every core busy with one batch
+            return mapped(Drawing.trips, batches, drawing, scheduler, threads=1)
+        return mapped(Drawing.trips_on_one_core, batches, drawing, scheduler)
 
     def flow_steps(
         self, requests: Requests, *, seed: int = 0, steps: int = 10, guidance: float | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """(steps + 1, trips, keypoints) latitudes and longitudes, from noise to `generate`'s curves."""
-        if not isinstance(self.recipe, DefaultRecipe) or len(requests) > CHUNK:
-            raise TrajFlowError(f"Only the default recipe shows its flow, for up to {CHUNK:,} trips.")
+        if not isinstance(self.recipe, DefaultRecipe) or len(requests) > MOST_TRACED:
+            raise TrajFlowError(f"Only the default recipe shows its flow, for up to {MOST_TRACED:,} trips.")
         sampling = Sampling(steps, guidance)
-        journeys = self._plan(requests, sampling, seed, None).journeys
-        return earth.from_plane(
-            self.recipe.curves(journeys, sampling, _stream(seed, 0), traced=True).keypoints
-        )
+        states = [
+            self.recipe.curves(batch.plan.journeys, sampling, batch.random, traced=True).keypoints
+            for batch in self._batches(requests, sampling, seed, None)
+        ]
+        return earth.from_plane(np.concatenate(states, axis=1))
 
     def save(self, folder: str | Path) -> None:
         """Write the model's folder, replacing any model that is there."""
         store.write(Path(folder), self.card, self.recipe.arrays())
 
-    def _plan(
+    def _batches(
         self, requests: Requests, sampling: Sampling, seed: int, dates: Sequence[str | date] | None
-    ) -> Plan:
+    ) -> Iterator[Batch]:
         check_seed(seed)
         check_sampling(sampling)
         check_requests(requests, self.card)
-        mode = pd.Index(self.modes).get_indexer(pd.Index(requests.table["mode"].str.upper()))
-        demand, spots, days = self.recipe.demand, self.recipe.spots, self._days(dates)
-        return settle(requests, mode, demand, spots, days, self.timezone, np.random.default_rng(seed))
+        recipe = self.recipe
+        settler = Settler(requests, recipe.demand, lambda: recipe.spots, self._days(dates), self.timezone)
+        return batches_of(requests, settler, self.modes, seed)
 
     def _days(self, dates: Sequence[str | date] | None) -> pd.DatetimeIndex:
         if dates is None:
@@ -140,18 +138,6 @@ class Model:
         if requests.real:
             notes["evaluation_only"] = FOR_EVALUATION
         return notes
-
-
-def _stream(seed: int, start: int) -> np.random.Generator:
-    return np.random.default_rng([seed, 1, start])
-
-
-def _ids(given: pd.Series) -> pd.Series:
-    """The given ids, and unused numbers for the rest."""
-    numbers = pd.Series(np.arange(1, len(given) + 1)).astype("str")
-    ids, missing = given.copy(), given.isna()
-    ids[missing] = numbers[~numbers.isin(given.dropna())].array[: missing.sum()]
-    return ids
 
 
 def load_model(model: str | Path) -> Model:

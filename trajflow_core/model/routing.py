@@ -8,12 +8,11 @@ must be passed, so loops keep their length, and on an empty atlas the cheapest w
 
 import numpy as np
 
-from ..compiled import in_parallel, kernel
+from ..compiled import in_parallel, inner, kernel
 from ..harmonize.paths import Paths, distances_along, norm, points_at
 from ..ragged import offsets_of
-from . import grid
 from .atlas import ANY_MODE, HEADINGS, LEVELS, Atlas, heading_of
-from .grid import FINEST, code_at, find, key_of
+from .grid import CODE_BITS, FINEST, LEVEL_BITS, code_at, find, key_of, tile_of
 
 STATIONS = 80  # at most, at the first level
 LONG_LEASH = 0.64
@@ -23,46 +22,60 @@ OTHER_MODES = 0.5, 3.0  # worth of a pass by any mode, and how many such passes 
 EMPTY = 0.01  # passes that a cell outside the atlas is worth
 SIDESTEP = 1.2  # cost of a step square to the curve, against one along it
 
+RECENT = 16  # tiles along each side of the square that a search remembers
+IN_TILE = np.array([code_at(FINEST * complex(i % 8 + 0.5, i // 8 + 0.5)) & 63 for i in range(64)], np.uint8)
+# The atlas's index, and the tiles last looked up in it: a name, a mode's tile and the pooled one.
+Index = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 
 class Router:
     def __init__(self, atlas: Atlas) -> None:
-        support = atlas.passes @ np.stack([np.roll(SPILL, h) for h in range(HEADINGS)], dtype=np.float32)
-        code, level, layer = grid.parts_of(atlas.keys)
-        nothing = np.zeros((1, HEADINGS), np.float32)
-        worth, most = OTHER_MODES
-        pooled = np.r_[support, nothing][grid.rows_among(atlas.keys, key_of(code, level, ANY_MODE))]
-        support = support * (layer != ANY_MODE)[:, None] + worth * np.minimum(pooled, most)
-        # (cells + 1, HEADINGS) cost of a step; row -1 is for a cell outside the atlas.
-        self.costs = (1 + np.r_[support, nothing] / EMPTY) ** -0.5
         self.index = atlas.index
+        # The cost of a step in each heading; row -1 is for a cell outside the atlas.
+        self.costs = np.ones((len(atlas.keys) + 1, HEADINGS), np.float32)
+        spill = np.stack([np.roll(SPILL, h) for h in range(HEADINGS)], dtype=np.float32)
+        in_parallel(_price, len(atlas.keys), atlas.keys, atlas.passes, spill, *self.index, self.costs)
 
     def follow(self, curves: np.ndarray, mode: np.ndarray, leash: float) -> tuple[Paths, np.ndarray]:
         """Routes near (trips, K) curves, with the same ends, and the share of each on the atlas.
 
         A step costs double at `leash` times the curve's length from it.
         """
-        sizes, on_atlas = np.empty(len(curves), np.int64), np.empty(len(curves))
-        parts = in_parallel(
-            _follow, len(curves), curves, mode + 1, leash, *self.index, self.costs, sizes, on_atlas
-        )
-        return Paths(np.concatenate(parts), offsets_of(sizes)), on_atlas
+        index = (*self.index, np.full((RECENT**2, 3), -1))
+        points, sizes, on_atlas = _follow(curves, mode + 1, leash, index, self.costs)
+        return Paths(points, offsets_of(sizes)), on_atlas
+
+
+@kernel
+def _price(
+    start: int,
+    stop: int,
+    keys: np.ndarray,
+    passes: np.ndarray,
+    spill: np.ndarray,
+    slots: np.ndarray,
+    tiles: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    worth, most = OTHER_MODES
+    for cell in range(start, stop):
+        pool = find(slots, tiles, keys[cell] & (2 ** (CODE_BITS + LEVEL_BITS) - 1))  # the cell for ANY_MODE
+        for heading in range(HEADINGS):
+            own = pooled = 0.0
+            for passed in range(HEADINGS):
+                own += passes[cell, passed] * spill[passed, heading]
+                pooled += passes[pool, passed] * spill[passed, heading]
+            support = own * (pool != cell) + worth * min(pooled, most) * (pool >= 0)
+            costs[cell, heading] = 1 / np.sqrt(1 + support / EMPTY)
 
 
 @kernel
 def _follow(
-    start: int,
-    stop: int,
-    curves: np.ndarray,
-    layers: np.ndarray,
-    leash: float,
-    slots: np.ndarray,
-    tiles: np.ndarray,
-    costs: np.ndarray,
-    sizes: np.ndarray,
-    on_atlas: np.ndarray,
-) -> np.ndarray:
+    curves: np.ndarray, layers: np.ndarray, leash: float, index: Index, costs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     routes, used = np.empty(1024, np.complex128), 0
-    for trip in range(start, stop):
+    sizes, on_atlas = np.empty(len(curves), np.int64), np.empty(len(curves))
+    for trip in range(len(curves)):
         route, layer = curves[trip], layers[trip]
         cells, level = distances_along(route)[-1] / FINEST, 0
         while cells > STATIONS and level < LEVELS - 1:
@@ -70,12 +83,12 @@ def _follow(
         # A route that leaves the atlas, as over a river, looks once more, farther afield.
         for slack in (leash, max(leash, LONG_LEASH)):
             reach = int(min(0.25 + slack / 2, 0.5) * min(cells, STATIONS)) + 2
-            route = _snap(curves[trip], level, layer, reach, slack * cells + 1, slots, tiles, costs)
-            if slack >= LONG_LEASH or _misses(route, level, layer, slots, tiles) == 0:
+            route = _snap(curves[trip], level, layer, reach, slack * cells + 1, index, costs)
+            if slack >= LONG_LEASH or _misses(route, level, layer, index) == 0:
                 break
         while level > 0:
             level = max(0, level - 2)
-            route = _snap(route, level, layer, FINE_REACH, float(FINE_REACH), slots, tiles, costs)
+            route = _snap(route, level, layer, FINE_REACH, float(FINE_REACH), index, costs)
         if used + len(route) > len(routes):
             routes, earlier = np.empty(2 * (used + len(route)), np.complex128), routes
             for i in range(used):
@@ -83,77 +96,103 @@ def _follow(
         for point in route:
             routes[used] = point
             used += 1
-        sizes[trip], on_atlas[trip] = len(route), 1 - _misses(route, 1, layer, slots, tiles) / len(route)
-    return routes[:used]
+        sizes[trip], on_atlas[trip] = len(route), 1 - _misses(route, 1, layer, index) / len(route)
+    return routes[:used], sizes, on_atlas
 
 
-@kernel
-def _row_at(point: complex, level: int, layer: int, slots: np.ndarray, tiles: np.ndarray) -> int:
-    code = code_at(point)
-    row = find(slots, tiles, key_of(code, level, layer))
-    return row if row >= 0 else find(slots, tiles, key_of(code, level, ANY_MODE))
+@inner
+def _row_at(x: float, y: float, level: int, layer: int, index: Index) -> int:
+    """The atlas's row for a mode, or else for any mode, at a place measured in cells of the level."""
+    slots, tiles, recent = index
+    column, row = int(np.floor(x)), int(np.floor(y))
+    name = ((layer << LEVEL_BITS | level) + 1 << 48) + (column >> 3 << 24) + (row >> 3)
+    entry = (column >> 3 & RECENT - 1) * RECENT + (row >> 3 & RECENT - 1)
+    if recent[entry, 0] != name:
+        code = code_at(complex(column + 0.5, row + 0.5) * (FINEST * (1 << level)))
+        recent[entry, 0] = name
+        recent[entry, 1] = tile_of(slots, key_of(code, level, layer))
+        recent[entry, 2] = tile_of(slots, key_of(code, level, ANY_MODE))
+    cell = IN_TILE[(row & 7) << 3 | column & 7]
+    # The pooled layer comes first in the atlas, so the greater row is the mode's own, if it has one.
+    return max(tiles[recent[entry, 1], cell], tiles[recent[entry, 2], cell])
 
 
-@kernel
-def _misses(route: np.ndarray, level: int, layer: int, slots: np.ndarray, tiles: np.ndarray) -> int:
-    misses = 0
-    for point in route:
-        misses += _row_at(point, level, layer, slots, tiles) < 0
+@inner
+def _misses(route: np.ndarray, level: int, layer: int, index: Index) -> int:
+    misses, scale = 0, 1 / (FINEST * (1 << level))
+    for i in range(len(route)):
+        misses += _row_at(route[i].real * scale, route[i].imag * scale, level, layer, index) < 0
     return misses
 
 
 @kernel
 def _snap(
-    curve: np.ndarray,
-    level: int,
-    layer: int,
-    reach: int,
-    leash: float,
-    slots: np.ndarray,
-    tiles: np.ndarray,
-    costs: np.ndarray,
+    curve: np.ndarray, level: int, layer: int, reach: int, leash: float, index: Index, costs: np.ndarray
 ) -> np.ndarray:
-    width = FINEST * 2**level
+    width = FINEST * (1 << level)
     count, lanes = int(distances_along(curve)[-1] / width) + 2, 2 * reach + 1
     stations = points_at(curve, np.linspace(0, 1, count))
     left = np.empty(count, np.complex128)  # from one lane to the next
-    # How each position is best reached: -1, 0 or 1 lanes over from the station before, or -2 or 2
-    # for a sidestep from the next lane of the same station.
-    came_from = np.zeros((count, lanes), np.int8)
-    best, before = np.full(lanes + 2, np.inf), np.full(lanes + 2, np.inf)  # padded by a lane each side
-    best[reach + 1] = 0
-    rows, pull = np.empty(lanes, np.int64), np.empty(lanes)
-    for lane in range(lanes):
-        pull[lane] = 1 + ((lane - reach) / leash) ** 2
     for i in range(count):
         # Looking far ahead and behind keeps the lanes of neighbouring stations from crossing.
         ahead = stations[min(i + 2 * reach, count - 1)] - stations[max(i - 2 * reach, 0)]
-        left[i] = ahead * (1j * width / max(norm(ahead), 1e-9))
-        heading = heading_of(ahead)
-        for lane in range(lanes):
-            rows[lane] = _row_at(stations[i] + (lane - reach) * left[i], level, layer, slots, tiles)
-        if i > 0:
-            best, before = before, best
-            advance, fan = (stations[i] - stations[i - 1]) / width, (left[i] - left[i - 1]) / width
-            for lane in range(lanes):
-                step = advance + (lane - reach) * fan
-                squared = max(1.0, step.real**2 + step.imag**2)  # the inside of a bend is no short cut
-                least = np.inf
-                for move in (0, -1, 1):
-                    cost = (
-                        np.sqrt(squared + move * move)
-                        * pull[lane]
-                        * costs[rows[lane], (heading - move) % HEADINGS]
-                    )
-                    if before[lane + 1 + move] + cost < least:
-                        least, came_from[i, lane] = before[lane + 1 + move] + cost, move
-                best[lane + 1] = least
-        for move in (-1, 1):
-            for lane in range(0 if move < 0 else lanes - 1, lanes if move < 0 else -1, -move):
-                cost = SIDESTEP * pull[lane] * costs[rows[lane], (heading - 2 * move) % HEADINGS]
-                if best[lane + 1 + move] + cost < best[lane + 1]:
-                    best[lane + 1], came_from[i, lane] = best[lane + 1 + move] + cost, 2 * move
+        left[i] = complex(-ahead.imag, ahead.real) * (width / max(norm(ahead), 1e-9))
+    pull = np.empty(lanes)
+    for lane in range(lanes):
+        pull[lane] = 1 + ((lane - reach) / leash) ** 2
+    came_from, scratch = np.empty((count, lanes), np.int8), np.full((3, lanes + 2), np.inf)
+    _search(stations, left, pull, level, layer, index, costs, scratch, came_from)
     return _trace_back(stations, left, came_from)
+
+
+@inner
+def _search(
+    stations: np.ndarray,
+    left: np.ndarray,
+    pull: np.ndarray,
+    level: int,
+    layer: int,
+    index: Index,
+    costs: np.ndarray,
+    scratch: np.ndarray,
+    came_from: np.ndarray,
+) -> None:
+    """Note how each position is best reached: -1, 0 or 1 lanes over from the station before, or -2 or 2
+    for a sidestep from the next lane of the same station.
+
+    Choices are made by arithmetic, since a processor cannot predict them.
+    """
+    lanes, reach, scale = len(pull), len(pull) // 2, 1 / (FINEST * (1 << level))
+    best, before, aside = scratch[0], scratch[1], scratch[2]  # padded by a lane each side
+    best[reach + 1] = 0
+    for i in range(len(stations)):
+        best, before = before, best
+        heading, last = heading_of(complex(left[i].imag, -left[i].real)), max(i - 1, 0)
+        here, across = stations[i] * scale, left[i] * scale
+        advance, fan = (stations[i] - stations[last]) * scale, (left[i] - left[last]) * scale
+        barred = 0.0 if i else np.inf  # the first station is left by sidesteps alone
+        least = np.inf
+        for lane in range(lanes):
+            out = float(lane - reach)
+            row = _row_at(here.real + out * across.real, here.imag + out * across.imag, level, layer, index)
+            squared = (advance.real + out * fan.real) ** 2 + (advance.imag + out * fan.imag) ** 2
+            squared = np.float32(max(1.0, squared))  # the inside of a bend is no short cut
+            straight, sideways = pull[lane] * np.sqrt(squared), pull[lane] * SIDESTEP
+            slant = pull[lane] * np.sqrt(squared + np.float32(1)) + barred
+            ahead = before[lane + 1] + straight * costs[row, heading % HEADINGS]
+            leftwards = before[lane] + slant * costs[row, (heading + 1) % HEADINGS]
+            rightwards = before[lane + 2] + slant * costs[row, (heading - 1) % HEADINGS]
+            sidestep = least + sideways * costs[row, (heading + 2) % HEADINGS]
+            move, least = -int(leftwards < ahead), min(ahead, leftwards)
+            move, least = move + (rightwards < least) * (1 - move), min(least, rightwards)
+            move, least = move + (sidestep < least) * (-2 - move), min(least, sidestep)
+            came_from[i, lane], best[lane + 1] = move, least
+            aside[lane] = sideways * costs[row, (heading - 2) % HEADINGS]
+        for back in range(1, lanes):
+            lane = lanes - 1 - back
+            sidestep = least + aside[lane]
+            came_from[i, lane] += (sidestep < best[lane + 1]) * (2 - came_from[i, lane])
+            least = best[lane + 1] = min(best[lane + 1], sidestep)
 
 
 @kernel

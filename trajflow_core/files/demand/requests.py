@@ -72,8 +72,8 @@ def read_requests(
         counts = np.nan_to_num(sheet.amounts("count", "a number of trips"), nan=1)
         sheet.refuse(counts % 1 != 0, "the count is not a whole number.")
         sheet.warn_of_unused()
-        table = repeated(table, counts)
-        return _requests(table.assign(trip_id=unique(table["trip_id"])), zones)
+        table, counts = repeated(table, counts)
+        return _requests(table.assign(trip_id=unique(table["trip_id"])), zones, counts)
 
 
 def read_od_matrix(
@@ -93,7 +93,8 @@ def read_od_matrix(
         counts = np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0)
         table = _ends(sheet).assign(**_period(sheet))
         sheet.warn_of_unused()
-        return _requests(repeated(table, counts), zones)
+        table, counts = repeated(table, counts)
+        return _requests(table, zones, counts)
 
 
 def journey_request(origin: str, destination: str, zones: str | Path | None = None) -> Requests:
@@ -168,8 +169,7 @@ def _period(sheet: Sheet) -> dict[str, np.ndarray]:
     return {"from_hour": start % 24, "to_hour": np.where(end > 24, end - 24, end)}
 
 
-def _requests(table: pd.DataFrame, zones: str | Path | None) -> Requests:
+def _requests(table: pd.DataFrame, zones: str | Path | None, counts: np.ndarray | int = 1) -> Requests:
     names = pd.concat([table["origin_zone"], table["destination_zone"]]).dropna().unique().tolist()
-    return Requests.of(
-        zones_named(names, zones) if names else {}, False, **{name: table[name] for name in table.columns}
-    )
+    rows = Requests.of(None, False, **{name: table[name] for name in table.columns}).rows
+    return Requests(rows, zones_named(names, zones) if names else {}, counts=counts)

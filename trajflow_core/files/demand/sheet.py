@@ -103,10 +103,12 @@ class Sheet:
         return pd.Series(names).astype("str")
 
 
-def repeated(table: pd.DataFrame, counts: np.ndarray) -> pd.DataFrame:
-    """Each row as many times as its count."""
+def repeated(table: pd.DataFrame, counts: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows that have any trips, and how many. A row with a trip id is repeated, as each needs its own."""
     if not 0 < counts.sum() <= limits.REQUESTS:
         raise TrajFlowError(
             f"This asks for {counts.sum():,.0f} trips; it must be from 1 to {limits.REQUESTS:,}."
         )
-    return table.take(np.repeat(np.arange(len(table)), counts.astype(np.int64))).reset_index(drop=True)
+    named = table["trip_id"].notna().to_numpy() if "trip_id" in table else False
+    rows = np.repeat(np.arange(len(table)), np.where(named, counts, counts > 0).astype(np.int64))
+    return table.take(rows).reset_index(drop=True), np.where(named, 1, counts)[rows].astype(np.int64)

@@ -1,6 +1,6 @@
 """Who travels where, how and when."""
 
 from .demand import Demand
-from .settling import Plan, settle
+from .settling import Plan, Settler
 
-__all__ = ["Demand", "Plan", "settle"]
+__all__ = ["Demand", "Plan", "Settler"]

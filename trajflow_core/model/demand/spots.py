@@ -16,40 +16,35 @@ TRIES = 256
 
 @dataclass(frozen=True, eq=False)
 class Spots:
-    """A list of weighted squares for each layer: 2 * mode for origins, and the next for destinations."""
+    """Squares, with a weight in each layer: 2 * mode for origins, and the next for destinations."""
 
-    keys: np.ndarray  # sorted, of each square's first finest cell
+    codes: np.ndarray  # sorted, of each square's first finest cell
     corner: np.ndarray
     width: np.ndarray
-    cumulative: np.ndarray  # of the weights, from 0
+    cumulative: np.ndarray  # (layers, squares + 1) of the weights, from 0
 
     @staticmethod
     def of(end_keys: np.ndarray, end_weights: np.ndarray, layers: int, atlas: Atlas) -> "Spots":
         """Spread each cell's ends over the shared streets within it."""
         code, level, layer = grid.parts_of(end_keys)
-        rows = atlas.pooled(0)
-        streets = grid.parts_of(atlas.keys[rows])[0]
+        streets = grid.parts_of(atlas.keys[atlas.pooled(0)])[0]
         first, last = np.searchsorted(streets, [code, code + (1 << 2 * level)])
         bare = (first == last) & (level <= max(OPEN_GROUND, level.min()))
-        parts = []
+        codes, levels = np.r_[streets, code[bare]], np.r_[0 * streets, level[bare]]
+        order, cumulative = np.argsort(codes, kind="stable"), np.zeros((layers, len(codes) + 1))
         for this in range(layers):
+            if this % 2 == 0:
+                appeal = _appeal(streets, this // 2, atlas)
+                within = np.diff(np.r_[0, np.cumsum(appeal)][[first, last]], axis=0)[0]
             # A mode with no shared ends of its own borrows those of the others.
             weight = end_weights * np.where(layer == this, 1, 1e-6)
-            own = grid.rows_among(atlas.keys, key_of(streets, 0, this // 2 + 1))
-            appeal = np.sqrt(np.append(atlas.volume, 0)[own]) + 0.5
-            within = np.diff(np.r_[0, np.cumsum(appeal)][[first, last]], axis=0)[0]
             density = np.divide(weight, within, out=np.zeros(len(weight)), where=first < last)
-            edges = np.bincount(first, density, len(streets) + 1) - np.bincount(
-                last, density, len(streets) + 1
-            )
-            weights = np.r_[np.cumsum(edges)[:-1] * appeal, weight[bare]]
-            kept = weights > 1e-4 * weights.max() / len(weights)
-            keys, levels = key_of(np.r_[streets, code[bare]], 0, this), np.r_[0 * streets, level[bare]]
-            parts.append((keys[kept], levels[kept], weights[kept] / weights.sum()))
-        keys, levels, weights = map(np.concatenate, zip(*parts, strict=True))
-        order = np.argsort(keys, kind="stable")
-        corner = grid.corners(grid.parts_of(keys[order])[0])
-        return Spots(keys[order], corner, FINEST * 2.0 ** levels[order], np.r_[0, np.cumsum(weights[order])])
+            size = len(streets) + 1
+            edges = np.bincount(first, density, size) - np.bincount(last, density, size)
+            weights = np.r_[np.cumsum(edges)[:-1] * appeal, weight[bare]][order]
+            weights *= weights > 1e-4 * weights.max() / len(weights)
+            np.cumsum(weights / weights.sum(), out=cumulative[this, 1:])
+        return Spots(codes[order], grid.corners(codes[order]), FINEST * 2.0 ** levels[order], cumulative)
 
     def pairs(
         self,
@@ -59,32 +54,30 @@ class Spots:
         random: np.random.Generator,
     ) -> np.ndarray:
         """(trips, 2) ends in the given cells, if possible once to twice `least_gap` apart in the plane."""
-        spots = (self.keys, self.corner, self.width, self.cumulative)
+        spots = (self.codes, self.corner, self.width, self.cumulative)
         return _pairs(
             spots, *grid.parts_of(origin_keys), grid.parts_of(destination_keys)[0], least_gap, random
         )
 
-    def among(
-        self, choices: np.ndarray, offsets: np.ndarray, lists: np.ndarray, random: np.random.Generator
-    ) -> np.ndarray:
-        """One spot, by weight, from each of some non-empty lists of spots."""
-        cumulative = np.r_[0, np.cumsum(np.diff(self.cumulative)[choices])]
-        first, last = offsets[lists], offsets[lists + 1]
-        drawn = np.searchsorted(cumulative, random.uniform(cumulative[first], cumulative[last]), "right") - 1
-        return choices[drawn.clip(first, last - 1)]
+
+def _appeal(streets: np.ndarray, mode: int, atlas: Atlas) -> np.ndarray:
+    """How much likelier an end is on each street, for the mode's own passes there."""
+    first, last = np.searchsorted(atlas.keys, [key_of(0, 0, mode + 1), key_of(0, 1, mode + 1)])
+    rows = grid.rows_among(atlas.keys[first:last], key_of(streets, 0, mode + 1))
+    return np.sqrt(np.append(atlas.passes[first:last].sum(axis=1), 0)[rows]) + 0.5
 
 
 @kernel
 def _draw(spots: tuple, code: int, level: int, layer: int, random: np.random.Generator) -> complex:
     """A point in the cell of that level round a finest cell, or in the least larger one with a spot."""
-    keys, corner, width, cumulative = spots
-    first = last = 0
-    while first == last and level <= WORLD:
-        start = key_of(code >> 2 * level << 2 * level, 0, layer)
-        first, last = np.searchsorted(keys, start), np.searchsorted(keys, start + (1 << 2 * level))
+    codes, corner, width, cumulative = spots[0], spots[1], spots[2], spots[3][layer]
+    first = last = np.intp(0)
+    while cumulative[first] == cumulative[last] and level <= WORLD:
+        start = code >> 2 * level << 2 * level
+        first, last = np.searchsorted(codes, start), np.searchsorted(codes, start + (1 << 2 * level))
         level += 1
     chance = cumulative[first] + random.random() * (cumulative[last] - cumulative[first])
-    spot = first + np.searchsorted(cumulative[first + 1 : last], chance)
+    spot = first + np.searchsorted(cumulative[first + 1 : last], chance, "right")
     return corner[spot] + width[spot] * complex(random.random(), random.random())
 
 

@@ -162,7 +162,8 @@ class Flow(nn.Module):
         totals = euler(velocity, noise[:, :2], 2 * steps).clamp(least[:, :2], greatest[:, :2])
         velocity = self.shape.given(self.shape.encode(inputs.conditions(places, totals)))
         if guidance != 1:
-            velocity = guided(velocity, self.shape.given(self.shape.no_conditions), guidance)
+            free = self.shape.given(self.shape.no_conditions)
+            velocity = guided(velocity, free, guidance, every=2 if steps >= 10 else 1)
         states: list[Tensor] = []
         temperature = float(np.interp(self.settings.disguise, [0, 1], TEMPERATURES))
         shape = euler(velocity, temperature * noise[:, 2:], steps, states if traced else None)

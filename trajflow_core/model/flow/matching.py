@@ -1,6 +1,7 @@
 """Conditional flow matching: straight paths from noise at t = 0 to data at t = 1."""
 
 from collections.abc import Callable
+from itertools import count
 
 import torch
 from torch import Tensor
@@ -25,11 +26,18 @@ def euler(velocity: Velocity, x: Tensor, steps: int, trace: list[Tensor] | None 
     return x
 
 
-def guided(conditional: Velocity, unconditional: Velocity, guidance: float) -> Velocity:
-    """Classifier-free guidance: 0 ignores the conditions, 1 follows them, and more stresses them."""
+def guided(conditional: Velocity, unconditional: Velocity, guidance: float, every: int = 1) -> Velocity:
+    """Classifier-free guidance: 0 ignores the conditions, 1 follows them, and more stresses them.
+
+    What the conditions add changes slowly along a path, so it may be worked out only `every` few steps.
+    """
+    calls, added = count(), torch.zeros(())
 
     def velocity(x: Tensor, t: Tensor) -> Tensor:
-        free = unconditional(x, t)
-        return free + guidance * (conditional(x, t) - free)
+        nonlocal added
+        steered = conditional(x, t)
+        if next(calls) % every == 0:
+            added = steered - unconditional(x, t)
+        return steered + (guidance - 1) * added
 
     return velocity

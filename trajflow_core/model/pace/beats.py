@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...compiled import kernel
+from ...compiled import inner, kernel
 from ...harmonize.paths import distances_along, ground_distance, norm
 from ..grid import code_at, find, key_of
 
@@ -18,12 +18,12 @@ Routes = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # points, offset
 Speeds = tuple[np.ndarray, np.ndarray, np.ndarray]  # see Atlas.speeds
 
 
-@kernel
+@inner
 def _bin(relative: float) -> int:
     return int(min(BINS - 1, np.sqrt(max(relative, 0.0)) * BINS_PER_ROOT))
 
 
-@kernel
+@inner
 def _clues(out: np.ndarray, state: np.ndarray, beats: int, speed: float, hour: float, usual: float) -> None:
     """What is known before a beat, each as a number below BINS."""
     elapsed, none = state[ELAPSED], BINS - 1
@@ -38,7 +38,7 @@ def _clues(out: np.ndarray, state: np.ndarray, beats: int, speed: float, hour: f
     out[7] = min(_bin(state[SPREAD] / (elapsed + 2 / beats)) * 3 // 2, none - 1) if elapsed > 0 else none
 
 
-@kernel
+@inner
 def _advance(state: np.ndarray, relative: float, share: float) -> None:
     """After a share of the trip's time at a relative speed."""
     state[COVERED] += relative * share
@@ -48,7 +48,7 @@ def _advance(state: np.ndarray, relative: float, share: float) -> None:
     state[SPREAD] += abs(relative - 1) * share
 
 
-@kernel
+@inner
 def _usual_speed(path: np.ndarray, along: np.ndarray, share: float, mode: int, atlas: Speeds) -> float:
     """The atlas's speed for a mode, at a share of the way along a path; 0 where it has none."""
     slots, tiles, speeds = atlas
@@ -63,7 +63,7 @@ def _usual_speed(path: np.ndarray, along: np.ndarray, share: float, mode: int, a
     return 0.0
 
 
-@kernel
+@inner
 def _mean_speed(path: np.ndarray, along: np.ndarray, duration: float) -> float:
     return max(along[-1] * ground_distance(path[0], path[0] + 1) / duration, 1e-3)
 
@@ -100,14 +100,17 @@ def observe(order: np.ndarray, trips: Routes, time: np.ndarray, atlas: Speeds) -
     return owners[:count], clues[:count], bins[:count]
 
 
-@kernel
+@inner
 def _draw(odds: np.ndarray, clues: np.ndarray, chance: float, product: np.ndarray) -> float:
     """The relative speed at a quantile of the distribution that the clues give."""
-    product[:] = 1
-    for clue in range(CLUES):
-        for b in range(BINS):
-            product[b] *= odds[clue, clues[clue], b]
-    chance, b = chance * product.sum(), 0
+    total = 0.0
+    for b in range(BINS):
+        together = 1.0
+        for clue in range(CLUES):
+            together *= odds[clue, clues[clue], b]
+        product[b] = together
+        total += together
+    chance, b = chance * total, 0
     while b < BINS - 1 and chance >= product[b]:
         chance, b = chance - product[b], b + 1
     return ((b + min(chance / product[b], 1.0)) / BINS_PER_ROOT) ** 2 + 1e-9

@@ -21,7 +21,7 @@ from ..lesson import Lesson
 from .beats import BEAT, BINS, CLUES, move, observe
 
 QUANTILES = np.linspace(0.03, 0.97, 48)  # of the time between fixes; rarer gaps are lost signal
-MAX_FIXES = 100_000_000  # in one batch of trips
+MAX_FIXES = 30_000_000  # in one batch of trips
 SAMPLED_FIXES = 500_000
 FIT_STEPS, FIT_BATCH = 200, 4096
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...compiled import in_parallel, kernel
+from ...compiled import in_parallel, inner, kernel
 from ...harmonize.paths import Paths, norm
 
 LEAST, MOST = 2.0, 16.0  # size of the drift in the plane, roughly metres
@@ -19,7 +19,7 @@ def wander(fixes: Paths, seconds: np.ndarray, length: np.ndarray, random: np.ran
     return Paths(points, fixes.offsets)
 
 
-@kernel
+@inner
 def _length(points: np.ndarray, drift: np.ndarray, scale: float) -> float:
     total = 0.0
     for i in range(1, len(points)):

@@ -1,5 +1,6 @@
 """Asking for many trips: a whole population, or a scenario of zones and an OD matrix."""
 
+import numpy as np
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
@@ -44,5 +45,5 @@ def scenario(matrix: UploadedFile | None, zones: UploadedFile | None, count: int
         )
     with on_disk(matrix, zones) as paths:
         every = read_od_matrix(*paths)
-    drawn = every.table.sample(min(count, len(every)), random_state=0).sort_index(ignore_index=True)
-    return Requests(drawn, every.zones), len(every)
+    drawn = np.random.default_rng(0).choice(len(every), min(count, len(every)), replace=False)
+    return every.take(np.sort(drawn)), len(every)

@@ -64,7 +64,7 @@ def _volumes(key: tuple, _order: Order) -> pd.DataFrame:
 def layers_of(order: Order, sight: str, total: int) -> list[Layer]:
     model, zones = order.chosen.model, list(order.requests.zones.values())
     if sight == FLOWING:
-        some = Requests(order.requests.table[:CURVES_SHOWN], order.requests.zones)
+        some = order.requests.take(slice(CURVES_SHOWN))
         layer = flow_layer(*model.flow_steps(some, **order.sampling._asdict()), FLOW)
     elif sight == VOLUME:
         cells = order.volumes(total)
