@@ -23,21 +23,16 @@ class Spill:
 
     def put(self, pile: int, rows: pa.Table) -> None:
         """Add rows to the end of one pile."""
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, rows.schema) as writer:
-            writer.write_table(rows)
-        content = sink.getvalue()
         with self._lock:
-            self._spans[pile].append((self._file.seek(0, 2), self._file.write(content)))
+            start = self._file.seek(0, 2)
+            with pa.ipc.new_stream(self._file, rows.schema) as writer:
+                writer.write_table(rows)
+            self._spans[pile].append((start, self._file.tell() - start))
 
     def deal(self, piles: np.ndarray, rows: pa.Table) -> None:
         """Add each row to the pile of its number, from 0, keeping their order."""
-        sizes = np.bincount(piles)
-        # NumPy's stable sort is a radix sort for integers of up to 16 bits.
-        rows = rows.take(np.argsort(piles.astype(np.min_scalar_type(len(sizes))), kind="stable"))
-        ends = np.cumsum(sizes)
-        for pile in np.flatnonzero(sizes):
-            self.put(int(pile), rows.slice(ends[pile] - sizes[pile], sizes[pile]))
+        for pile, part in split(piles, rows):
+            self.put(pile, part)
 
     @property
     def piles(self) -> list[int]:
@@ -57,6 +52,17 @@ class Spill:
 
     def __iter__(self) -> Iterator[pa.Table]:
         return map(self.read, self.piles)
+
+
+def split(piles: np.ndarray, rows: pa.Table) -> Iterator[tuple[int, pa.Table]]:
+    """Each pile's number and its rows, both in order."""
+    sizes = np.bincount(piles)
+    if (piles[1:] < piles[:-1]).any():
+        # NumPy's stable sort is a radix sort for integers of up to 16 bits.
+        rows = rows.take(np.argsort(piles.astype(np.min_scalar_type(len(sizes))), kind="stable"))
+    ends = np.cumsum(sizes)
+    for pile in np.flatnonzero(sizes):
+        yield int(pile), rows.slice(ends[pile] - sizes[pile], sizes[pile])
 
 
 def as_table(records: np.ndarray) -> pa.Table:

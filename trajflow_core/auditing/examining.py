@@ -8,10 +8,10 @@ import numpy as np
 
 from ..errors import TrajFlowError
 from ..files import read_trips
-from ..model import Model, held_out, load_model
+from ..files.stock import Stock
+from ..model import Model, load_model
 from ..model.people import people_of
-from ..model.splitting import AUDITED_FROM, fingerprint, set_aside
-from ..regions import within
+from ..model.splitting import AUDITED_FROM, fingerprint, set_aside, validation
 from ..trips import Trips
 from .checks import FULL, QUICK, run_checks
 from .result import Audit
@@ -27,18 +27,20 @@ def audit(model: Model | Trips | str | Path, train: Any, holdout: Any = None, **
     if isinstance(model, str | Path):
         model = read_trips(model) if Path(model).is_file() else load_model(model)
     others = None if holdout is None else _read_holdout(holdout, reading)
-    members, outsiders = sides(model, read_trips(train, **reading), others)
+    members, outsiders = sides(model, Stock.of(train, **reading), others)
     slow = isinstance(model, Model) and model.card.research
     return run_checks(model, members, outsiders, QUICK if slow else FULL)
 
 
-def sides(subject: Model | Trips, train: Trips, holdout: Trips | None) -> tuple[Group, Group]:
+def sides(subject: Model | Trips, train: Trips | Stock, holdout: Trips | Stock | None) -> tuple[Group, Group]:
     """The trips that were learned from, and those of other people that might have been."""
     for name, trips in {"generated": subject, "training": train, "holdout": holdout}.items():
-        if isinstance(trips, Trips) and not len(trips):
+        if isinstance(trips, Trips | Stock) and not len(trips):
             raise TrajFlowError(f"There are no {name} trips to audit.")
     if isinstance(subject, Trips) and holdout is not None:
-        return _apart(train, holdout)
+        train, holdout = Stock.of(train), Stock.of(holdout)
+        inside, outside = _apart(train, holdout)
+        return Group.of(train, inside), Group.of(holdout, outside)
     if isinstance(subject, Trips) or (holdout is None and not subject.card.audit):
         raise TrajFlowError(
             "Give a holdout of other people's trips. Only a model that was audited in training, as the "
@@ -46,43 +48,49 @@ def sides(subject: Model | Trips, train: Trips, holdout: Trips | None) -> tuple[
         )
 
     card = subject.card
-    train = replace(within(train, card.region) if card.region else train, timezone=card.timezone)
+    train = Stock.of(train).within(card.region)
+    train = train.only(replace(train.ends, timezone=card.timezone))
     if fingerprint(train) != card.data:
         raise TrajFlowError(
             f"These {len(train):,} training trips are not the {card.trips:,} that the model was trained on. "
             "Give the same files, in the same order, with the same reading options."
         )
+    person = people_of(train)
+    aside = set_aside(train.ends, person, card.seed)
+    learned = ~aside & ~validation(train.ends, aside, card.seed)
     if holdout is None:
-        everyone = Group(train, people_of(train))
-        outsiders = everyone.take(set_aside(train, everyone.person, card.seed))
+        others, whose = train.take(aside), person[aside]
     else:
-        everyone, outsiders = _apart(train, within(holdout, card.region) if card.region else holdout)
+        others = Stock.of(holdout).within(card.region)
+        person, whose = _apart(train, others)
     # A trip in a mode that the model lacks would be told from a member's for no fault of the model.
-    comparable = outsiders.trips.table["mode"].isin(card.modes).to_numpy()
+    comparable = others.ends.table["mode"].isin(card.modes).to_numpy()
     if not comparable.any():
         raise TrajFlowError(f"No holdout trip is in one of the model's modes: {', '.join(card.modes)}.")
-    return everyone.take(~held_out(train, card.seed)), outsiders.take(comparable)
+    return Group.of(train, person, learned), Group.of(others, whose, comparable)
 
 
-def _read_holdout(source: Any, reading: dict[str, Any]) -> Trips:
-    trips = read_trips(source, **reading)
+def _read_holdout(source: Any, reading: dict[str, Any]) -> Stock:
+    stock = Stock.of(source, **reading)
     if unit := reading.get("person_per"):
         # Each reading makes up its ids afresh, so the first file of both sets would be one person.
-        ids = trips.table["user_id"].str.replace(f"^{unit}-", f"holdout-{unit}-", regex=True)
-        return replace(trips, table=trips.table.assign(user_id=ids))
-    return trips
+        table = stock.ends.table
+        ids = table["user_id"].str.replace(f"^{unit}-", f"holdout-{unit}-", regex=True)
+        return stock.only(replace(stock.ends, table=table.assign(user_id=ids)))
+    return stock
 
 
-def _apart(train: Trips, holdout: Trips) -> tuple[Group, Group]:
-    if "user_id" not in train.table or "user_id" not in holdout.table:
+def _apart(train: Stock, holdout: Stock) -> tuple[np.ndarray, np.ndarray]:
+    """The people of both sets, in one numbering."""
+    if "user_id" not in train.ends.table or "user_id" not in holdout.ends.table:
         raise TrajFlowError(
             "An audit compares people, so both sets of trips need user ids. If each trip or file is a "
             "different person, say so with --person-per trip or --person-per file."
         )
-    inside, outside = np.split(people_of(Trips.concat([train, holdout])), [len(train)])
+    inside, outside = np.split(people_of(train, holdout), [len(train)])
     if both := len(np.intersect1d(inside, outside)):
         raise TrajFlowError(
             f"{both:,} of the holdout's {len(np.unique(outside)):,} people are in the training trips too, by "
             "their user id or by identical fixes. The holdout must be other people: split by person."
         )
-    return Group(train, inside), Group(holdout, outside)
+    return inside, outside

@@ -22,7 +22,7 @@ class Group(NamedTuple):
     person: np.ndarray  # see people_of
 
     @staticmethod
-    def of(stock: Stock, person: np.ndarray, chosen: np.ndarray) -> "Group":
+    def of(stock: Stock, person: np.ndarray, chosen: np.ndarray | bool = True) -> "Group":
         """The chosen trips or, past MOST_FIXES, those of as many of their people as hold that many."""
         fixes = np.bincount(person, stock.sizes * chosen)
         queue = np.random.default_rng(0).permutation(len(fixes))

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..ragged import items_of, offsets_of
+from ..regions import inside
 from ..spill import Spill
 from ..trips import Trips
 from . import limits
@@ -54,6 +55,17 @@ class Stock:
     def take(self, index: np.ndarray) -> "Stock":
         return self.only(self.ends.take(index))
 
+    def within(self, region: str | None) -> "Stock":
+        """The trips that stay inside a region, if one is given."""
+        if region is None:
+            return self
+        return self.take(self._stored[inside((batch for _, batch in self.batches()), region)])
+
+    @cached_property
+    def _stored(self) -> np.ndarray:
+        """The trips' positions, in the order in which they were stored."""
+        return np.argsort(self.ends.table[PLACE].to_numpy(), kind="stable")
+
     @cached_property
     def sizes(self) -> np.ndarray:
         """Each trip's number of fixes."""
@@ -73,8 +85,7 @@ class Stock:
 
     def batches(self) -> Batches:
         """Every trip, in the order in which it was stored."""
-        places = self.ends.table[PLACE].to_numpy()
-        order = np.argsort(places, kind="stable")
+        places, order = self.ends.table[PLACE].to_numpy(), self._stored
         firsts = offsets_of(np.array([len(offsets) - 1 for offsets in self.piles]))
         for pile, wanted in enumerate(np.split(order, np.searchsorted(places[order], firsts[1:-1]))):
             if len(wanted):
@@ -84,7 +95,7 @@ class Stock:
 
     def batches_by(self, key: np.ndarray) -> Batches:
         """Every trip, in the order of a key."""
-        stored = np.argsort(self.ends.table[PLACE].to_numpy(), kind="stable")
+        stored = self._stored
         order = stored[np.argsort(key[stored], kind="stable")]
         if (order == stored).all():
             yield from self.batches()

@@ -60,7 +60,8 @@ class Examples:
                     yield [column[chosen] for column in columns]
 
     def _columns(self, records: np.ndarray) -> Columns:
-        return [torch.as_tensor(records[name].copy(), device=self.device) for name in records.dtype.names[1:]]
+        names = map(str, range(len(records.dtype) - 1))
+        return [torch.as_tensor(records[name].copy(), device=self.device) for name in names]
 
 
 def _records(weight: np.ndarray, columns: Columns) -> np.ndarray:

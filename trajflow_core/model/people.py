@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from ..engines import mapped
 from ..errors import TrajFlowError
 from ..files.stock import Stock
+from ..ragged import offsets_of
 from ..spill import Spill, as_records, as_table
 from ..trips import Trips
 from .privacy import groups_of
@@ -16,18 +17,20 @@ OWNED_STEP = np.dtype([("hash", np.uint64), ("owner", np.int32)])
 STEPS_PER_PILE = 1_000_000
 
 
-def people_of(trips: Trips | Stock) -> np.ndarray:
-    """A number for the person behind each trip.
+def people_of(*sets: Trips | Stock) -> np.ndarray:
+    """A number for the person behind each trip, through one or more sets of trips.
 
     Ids that share two consecutive fixes are one person, and so are all trips without an id.
     """
-    stock = Stock.of(trips)
-    if "user_id" not in stock.ends.table:
-        return np.zeros(len(stock), np.int64)
-    ids, names = pd.factorize(stock.ends.table["user_id"], use_na_sentinel=False)
-    spill, piles = Spill(), int(stock.sizes.sum()) // STEPS_PER_PILE + 1
-    for steps in mapped(_hashed_steps, stock.batches(), ids):
-        spill.deal((steps["hash"] % piles).astype(np.int64), as_table(steps))
+    stocks = [Stock.of(trips) for trips in sets]
+    bounds = offsets_of(np.array([len(stock) for stock in stocks]))
+    if any("user_id" not in stock.ends.table for stock in stocks):
+        return np.zeros(bounds[-1], np.int64)
+    ids, names = pd.concat([stock.ends.table["user_id"] for stock in stocks]).factorize(use_na_sentinel=False)
+    spill, piles = Spill(), sum(int(stock.sizes.sum()) for stock in stocks) // STEPS_PER_PILE + 1
+    for stock, first in zip(stocks, bounds, strict=False):
+        for steps in mapped(_hashed_steps, stock.batches(), ids[first:]):
+            spill.deal((steps["hash"] % piles).astype(np.int64), as_table(steps))
     links = np.concatenate(list(mapped(_links, spill.piles, spill)))
     graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(names),) * 2)
     return connected_components(graph, directed=False)[1][ids].astype(np.int64)

@@ -16,10 +16,11 @@ AUDITED_FROM = 200  # people
 ONE_IN, FEWEST_ASIDE, MOST_ASIDE = 40, 12, 500  # people
 
 
-def held_out(trips: Trips, seed: int) -> np.ndarray:
+def held_out(trips: Trips | Stock, seed: int) -> np.ndarray:
     """A mask of every trip that a model trained on these with this seed does not learn from."""
-    aside = set_aside(trips, people_of(trips), seed)
-    return aside | validation(trips, aside, seed)
+    stock = Stock.of(trips)
+    aside = set_aside(stock.ends, people_of(stock), seed)
+    return aside | validation(stock.ends, aside, seed)
 
 
 def set_aside(trips: Trips, person: np.ndarray, seed: int) -> np.ndarray:
@@ -62,7 +63,7 @@ def _mode_is_among(trips: Trips, chosen: np.ndarray) -> np.ndarray:
 def fingerprint(trips: Trips | Stock) -> str:
     """Tells one set of trips from another."""
     stock = Stock.of(trips)
-    digest = hashlib.sha256(offsets_of(stock.sizes))
+    digest = hashlib.sha256(offsets_of(stock.sizes).data)
     for name in FIXES:
         for _, batch in stock.batches():
             digest.update(getattr(batch, name))

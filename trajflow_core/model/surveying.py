@@ -21,18 +21,15 @@ def survey(
     """From batches of the steps between so many fixes, person by person. `mode` and `person` are by trip."""
     spill, parts = Spill(), min(fixes // STEPS_PER_PART + 1, MOST_PARTS)
 
-    def deal(_: None, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    for steps in batches:
         rows, part = parts_reached(steps, parts)
-        return part, steps[rows]
-
-    for part, steps in mapped(deal, batches, None):
-        spill.deal(part, as_table(steps))
+        spill.deal(part, as_table(steps).take(rows))
 
     for_pool, for_mode, for_heading = _crowds(len(np.unique(person)), min_people)
     own, pooled = grid.key_of(0, 0, mode + 1), grid.key_of(0, 0, ANY_MODE + 0 * mode)
     layers = [(own, for_mode), (pooled, for_pool)] if mode.any() else [(own, for_pool)]
 
-    def survey_part(_: None, part: int) -> list[tuple[np.ndarray, ...]]:
+    def survey_part(spill: Spill, part: int) -> list[tuple[np.ndarray, ...]]:
         sums = [(CrowdSums(crowd), CrowdSums(for_heading)) for _, crowd in layers]
         for rows in spill.parts(part):
             steps = as_records(rows, STEP)
@@ -46,7 +43,7 @@ def survey(
                     headings.add(cell * HEADINGS + heading, visitor, amounts)
         return [_cells(*pair) for pair in sums]
 
-    found = [layer for part in mapped(survey_part, spill.piles, None) for layer in part]
+    found = [layer for part in mapped(survey_part, spill.piles, spill) for layer in part]
     keys, passes, speed = (np.concatenate(column) for column in zip(*found, strict=True))
     order = np.argsort(keys)
     return Atlas(keys[order], BYTE_VALUES[passes[order]], BYTE_VALUES[speed[order]])

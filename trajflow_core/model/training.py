@@ -11,7 +11,6 @@ import pandas as pd
 
 from ..errors import TrajFlowError
 from ..files.stock import Stock
-from ..regions import inside
 from . import grid, ranks, store
 from .card import Card
 from .checks import check_training
@@ -59,9 +58,7 @@ def train(
         store.check_destination(folder)
         run.checkpoint = folder.with_name(f"{folder.name}.training")
 
-    stock = Stock.of(source, **reading)
-    if region is not None:
-        stock = stock.take(inside((batch for _, batch in stock.batches()), region))
+    stock = Stock.of(source, **reading).within(region)
     trips = stock.ends
     modes = sorted(trips.table["mode"].unique())
     if len(modes) > MAX_MODES:

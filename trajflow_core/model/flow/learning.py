@@ -19,7 +19,6 @@ MOST_DISGUISE = 1.7
 MOST_PASSES = 100  # over the journeys: after more, the loss tells who took part
 LEAST_STEPS = 400  # that a flow needs to draw curves at all
 MOST_MEMORY = 0.03  # see Schedule
-PLACE_CROWD = 1
 RESERVE = 3  # seconds, or a tenth of the budget if that is less, to finish the model in
 
 
@@ -45,8 +44,7 @@ def learn_flow(
     seen, disguise = lesson.learned, settings.disguise
     with torch.random.fork_rng([]):
         torch.manual_seed(run.seed)
-        crowd = lesson.min_people * PLACE_CROWD if lesson.min_people > 1 else 1
-        flow = Flow(settings, len(lesson.modes), shared_places(seen.journeys, seen.person, crowd))
+        flow = Flow(settings, len(lesson.modes), shared_places(seen.journeys, seen.person, seen.min_people))
     flow.to(best_device()).take_scales(seen.journeys, seen.stock.length)
     batches = (
         (rows, flow.examples(lesson.journeys.take(rows), Paths.of(trips)))

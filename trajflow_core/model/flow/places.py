@@ -13,10 +13,13 @@ FEATURES = 8
 
 def shared_places(journeys: Journeys, person: np.ndarray, min_people: int) -> np.ndarray:
     """Sorted keys of the cells in which enough people began or ended a trip."""
-    codes = grid.codes_at(np.r_[journeys.origin, journeys.destination])
-    keys = np.concatenate([grid.key_of(codes, level, 0) for level in PLACE_LEVELS])
-    people = np.tile(person, 2 * len(PLACE_LEVELS))
-    return np.unique(keys[shared(groups_of(keys)[0], people, np.ones(len(keys)), min_people) > 0])
+    # The features of a cell that few people use would be their fingerprint.
+    crowd = 1 if min_people == 1 else int(np.clip(len(np.unique(person)) // 20, min_people, 10 * min_people))
+    codes, people, found = grid.codes_at(np.r_[journeys.origin, journeys.destination]), np.tile(person, 2), []
+    for level in PLACE_LEVELS:
+        keys = grid.key_of(codes, level, 0)
+        found.append(np.unique(keys[shared(groups_of(keys)[0], people, np.ones(len(keys)), crowd) > 0]))
+    return np.concatenate(found)
 
 
 class PlaceFeatures(nn.Module):

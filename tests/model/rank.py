@@ -1,0 +1,44 @@
+"""One process of a test under torchrun: FOLDER. Each has a folder of its own, as on separate machines."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from town import town
+
+from trajflow_core import TrajFlowError, train
+from trajflow_core.model import examples, fitting
+
+rank = int(os.environ["RANK"])
+folder, trips, draws, told = Path(sys.argv[1], str(rank)), town(200), examples.Examples.draws, {"drawn": []}
+folder.mkdir()
+fitting.SAVE_EVERY = 0
+
+
+def watched(self, batch, random):
+    for columns in draws(self, batch, random):
+        told["drawn"].append([len(columns[0]), columns[0].sum().item()])
+        yield columns
+
+
+def interrupt(progress):
+    if len(told["drawn"]) == 10:
+        raise KeyboardInterrupt
+
+
+examples.Examples.draws = watched
+torch.distributed.init_process_group("gloo")
+options = {"output": folder / "model", "settings": {"steps": 30, "width": 16}}
+try:
+    train(trips, progress=interrupt, **options)
+except KeyboardInterrupt:
+    np.savez(folder / "arrays", **train(trips, **options).recipe.arrays())
+try:
+    train(trips, seed=rank, **options)
+except TrajFlowError as error:
+    told["refusal"] = str(error)
+(folder / "told.json").write_text(json.dumps(told))
+torch.distributed.destroy_process_group()
