@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import TrajFlowError
-from .options import add_reading_options, add_writing_options, reading_options, writing_options
+from .options import (
+    add_reading_options,
+    add_scheduler_option,
+    add_writing_options,
+    reading_options,
+    writing_options,
+)
 
 if TYPE_CHECKING:
     from ..files import Summary
@@ -16,19 +22,22 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILES", help="files, folders or archives")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    add_scheduler_option(parser)
     add_reading_options(parser)
     add_writing_options(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from ..files import NoTripsError, check_output, prepare, write_trips
+    from ..files import NoTripsError, check_output, prepare_batches, write_trips
 
     output = arguments.output
     check_output(output, **writing_options(arguments))
     if output.exists() and any(path.exists() and output.samefile(path) for path in arguments.files):
         raise TrajFlowError(f"{output} is also an input, and writing it would lose the original.")
     try:
-        trips, summary = prepare(arguments.files, exclude=output, **reading_options(arguments))
+        trips, summary = prepare_batches(
+            arguments.files, exclude=output, scheduler=arguments.scheduler, **reading_options(arguments)
+        )
     except NoTripsError as error:
         report(error.summary, arguments.json)
         raise

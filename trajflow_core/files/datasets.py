@@ -3,6 +3,7 @@
 import hashlib
 import http.client
 import urllib.request
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from tqdm import tqdm
 from ..atomic import replacing
 from ..errors import TrajFlowError
 from ..trips import Trips
-from .reading import prepare
+from .reading import prepare_batches
 from .sources.unpacking import unpacked
 from .summary import Summary
 
@@ -51,7 +52,7 @@ DATASETS = {
 }
 
 
-def fetch(dataset: Dataset, folder: Path) -> tuple[Trips, Summary]:
+def fetch(dataset: Dataset, folder: Path) -> tuple[Iterator[Trips], Summary]:
     """The data set's trips. Its archive is kept in the folder, and downloaded only if it is not there."""
     archive = folder / f"{dataset.name}.zip"
     if archive.exists():
@@ -61,9 +62,9 @@ def fetch(dataset: Dataset, folder: Path) -> tuple[Trips, Summary]:
             _download(dataset, scratch, archive)
             _verify(scratch, dataset, "The download is damaged or has changed, and was discarded")
     if dataset.member is None:
-        return prepare(archive)
+        return prepare_batches(archive)
     with unpacked(archive) as files:
-        return prepare([file.path for file in files if file.path.name == dataset.member])
+        return prepare_batches([file.path for file in files if file.path.name == dataset.member])
 
 
 def _download(dataset: Dataset, scratch: Path, archive: Path) -> None:

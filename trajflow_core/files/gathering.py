@@ -1,8 +1,8 @@
-"""Every source's fixes in one table."""
+"""Every source's fixes in batches."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,12 @@ from pandas.api.types import union_categoricals
 
 from ..errors import TrajFlowError
 from ..trips import Trips
+from . import batches, limits
 from .metadata import Metadata
 from .parsing.columns import NoFixesError, is_fix_header, listed
-from .parsing.fixes import LABELS, fixes_of
-from .parsing.table import Table
+from .parsing.fixes import fixes_of
+from .parsing.labelling import LABELS
+from .parsing.table import Chunks, Table
 from .settings import Settings
 from .sources import geolife, layers, tracks
 from .sources.delimited import read_delimited
@@ -24,11 +26,11 @@ from .sources.unpacking import File, blaming, unpacked
 from .summary import Summary
 
 
-def _read_text(path: Path, settings: Settings) -> Table:
+def _read_text(path: Path, settings: Settings) -> Chunks:
     return read_delimited(path, lambda names: is_fix_header(names, settings.columns), settings.encoding)
 
 
-READERS: dict[str, Callable[[Path, Settings], Table]] = {
+READERS: dict[str, Callable[[Path, Settings], Chunks | Table]] = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], _read_text),
     **dict.fromkeys([".parquet", ".geoparquet", ".pq"], lambda path, _: layers.read_parquet(path)),
     **dict.fromkeys([".gpkg", ".shp"], lambda path, settings: layers.read_layer(path, settings.layer)),
@@ -42,35 +44,68 @@ OTHER_TEXT = ("", ".dat", ".log", ".tab")  # read only when asked for by name
 
 
 @dataclass
-class Source:
+class Piece:
+    """Some of one source's fixes."""
+
     fixes: pd.DataFrame
+    opens: bool = True  # whether they are its first
     metadata: Metadata | None = None
 
 
-def gather(source: Any, settings: Settings, summary: Summary) -> tuple[pd.DataFrame, list[Metadata | None]]:
-    """The fixes of all sources, with the `file` that each came from, and each source's metadata."""
+def gather(
+    source: Any, settings: Settings, summary: Summary, metadata: list[Metadata | None]
+) -> Iterator[pd.DataFrame]:
+    """The fixes of all sources, with the `file` that each came from. Each source's metadata is appended."""
+    frames: list[pd.DataFrame] = []
+    size = 0
+    for piece in _pieces(source, settings, summary):
+        if piece.opens:
+            metadata.append(piece.metadata)
+        frames.append(piece.fixes.assign(file=np.int32(len(metadata) - 1)))
+        if (
+            size := size + len(piece.fixes)
+        ) >= limits.BATCH_FIXES / 10:  # only small pieces are worth joining
+            yield _joined(frames)
+            frames, size = [], 0
+    if not metadata:
+        raise TrajFlowError("No files were given.")
+    if frames:
+        yield _joined(frames)
+
+
+def _pieces(source: Any, settings: Settings, summary: Summary) -> Iterator[Piece]:
     items = list(source) if isinstance(source, list | tuple) else [source]
     paths = {Path(item).expanduser().resolve(): item for item in items if isinstance(item, str | os.PathLike)}
-    sources = [
-        one for path in paths.values() for one in _read_path(Path(path).expanduser(), settings, summary)
-    ]
+    for path in paths.values():
+        yield from _read_path(Path(path).expanduser(), settings, summary)
     for item in items:
-        if not isinstance(item, str | os.PathLike):
-            sources.append(_read_object(item, settings, summary))
-    if not sources:
-        raise TrajFlowError("No files were given.")
-    return _joined(sources), [one.metadata for one in sources]
+        if isinstance(item, Trips):
+            yield from _parsed(_as_chunks(item), Settings(), summary)
+        elif not isinstance(item, str | os.PathLike):
+            with blaming(type(item).__name__):
+                yield from _parsed(_sliced(layers.read_object(item)), settings, summary)
 
 
-def _read_object(item: Any, settings: Settings, summary: Summary) -> Source:
-    if isinstance(item, Trips):
-        table = Table(item.to_pandas(), metadata=Metadata(item.timezone, item.notes))
-        return Source(fixes_of(table, Settings(), summary), table.metadata)
-    with blaming(type(item).__name__):
-        return Source(fixes_of(layers.read_object(item), settings, summary))
+def _as_chunks(trips: Trips) -> Chunks:
+    metadata = Metadata(trips.timezone, trips.notes)
+    return Chunks(
+        lambda: (Table(batch.to_pandas(), metadata=metadata) for batch in batches.batches_of(trips))
+    )
 
 
-def _read_path(path: Path, settings: Settings, summary: Summary) -> Iterator[Source]:
+def _sliced(table: Table) -> Chunks:
+    starts = range(0, len(table.rows) or 1, limits.BATCH_FIXES)
+    return Chunks(
+        lambda: (replace(table, rows=table.rows.iloc[at : at + limits.BATCH_FIXES]) for at in starts)
+    )
+
+
+def _parsed(tables: Chunks, settings: Settings, summary: Summary) -> Iterable[Piece]:
+    for number, fixes in enumerate(fixes_of(tables, settings, summary)):
+        yield Piece(fixes, not number, tables.first.metadata)
+
+
+def _read_path(path: Path, settings: Settings, summary: Summary) -> Iterator[Piece]:
     """In a folder or an archive, files that hold no fixes are passed over and named."""
     passed: dict[str, NoFixesError | None] = {}
     found = False
@@ -87,12 +122,11 @@ def _read_path(path: Path, settings: Settings, summary: Summary) -> Iterator[Sou
                 continue
             try:
                 with blaming(file.name):
-                    source = _read_file(file, more, settings, summary)
+                    yield from _read_file(file, more, settings, summary)
             except NoFixesError as error:
                 passed[file.name] = error
             else:
                 found = True
-                yield source
     if not found:
         nothing = TrajFlowError(f"{path}: This holds no file ending in {', '.join(READERS)} or .plt.")
         raise next(filter(None, passed.values()), nothing)
@@ -102,22 +136,24 @@ def _read_path(path: Path, settings: Settings, summary: Summary) -> Iterator[Sou
         )
 
 
-def _read_file(file: File, more: list[File], settings: Settings, summary: Summary) -> Source:
+def _read_file(file: File, more: list[File], settings: Settings, summary: Summary) -> Iterable[Piece]:
     suffix = file.path.suffix.lower()
     if suffix == ".plt":
-        return Source(geolife.read_geolife([one.path for one in (file, *more)], settings, summary))
+        return [Piece(geolife.read_geolife([one.path for one in (file, *more)], settings, summary))]
     if suffix not in READERS and suffix not in OTHER_TEXT:
         raise TrajFlowError(f"Cannot read {suffix} files. Save it as one of: {', '.join(READERS)}.")
     if file.path.stat().st_size == 0:
         raise NoFixesError("The file is empty.")
-    table = READERS.get(suffix, _read_text)(file.path, settings)
-    if not len(table.rows):
+    content = READERS.get(suffix, _read_text)(file.path, settings)
+    tables = Chunks.of(content) if isinstance(content, Table) else content
+    if not any(len(table.rows) for table in tables):
         raise NoFixesError("There are no rows below the header.")
-    return Source(fixes_of(table, settings, summary), table.metadata)
+    return _parsed(tables, settings, summary)
 
 
-def _joined(sources: list[Source]) -> pd.DataFrame:
-    frames = [source.fixes for source in sources]
+def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    if len(frames) == 1:
+        return frames[0]
     joined = pd.concat(
         [frame.drop(columns=list(LABELS), errors="ignore") for frame in frames], ignore_index=True
     )
@@ -126,7 +162,6 @@ def _joined(sources: list[Source]) -> pd.DataFrame:
             joined[name] = union_categoricals(
                 [frame[name] if name in frame else _missing(frame) for frame in frames]
             )
-    joined["file"] = np.repeat(np.arange(len(frames), dtype=np.int32), [len(frame) for frame in frames])
     return joined
 
 

@@ -1,24 +1,30 @@
-"""Any source of GPS fixes as trips: gather, check, place in time, cut, and name."""
+"""Any source of GPS fixes as trips: gather, regroup, clean and cut, check, and name.
 
-from collections.abc import Iterator
+Fixes wait on disk between the stages, so memory holds a few batches and a row for each trip.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..errors import TrajFlowError
 from ..ragged import offsets_of
-from ..trips import UNKNOWN_MODE, Trips
+from ..spill import Spill
+from ..trips import Trips, local_times
 from . import limits
+from .batches import batches_of
 from .cleaning import clock
-from .cleaning.cutting import Runs, cut
+from .cleaning.piles import SKIPPED, Cleaned, Rules, clean
 from .gathering import gather
 from .metadata import Metadata
-from .parsing.values import unique
+from .naming import named
+from .regrouping import Sequences
 from .settings import Settings
 from .summary import NoTripsError, Summary
-
-UNKNOWN_PERSON = "unknown"
 
 
 def read_trips(source: Any, **options: Any) -> Trips:
@@ -31,58 +37,65 @@ def read_trips(source: Any, **options: Any) -> Trips:
 
 def stream_trips(source: Any, **options: Any) -> Iterator[Trips]:
     """The trips that `read_trips` gives, in batches of whole trips."""
-    trips = read_trips(source, **options)
-    starts = np.flatnonzero(np.diff(trips.first // limits.BATCH_FIXES, prepend=-1))
-    for start, stop in zip(starts, [*starts[1:], len(trips)], strict=True):
-        yield trips.take(slice(start, stop))
+    yield from prepare_batches(source, **options)[0]
 
 
 def prepare(source: Any, **options: Any) -> tuple[Trips, Summary]:
     """The trips that `read_trips` gives, and an account of what was read, kept and dropped."""
+    parts, summary = _prepare(source, options)
+    first, *more = parts
+    return Trips.concat([first, *more]) if more else first, summary
+
+
+def prepare_batches(source: Any, **options: Any) -> tuple[Iterator[Trips], Summary]:
+    """What `prepare` gives, with the trips left on disk until their batch is asked for."""
+    parts, summary = _prepare(source, options)
+    return chain.from_iterable(map(batches_of, parts)), summary
+
+
+def _prepare(source: Any, options: dict[str, Any]) -> tuple[Iterable[Trips], Summary]:
     settings = Settings(**{name: value for name, value in options.items() if value is not None})
     summary = Summary()
     if isinstance(source, Trips) and not settings.timezone and not settings.person_per:
-        trips, summary.fixes_read = source, len(source.time)
-    else:
-        trips = _read(source, settings, summary)
-    summary.describe(trips)
-    if "user_id" not in trips.table:
-        summary.remark("There are no user ids, so this counts as one person; see --person-per.")
-    return trips, summary
+        summary.fixes_read = len(source.time)
+        summary.describe(source.table, source.departure, len(source.time), source.timezone)
+        return [source], summary
+    return _read(source, settings, summary), summary
 
 
-def _read(source: Any, settings: Settings, summary: Summary) -> Trips:
+def _read(source: Any, settings: Settings, summary: Summary) -> Iterator[Trips]:
     chosen_zone, source_zone = (
         name and clock.zone_named(name) for name in (settings.timezone, settings.source_timezone)
     )
-    fixes, metadata = gather(source, settings, summary)
-    fixes = _usable(fixes, summary)
-    zone = chosen_zone or _local_zone(fixes, metadata, summary)
-    fixes["sequence"] = _sequences(fixes)
-    if fixes["zoneless"].any():
-        fixes = _in_utc(fixes, source_zone or zone, summary)
-
-    runs = cut(fixes, fixes["sequence"].to_numpy(), settings, summary)
-    if not len(runs.row):
+    metadata: list[Metadata | None] = []
+    sequences = Sequences()
+    for fixes in gather(source, settings, summary, metadata):
+        sequences.add(_usable(fixes, summary))
+    if not sequences.count:
         raise NoTripsError(summary)
-    if runs.sizes.max() > limits.FIXES_PER_TRIP:
-        raise TrajFlowError(
-            f"A trip has {runs.sizes.max():,} fixes, past the limit of {limits.FIXES_PER_TRIP:,}. "
-            "If its id marks a person, say so with --column user_id=NAME."
-        )
+    zone = chosen_zone or _local_zone(sequences, metadata, summary)
+    rules = Rules(settings, source_zone or zone, sequences.direction.newest_first)
+    if sequences.has_zoneless:
+        summary.remark(f"Times that state no zone were taken as {rules.zone}; see --source-timezone.")
+
+    keys, piles = sequences.regrouped()
+    trips, kept = _cut(piles, sequences.count, rules, summary)
     if not source_zone:
-        departures = runs.first[fixes["zoneless"].to_numpy()[runs.row[runs.first]]]
-        clock.check_hours(runs.time[departures], zone)
+        clock.check_hours(trips["departure"].to_numpy()[trips["zoneless"].to_numpy()], zone)
+    table, offsets = (
+        named(trips, keys, sequences.columns, settings, summary),
+        offsets_of(trips["size"].to_numpy()),
+    )
+    summary.describe(table, local_times(trips["departure"].to_numpy(), zone), int(offsets[-1]), zone)
     notes = {name: note for one in metadata if one for name, note in one.notes.items()}
-    table = _table(fixes, runs, settings, summary)
-    return Trips(table, offsets_of(runs.sizes), runs.time, runs.lat, runs.lon, zone, notes)
+    return _taken_up(table, offsets, kept, zone, notes)
 
 
 def _usable(fixes: pd.DataFrame, summary: Summary) -> pd.DataFrame:
     lat, lon = fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
     keep = ~np.isnan(lat) & ~np.isnan(lon)
-    summary.fixes_read = int(keep.sum())
-    summary.skipped["no position"] += len(fixes) - summary.fixes_read
+    summary.fixes_read += int(keep.sum())
+    summary.skipped["no position"] += int((~keep).sum())
     faults = {
         "position (0, 0)": (lat == 0) & (lon == 0),
         "position out of range": (np.abs(lat) > 90) | (np.abs(lon) > 180),
@@ -93,71 +106,61 @@ def _usable(fixes: pd.DataFrame, summary: Summary) -> pd.DataFrame:
     for reason, faulty in faults.items():
         summary.dropped[reason] += int((keep & np.asarray(faulty)).sum())
         keep &= ~np.asarray(faulty)
-    return _kept(fixes, keep, summary)
-
-
-def _kept(fixes: pd.DataFrame, keep: np.ndarray, summary: Summary) -> pd.DataFrame:
-    if not keep.any():
-        raise NoTripsError(summary)
     return fixes if keep.all() else fixes[keep]
 
 
-def _local_zone(fixes: pd.DataFrame, metadata: list[Metadata | None], summary: Summary) -> str:
+def _local_zone(sequences: Sequences, metadata: list[Metadata | None], summary: Summary) -> str:
     recorded = {one and one.timezone for one in metadata}
     if len(recorded) == 1 and (zone := recorded.pop()):
         return clock.zone_named(zone)
-    zone, *others = clock.zones_of_place(fixes["lat"].to_numpy(), fixes["lon"].to_numpy()) or ["UTC"]
+    zone, *others = clock.zones_of_place(*sequences.positions(500)) or ["UTC"]
     elsewhere = f" Some of it lies in {', '.join(others[:3])}." if others else ""
     summary.remark(f"Local time is {zone}, from the data's place; see --timezone.{elsewhere}")
     return zone
 
 
-def _sequences(fixes: pd.DataFrame) -> np.ndarray:
-    """Numbers the sets of fixes that may join in a trip. Only a known person's fixes join across files."""
-    part, kind, file = (fixes[name].to_numpy() for name in ("part", "kind", "file"))
-    keys = [kind, part, file]
-    if "user_id" in fixes:
-        people = fixes["user_id"].cat
-        person = people.reorder_categories(people.categories.sort_values()).cat.codes.to_numpy()
-        keys = [kind, part, np.where((person < 0) | (part > 0), file, -1), person]
-    if "trip_id" in fixes:
-        keys.append(fixes["trip_id"].cat.codes.to_numpy())
-    changes = np.flatnonzero(np.append(True, np.any([key[1:] != key[:-1] for key in keys], axis=0)))
-    stretches = pd.DataFrame({at: key[changes] for at, key in enumerate(reversed(keys))})
-    # Trips with ids keep the file's order. Others are ordered by person, so that row order does not matter.
-    numbers = stretches.groupby(list(stretches.columns), sort="trip_id" not in fixes).ngroup()
-    return np.repeat(numbers.to_numpy(), np.diff(changes, append=len(fixes)))
+def _cut(piles: Iterator[pa.Table], count: int, rules: Rules, summary: Summary) -> tuple[pd.DataFrame, Spill]:
+    """A row for each trip, and their fixes. A trip can be named only once all the others are known."""
+    tables: list[pd.DataFrame] = []
+    kept, leaping = Spill(), 0
+    for cleaned in _cleaned(piles, rules):
+        summary.dropped.update(cleaned.dropped)
+        leaping += cleaned.leaping
+        if len(cleaned.trips):
+            kept.put(len(tables), cleaned.fixes)
+            tables.append(cleaned.trips)
+    if leaping > max(0.3 * (count - summary.dropped[SKIPPED]), 5):
+        raise TrajFlowError(
+            "The fixes keep leaping between distant places, as when several people's logs are mixed. "
+            "Name the column that tells them apart with --column user_id=NAME or --column trip_id=NAME."
+        )
+    if not tables:
+        raise NoTripsError(summary)
+    trips = pd.concat(tables, ignore_index=True)
+    if (longest := trips["size"].max()) > limits.FIXES_PER_TRIP:
+        raise TrajFlowError(
+            f"A trip has {longest:,} fixes, past the limit of {limits.FIXES_PER_TRIP:,}. "
+            "If its id marks a person, say so with --column user_id=NAME."
+        )
+    return trips, kept
 
 
-def _in_utc(fixes: pd.DataFrame, zone: str, summary: Summary) -> pd.DataFrame:
-    summary.remark(f"Times that state no zone were taken as {zone}; see --source-timezone.")
-    time, zoneless = fixes["time"].to_numpy(copy=True), fixes["zoneless"].to_numpy()
-    time[zoneless] = clock.to_utc(time[zoneless], zone, fixes["sequence"].to_numpy()[zoneless])
-    summary.dropped["time skipped by daylight saving"] += int(np.isnan(time).sum())
-    return _kept(fixes.assign(time=time), ~np.isnan(time), summary)
+def _cleaned(piles: Iterator[pa.Table], rules: Rules) -> Iterable[Cleaned]:
+    start = list(islice(piles, 2))
+    if len(start) == 1 and not rules.settings.scheduler:
+        return [clean(rules, start[0])]
+    from ..engines import mapped  # it loads numba, which a small file should not wait for
+
+    return mapped(clean, chain(start, piles), rules, rules.settings.scheduler)
 
 
-def _table(fixes: pd.DataFrame, runs: Runs, settings: Settings, summary: Summary) -> pd.DataFrame:
-    firsts = fixes.iloc[runs.row[runs.first]].reset_index(drop=True)
-    numbers = pd.Series(np.arange(1, len(firsts) + 1)).astype("str")
-    given = firsts["trip_id"].astype("str") if "trip_id" in firsts else numbers
-    # Given ids go first, so that no made-up number displaces one.
-    ids = unique(pd.concat([given.dropna(), numbers[given.isna()]])).sort_index()
-    if renamed := int((given.notna() & (ids != given)).sum()):
-        summary.remark(f"Trips that shared an id with another and were given a suffix like -2: {renamed:,}.")
-    table = pd.DataFrame({"trip_id": ids, "mode": UNKNOWN_MODE})
-    if "mode" in fixes:
-        codes = np.maximum.reduceat(fixes["mode"].cat.codes.to_numpy()[runs.row], runs.first)
-        modes = pd.Categorical.from_codes(codes, fixes["mode"].cat.categories)
-        table["mode"] = pd.Series(modes).astype("str").fillna(UNKNOWN_MODE)
-    if "user_id" in firsts or settings.person_per:
-        stand_ins = {
-            None: UNKNOWN_PERSON,
-            "trip": "trip-" + ids,
-            "file": "file-" + (firsts["file"] + 1).astype("str"),
-        }
-        people = firsts.get("user_id", pd.Series(index=firsts.index)).astype("str")
-        table["user_id"] = people.fillna(stand_ins[settings.person_per])
-    if "on_atlas" in firsts:
-        table["on_atlas"] = firsts["on_atlas"]
-    return table
+def _taken_up(
+    table: pd.DataFrame, offsets: np.ndarray, kept: Spill, zone: str, notes: dict[str, str]
+) -> Iterator[Trips]:
+    start = 0
+    for fixes in kept:
+        stop = int(np.searchsorted(offsets, offsets[start] + len(fixes)))
+        time, lat, lon = (np.concatenate(column.chunks) for column in fixes.columns)
+        rows = table.iloc[start:stop].reset_index(drop=True)
+        yield Trips(rows, offsets[start : stop + 1] - offsets[start], time, lat, lon, zone, notes)
+        start = stop

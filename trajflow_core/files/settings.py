@@ -23,6 +23,7 @@ class Settings:
     stay_minutes: float = 5
     gap_minutes: float | None = None  # by default it follows the log's rhythm
     exclude: Path | None = None  # a file to pass over in a folder, such as an earlier output
+    scheduler: str | None = None  # the address of a Dask cluster that is to clean and cut
 
     def __post_init__(self) -> None:
         for name, allowed in {"date_order": ("dmy", "mdy", "ymd"), "person_per": ("trip", "file")}.items():

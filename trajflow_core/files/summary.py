@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..errors import TrajFlowError
-from ..trips import Trips
 
 
 @dataclass
@@ -29,12 +29,14 @@ class Summary:
         if text not in self.remarks:
             self.remarks.append(text)
 
-    def describe(self, trips: Trips) -> None:
+    def describe(self, table: pd.DataFrame, departure: pd.DatetimeIndex, fixes: int, timezone: str) -> None:
         """Record what was kept."""
-        self.fixes_kept, self.trips, self.timezone = len(trips.time), len(trips), trips.timezone
-        self.people = trips.table["user_id"].nunique() if "user_id" in trips.table else min(len(trips), 1)
-        self.modes = {str(mode): int(count) for mode, count in trips.table["mode"].value_counts().items()}
-        self.departures_by_hour = np.bincount(trips.departure.hour, minlength=24).tolist()
+        self.fixes_kept, self.trips, self.timezone = fixes, len(table), timezone
+        self.people = table["user_id"].nunique() if "user_id" in table else min(len(table), 1)
+        self.modes = {str(mode): int(count) for mode, count in table["mode"].value_counts().items()}
+        self.departures_by_hour = np.bincount(departure.hour, minlength=24).tolist()
+        if "user_id" not in table:
+            self.remark("There are no user ids, so this counts as one person; see --person-per.")
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"dropped": dict(+self.dropped), "skipped": dict(+self.skipped)}

@@ -8,11 +8,12 @@ from pathlib import Path
 from ..atomic import replacing
 from ..errors import TrajFlowError
 from ..trips import Trips
+from .batches import Stream
 from .demand import mesh
 from .demand import zones as polygons
 from .exports import od, sumo, tables, tracks
 
-WRITERS: dict[str, Callable[[Trips, Path], None]] = {
+WRITERS: dict[str, Callable[[Stream, Path], None]] = {
     "parquet": tables.write_parquet,
     "csv": tables.write_csv,
     "geoparquet": tables.write_geoparquet,
@@ -48,13 +49,16 @@ def write_trips(
     mesh_level: int = 3,
     period: float = 1,
 ) -> None:
-    """Write the whole file or nothing. `zones`, `mesh_level` and `period` (hours) shape an OD table."""
+    """Write the whole file or nothing, from trips or from batches as they come.
+
+    `zones`, `mesh_level` and `period` (hours) shape an OD table.
+    """
     write = _writer(Path(path), format, zones, mesh_level, period)
-    batches = [trips] if isinstance(trips, Trips) else list(trips)
-    if not sum(map(len, batches)):
+    batches = filter(len, [trips] if isinstance(trips, Trips) else trips)
+    if (first := next(batches, None)) is None:
         raise TrajFlowError("There are no trips to write.")
     with replacing(path) as scratch:
-        write(Trips.concat(batches), scratch)
+        write(Stream(first, batches), scratch)
 
 
 def check_output(
@@ -70,7 +74,7 @@ def check_output(
 
 def _writer(
     path: Path, format: str | None, zones: str | Path | None, mesh_level: int, period: float
-) -> Callable[[Trips, Path], None]:
+) -> Callable[[Stream, Path], None]:
     if path.is_dir():
         raise TrajFlowError(f"{path} is a folder. Name a file, such as {path / 'trips.parquet'}.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...errors import TrajFlowError
 from ...trips import local_times
-from ..parsing.positions import sample, timezones_at
+from ..parsing.positions import timezones_at
 
 HOUR = 3600
 SMALL_HOURS_END = 6
@@ -29,11 +29,11 @@ def zone_named(name: str) -> str:
 
 
 def zones_of_place(lat: np.ndarray, lon: np.ndarray) -> list[str]:
-    """The zones that the data lies in, the commonest first."""
-    return [zone for zone, _ in Counter(filter(None, timezones_at(*sample(lat, lon, 500)))).most_common()]
+    """The zones that these positions lie in, the commonest first."""
+    return [zone for zone, _ in Counter(filter(None, timezones_at(lat, lon))).most_common()]
 
 
-def to_utc(wall: np.ndarray, zone: str, sequence: np.ndarray) -> np.ndarray:
+def to_utc(wall: np.ndarray, zone: str, sequence: np.ndarray, newest_first: bool = False) -> np.ndarray:
     """Wall-clock seconds as UTC, or NaN for a time that the clocks skipped.
 
     A time that the clocks showed twice is settled by the other fixes of its sequence.
@@ -48,8 +48,6 @@ def to_utc(wall: np.ndarray, zone: str, sequence: np.ndarray) -> np.ndarray:
     early, late = np.sort([shift(True), shift(False)], axis=0)
     utc, twice = wall + early[which], (early < late)[which]
     if twice.any():
-        steps = np.diff(wall)[np.diff(sequence) == 0]
-        newest_first = (steps < 0).sum() > max((steps > 0).sum(), 1)
         days = wall / 86_400
         near = np.flatnonzero(
             np.isin(np.round(days), np.round(days[twice])) & np.isin(sequence, sequence[twice])
@@ -61,6 +59,27 @@ def to_utc(wall: np.ndarray, zone: str, sequence: np.ndarray) -> np.ndarray:
                 second = fixes[twice[fixes]][_after_change(wall[fixes], twice[fixes])]
                 utc[second] = wall[second] + late[which[second]]
     return utc
+
+
+class Direction:
+    """Whether wall clocks are listed newest first, by the steps between neighbouring rows of one sequence."""
+
+    def __init__(self) -> None:
+        self._back, self._forward = 0, 0
+        self._last: tuple[pd.Series, float] | None = None
+
+    def add(self, wall: np.ndarray, sequence: np.ndarray, keys: pd.DataFrame) -> None:
+        """The next rows, whose sequences are rows of `keys`."""
+        steps = np.diff(wall)[np.diff(sequence) == 0]
+        if self._last and self._last[0].equals(keys.iloc[sequence[0]]):
+            steps = np.append(steps, wall[0] - self._last[1])
+        self._back += int((steps < 0).sum())
+        self._forward += int((steps > 0).sum())
+        self._last = keys.iloc[sequence[-1]], wall[-1]
+
+    @property
+    def newest_first(self) -> bool:
+        return self._back > max(self._forward, 1)
 
 
 def _after_change(wall: np.ndarray, twice: np.ndarray) -> np.ndarray:

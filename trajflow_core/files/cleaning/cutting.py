@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ... import earth
-from ...errors import TrajFlowError
 from ..parsing.fixes import Kind
 from ..settings import Settings
 from ..summary import Summary
@@ -31,6 +30,7 @@ class Runs:
     lon: np.ndarray
     kind: np.ndarray
     starts: np.ndarray
+    leaping: int = 0  # fixes that were far from where their neighbours were at the time
 
     @property
     def first(self) -> np.ndarray:
@@ -59,14 +59,10 @@ class Runs:
 
 def cut(fixes: pd.DataFrame, sequence: np.ndarray, settings: Settings, summary: Summary) -> Runs:
     runs = _ordered(fixes, sequence)
-    clashes = _drop_simultaneous(runs, summary)
-    _cut_at_gaps(runs, settings)
-    zigzags = _drop_spikes(runs, summary)
-    if clashes + zigzags > max(0.3 * len(fixes), 5):
-        raise TrajFlowError(
-            "The fixes keep leaping between distant places, as when several people's logs are mixed. "
-            "Name the column that tells them apart with --column user_id=NAME or --column trip_id=NAME."
-        )
+    runs.leaping += _drop_simultaneous(runs, summary)
+    if (runs.kind != Kind.FINISHED).any():
+        _cut_at_gaps(runs, settings)
+        runs.leaping += _drop_spikes(runs, summary)
     if "mode" in fixes:
         _cut_at_mode_changes(runs, fixes["mode"].cat.codes.to_numpy())
     if (runs.kind == Kind.LOG).any():
@@ -79,9 +75,10 @@ def _ordered(fixes: pd.DataFrame, sequence: np.ndarray) -> Runs:
     time = fixes["time"].to_numpy()
     moves_on = np.diff(sequence)
     in_order = ((moves_on > 0) | ((moves_on == 0) & (np.diff(time) >= 0))).all()
-    row = np.arange(len(time)) if in_order else np.lexsort((time, sequence))
-    time, lat, lon, kind = (fixes[name].to_numpy()[row] for name in ("time", "lat", "lon", "kind"))
-    return Runs(row, time, lat, lon, kind, starts=np.diff(sequence[row], prepend=-1) != 0)
+    order = slice(None) if in_order else np.lexsort((time, sequence))
+    time, lat, lon, kind = (fixes[name].to_numpy()[order] for name in ("time", "lat", "lon", "kind"))
+    starts = np.diff(sequence[order], prepend=np.int32(-1)) != 0
+    return Runs(np.arange(len(time))[order], time, lat, lon, kind, starts)
 
 
 def _drop_simultaneous(runs: Runs, summary: Summary) -> int:

@@ -13,6 +13,7 @@ def find_stays(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Masks of the fixes inside stays, and of those that leave one. `runs` holds (start, stop) pairs."""
     inside, leaves = np.zeros(len(time), bool), np.zeros(len(time), bool)
+    time, lat, lon = (np.require(values, requirements="W") for values in (time, lat, lon))  # compiled once
     in_parallel(_mark, len(runs), runs, time, lat, lon, float(radius), float(seconds), inside, leaves)
     return inside, leaves
 

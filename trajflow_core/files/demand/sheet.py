@@ -31,15 +31,16 @@ class Sheet:
             if len(files) != 1 or files[0].path.suffix.lower() in (".xlsx", ".xls"):
                 raise TrajFlowError("Give one CSV or Parquet file.")
             if files[0].path.suffix.lower() == ".parquet":
-                rows = read_parquet(files[0].path).rows
+                rows = read_parquet(files[0].path).whole().rows
                 rows.index += 1
             else:
-                rows = read_delimited(
+                chunks = read_delimited(
                     files[0].path,
                     lambda names: len(columns.find(names, roles)) > 1,
                     encoding,
                     needs_header=True,
-                ).rows
+                )
+                rows = chunks.whole().rows
         if not len(rows):
             raise TrajFlowError("There are no rows below the header.")
         is_total = columns.plain(rows.iloc[-1, 0]) in TOTALS and len(rows) > 1

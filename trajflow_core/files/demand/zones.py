@@ -75,7 +75,7 @@ def _read(path: Path) -> Table:
     if path.suffix.lower() in layers.SIGNATURES:
         return layers.read_layer(path)
     if path.suffix.lower().endswith("parquet"):
-        return layers.read_parquet(path)
+        return layers.read_parquet(path).whole()
     features, document = tracks.load_features(path)
     rows = pd.DataFrame(map(tracks.properties_of, features), dtype=object)
     rows["geometry"] = [

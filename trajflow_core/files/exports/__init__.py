@@ -1,1 +1,1 @@
-"""One writer per format. Each takes trips and a path."""
+"""One writer per format. Each takes a stream of trips and a path."""

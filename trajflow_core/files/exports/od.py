@@ -9,15 +9,32 @@ import pandas as pd
 
 from ...errors import TrajFlowError
 from ...trips import Trips
+from ..batches import Stream
 from .text import csv_cells, csv_lines
 
+ZoneAt = Callable[[np.ndarray, np.ndarray], pd.Series]
 
-def write_od(
-    trips: Trips, path: Path, zone_at: Callable[[np.ndarray, np.ndarray], pd.Series], period: float
-) -> None:
+
+def write_od(trips: Stream, path: Path, zone_at: ZoneAt, period: float) -> None:
+    ends = pd.concat(_ends(batch, zone_at, period) for batch in trips.batches())
+    counts = ends.groupby(list(ends.columns)).size().reset_index(name="count")
+    if not len(counts):
+        raise TrajFlowError(
+            "No trip has both ends inside the zones. JIS mesh codes cover East Asia only; "
+            "give --zones that cover the trips."
+        )
+    if outside := len(ends) - counts["count"].sum():
+        logging.getLogger(__name__).warning(
+            f"{outside:,} of {len(ends):,} trips have an end outside the zones and are not in the OD table."
+        )
+    lines = csv_lines(*(csv_cells(counts[name]) for name in counts.columns)).to_pylist()
+    path.write_text("\n".join([",".join(counts.columns), *lines, ""]), encoding="utf-8", newline="")
+
+
+def _ends(trips: Trips, zone_at: ZoneAt, period: float) -> pd.DataFrame:
     departure = trips.departure
     slot = (departure.hour * 3600 + departure.minute * 60 + departure.second) // round(period * 3600)
-    ends = pd.DataFrame(
+    return pd.DataFrame(
         {
             "origin_zone": zone_at(trips.lat[trips.first], trips.lon[trips.first]),
             "destination_zone": zone_at(trips.lat[trips.last], trips.lon[trips.last]),
@@ -26,15 +43,3 @@ def write_od(
             "to_hour": np.round(np.minimum((slot + 1) * period, 24), 6),
         }
     )
-    counts = ends.groupby(list(ends.columns)).size().reset_index(name="count")
-    if not len(counts):
-        raise TrajFlowError(
-            "No trip has both ends inside the zones. JIS mesh codes cover East Asia only; "
-            "give --zones that cover the trips."
-        )
-    if outside := len(trips) - counts["count"].sum():
-        logging.getLogger(__name__).warning(
-            f"{outside:,} of {len(trips):,} trips have an end outside the zones and are not in the OD table."
-        )
-    lines = csv_lines(*(csv_cells(counts[name]) for name in counts.columns)).to_pylist()
-    path.write_text("\n".join([",".join(counts.columns), *lines, ""]), encoding="utf-8", newline="")

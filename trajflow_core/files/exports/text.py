@@ -1,6 +1,7 @@
 """Building text a column at a time."""
 
 from collections.abc import Callable
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...trips import Trips
+from ..batches import Stream, behind
 from ..parsing.values import FORMULA, text_of
 
 FIXES_AT_ONCE = 500_000
@@ -62,7 +64,7 @@ def csv_lines(*cells: np.ndarray | pa.Array) -> pa.Array:
 
 
 def write_text(
-    trips: Trips,
+    trips: Stream,
     path: Path,
     head: str,
     body: Callable[[Trips], pa.Array],
@@ -70,17 +72,15 @@ def write_text(
     between: str = "\n",
 ) -> None:
     """Write the items that `body` makes of each batch of trips. A name ending in .gz is compressed."""
-    firsts = np.unique(np.searchsorted(trips.offsets, range(0, len(trips.time), FIXES_AT_ONCE), "right") - 1)
     with pa.output_stream(str(path), compression="gzip" if path.suffix.lower() == ".gz" else None) as file:
-        file.write(f"{head}\n".encode())
-        for start, stop in zip(firsts, [*firsts[1:], len(trips)], strict=False):
-            items = body(trips.take(slice(start, stop)))
-            file.write(between.encode() if start else b"")
-            file.write(
-                pc.binary_join(pa.LargeListArray.from_arrays([0, len(items)], items), _as_text(between))[
-                    0
-                ].as_buffer()
-            )
+
+        def write(piece: tuple[str, Trips]) -> None:
+            before, items = piece[0], body(piece[1])
+            text = pc.binary_join(pa.LargeListArray.from_arrays([0, len(items)], items), _as_text(between))
+            file.write(before.encode())
+            file.write(text[0].as_buffer())
+
+        behind(write, zip(chain([f"{head}\n"], repeat(between)), trips.batches(FIXES_AT_ONCE), strict=False))
         file.write(f"\n{tail}".encode())
 
 

@@ -1,18 +1,19 @@
 """Trips as timed lines: GeoJSON, MF-JSON and GPX."""
 
 from collections.abc import Callable
+from html import escape
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import numpy as np
 import pyarrow as pa
 
 from ...trips import Trips
+from ..batches import Stream
 from ..metadata import KEY, XML_NAMESPACE, Metadata
 from .text import iso_times, joined, per_trip, write_text, xml_text
 
 
-def write_geojson(trips: Trips, path: Path) -> None:
+def write_geojson(trips: Stream, path: Path) -> None:
     def geometry(batch: Trips) -> pa.Array:
         time = np.round(batch.time, 3)  # kepler.gl does not take a number with more decimals for a time
         points = per_trip(batch, joined("[", batch.lon, ",", batch.lat, ",0,", time, "]"))
@@ -21,7 +22,7 @@ def write_geojson(trips: Trips, path: Path) -> None:
     _write_features(trips, path, geometry)
 
 
-def write_mfjson(trips: Trips, path: Path) -> None:
+def write_mfjson(trips: Stream, path: Path) -> None:
     def geometry(batch: Trips) -> pa.Array:
         return joined(
             '"temporalGeometry":{"type":"MovingPoint","interpolation":"Linear","datetimes":[',
@@ -34,7 +35,7 @@ def write_mfjson(trips: Trips, path: Path) -> None:
     _write_features(trips, path, geometry)
 
 
-def write_gpx(trips: Trips, path: Path) -> None:
+def write_gpx(trips: Stream, path: Path) -> None:
     def tracks(batch: Trips) -> pa.Array:
         # GPX allows no exponents, which numbers under a millionth would get.
         lat, lon = (np.where(np.abs(angle) < 1e-6, 0, angle) for angle in (batch.lat, batch.lon))
@@ -47,18 +48,19 @@ def write_gpx(trips: Trips, path: Path) -> None:
         segment = joined("<trkseg>\n", per_trip(batch, points, "\n"), "\n</trkseg>")
         return joined("<trk>", about, "<extensions>", *own, "</extensions>", segment, "</trk>")
 
+    about = escape(Metadata.text_of(trips.first), quote=False)
     head = (
         '<?xml version="1.0" encoding="UTF-8"?>\n<gpx version="1.1" creator="TrajFlow" '
         f'xmlns="http://www.topografix.com/GPX/1/1" xmlns:{KEY}="{XML_NAMESPACE}">\n'
-        f"<metadata><extensions><{KEY}:{KEY}>{escape(Metadata.text_of(trips))}</{KEY}:{KEY}></extensions></metadata>"
+        f"<metadata><extensions><{KEY}:{KEY}>{about}</{KEY}:{KEY}></extensions></metadata>"
     )
     write_text(trips, path, head, tracks, "</gpx>\n")
 
 
-def _write_features(trips: Trips, path: Path, geometry: Callable[[Trips], pa.Array]) -> None:
+def _write_features(trips: Stream, path: Path, geometry: Callable[[Trips], pa.Array]) -> None:
     def features(batch: Trips) -> pa.Array:
         properties = batch.table.to_json(orient="records", lines=True, double_precision=15).splitlines()
         return joined('{"type":"Feature","properties":', pa.array(properties), ",", geometry(batch), "}")
 
-    head = f'{{"type":"FeatureCollection","{KEY}":{Metadata.text_of(trips)},"features":['
+    head = f'{{"type":"FeatureCollection","{KEY}":{Metadata.text_of(trips.first)},"features":['
     write_text(trips, path, head, features, "]}\n", between=",\n")

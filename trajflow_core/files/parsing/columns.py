@@ -65,7 +65,7 @@ def is_fix_header(names: Sequence[str], chosen: Mapping[str, str | int]) -> bool
 
 def guess(rows: pd.DataFrame, found: Mapping[str, str]) -> dict[str, str]:
     """Roles that the values of a file with no header give away, where only one column fits."""
-    sample = rows.head(200).drop(columns=list(set(found.values())))
+    sample = rows.drop(columns=list(set(found.values())))
 
     def fitting(pattern: str) -> list[str]:
         return [

@@ -27,8 +27,8 @@ def x_is_north(crs: Any) -> bool:
 
 
 def check_degrees(lat: np.ndarray, lon: np.ndarray, names: tuple[str, str], confirmed: bool) -> None:
-    """Refuse metres, and latitude and longitude in each other's place."""
-    lat, lon = sample(lat, lon)
+    """Refuse metres, and latitude and longitude in each other's place, by a few of these real positions."""
+    lat, lon = (values[:: len(values) // 50 + 1] for values in (lat, lon))
     if not len(lat):
         return
     if np.mean((np.abs(lat) > 360) | (np.abs(lon) > 360) | (np.minimum(np.abs(lat), np.abs(lon)) > 90)) > 0.5:
@@ -49,11 +49,8 @@ def check_degrees(lat: np.ndarray, lon: np.ndarray, names: tuple[str, str], conf
         )
 
 
-def sample(lat: np.ndarray, lon: np.ndarray, size: int = 50) -> tuple[np.ndarray, np.ndarray]:
-    """A few real positions, spread over the data."""
-    real = np.flatnonzero(np.isfinite(lat) & np.isfinite(lon) & ((lat != 0) | (lon != 0)))
-    chosen = real[:: len(real) // size + 1]
-    return lat[chosen], lon[chosen]
+def are_real(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    return np.isfinite(lat) & np.isfinite(lon) & ((lat != 0) | (lon != 0))
 
 
 def timezones_at(lat: np.ndarray, lon: np.ndarray) -> list[str]:

@@ -17,24 +17,38 @@ from .values import floats, matches, text_of
 ROWS_AT_ONCE = 10_000
 
 
+def are_lists(column: pd.Series) -> bool:
+    return column.dtype == "str" and bool(matches(text_of(column), r"^\s*\[").any())
+
+
+def listed_vertices(column: pd.Series) -> pd.DataFrame:
+    """From text like [[lon, lat], ...]."""
+    values, sizes = flattened(column)
+    row = np.repeat(np.arange(len(column), dtype=np.int32), sizes // 2)
+    if (sizes % 2).any():
+        raise TrajFlowError(f"A list in {column.name} is not made of [longitude, latitude] pairs.")
+    pairs = values.to_numpy().reshape(-1, 2)
+    return pd.DataFrame({"row": row, "piece": row, "x": pairs[:, 0], "y": pairs[:, 1]}, copy=False)
+
+
 def vertices_of(column: pd.Series) -> pd.DataFrame:
-    """From shapely geometries, WKT, WKB, or text like [[lon, lat], ...]."""
-    if column.dtype == "str" and matches(text_of(column.head(100)), r"^\s*\[").any():
-        values, sizes = flattened(column)
-        row = np.repeat(np.arange(len(column), dtype=np.int32), sizes // 2)
-        if (sizes % 2).any():
-            raise TrajFlowError(f"A list in {column.name} is not made of [longitude, latitude] pairs.")
-        pairs = values.to_numpy().reshape(-1, 2)
-        return pd.DataFrame({"row": row, "piece": row, "x": pairs[:, 0], "y": pairs[:, 1]}, copy=False)
+    """From shapely geometries, WKT or WKB: points and lines alike, with their measures as `time`."""
     parts, row = shapely.get_parts(geometries(column), return_index=True)
     dimensions = shapely.get_dimensions(parts)
-    has_lines = (dimensions == 1).any()
-    chosen = dimensions == int(has_lines)
-    points, piece = shapely.get_coordinates(parts[chosen], include_m=True, return_index=True)
-    vertices = pd.DataFrame({"row": row[chosen][piece], "x": points[:, 0], "y": points[:, 1]})
-    if has_lines and (points[:, 2] > 1e8).any():  # a measure this large is an epoch time
-        vertices["time"] = points[:, 2]
-    return vertices.assign(piece=piece) if has_lines else vertices
+    parts[dimensions > 1] = None
+    points, piece = shapely.get_coordinates(parts, include_m=True, return_index=True)
+    vertices = pd.DataFrame(points, columns=["x", "y", "time"])
+    return vertices.assign(row=row[piece], piece=piece, of_line=dimensions[piece] == 1)
+
+
+def sorts_among(vertices: pd.DataFrame) -> tuple[bool, bool]:
+    """Whether there are lines, and whether any of their measures is so large as to be an epoch time."""
+    return bool(vertices["of_line"].any()), bool((vertices["of_line"] & (vertices["time"] > 1e8)).any())
+
+
+def of_one_sort(vertices: pd.DataFrame, lines: bool, timed: bool) -> pd.DataFrame:
+    names = ["row", "x", "y", *["piece"] * bool(lines), *["time"] * bool(timed)]
+    return vertices.loc[vertices["of_line"] == lines, names]
 
 
 def flattened(column: pd.Series) -> tuple[pd.Series, np.ndarray]:
@@ -67,6 +81,9 @@ def geometries(column: pd.Series) -> np.ndarray:
     example = next((value for value in values if value is not None and value != ""), None)
     if not isinstance(example, str | bytes):
         return values if example is not None else np.full(len(values), None)
-    if isinstance(example, bytes) or example.startswith(("00", "01")):
-        return shapely.from_wkb(values, on_invalid="ignore")
-    return shapely.from_wkt(values, on_invalid="ignore")
+    is_binary = np.full(len(values), True)
+    if isinstance(example, str):
+        is_binary = matches(text_of(column), "^0[01]")
+    values[is_binary] = shapely.from_wkb(values[is_binary], on_invalid="ignore")
+    values[~is_binary] = shapely.from_wkt(values[~is_binary], on_invalid="ignore")
+    return values

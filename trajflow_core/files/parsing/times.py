@@ -1,8 +1,10 @@
 """Times as people write them."""
 
 import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, datetime
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import dateutil.parser
@@ -12,7 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import TrajFlowError
-from .values import floats, matches, text_of, tidied
+from .spread import Spread
+from .table import head
+from .values import floats, matches, numbers, text_of, tidied
 
 DAY = 86_400
 EARLIEST, LATEST = -2.2e9, 7.2e9  # about 1900 and 2200
@@ -23,15 +27,72 @@ CLOCK = (
 DATE_AND_CLOCK = rf"^(?P<date>.*?)[T _,]*{CLOCK} *(?P<zone>.*)$"
 
 
+Column = Callable[[], Iterable[pd.Series]]  # goes through all of its chunks, each time it is called
+
+
 class Times(NamedTuple):
     seconds: np.ndarray  # since 1970, to the microsecond; NaN where unreadable
     zoneless: np.ndarray  # where they are a wall clock's reading, not yet UTC
 
 
+class TimeReader:
+    """Reads any chunk of a column in the way that the whole column calls for."""
+
+    def __init__(self, column: Column, date_order: str | None = None) -> None:
+        self._column = column
+        self._orders = [date_order] if date_order else ["dmy", "mdy", "ymd"]
+        self._readings: dict[str, list[float]] = {}  # of each date so far, in each order
+
+    def __call__(self, chunk: pd.Series) -> Times:
+        seconds, zoneless = self._parse(chunk)
+        seconds = np.where((seconds > EARLIEST) & (seconds < LATEST), seconds, np.nan)
+        return Times(seconds, np.broadcast_to(zoneless, seconds.shape))
+
+    def _parse(self, chunk: pd.Series) -> tuple[np.ndarray, np.ndarray | bool]:
+        if pd.api.types.is_datetime64_any_dtype(chunk):
+            return _from_timestamps(pa.array(chunk))
+        if self._from_numbers:
+            return self._from_numbers(_positive(numbers(chunk)))
+        text = text_of(chunk)
+        for iso in (pa.timestamp("ns", "UTC"), pa.timestamp("ns")):
+            with suppress(pa.ArrowInvalid):
+                text[:10].cast(iso)  # a failing cast of the whole column is slow
+                return _from_timestamps(text.cast(iso))
+        return _from_text(text, self._days)
+
+    @cached_property
+    def _from_numbers(self) -> Callable[[np.ndarray], tuple[np.ndarray, bool]] | None:
+        """How to read the column's numbers, if it is mostly numbers."""
+        spread = Spread()
+        for chunk in self._column():
+            is_number = pd.api.types.is_numeric_dtype(chunk)
+            spread.add(chunk, numbers(chunk) > 0 if is_number else matches(text_of(chunk), "[1-9]"))
+        if not pd.api.types.is_numeric_dtype(spread.values):
+            few = text_of(spread.values.iloc[:: len(spread.values) // 200 + 1])
+            if np.isfinite(floats(few)).sum() <= matches(few, r"\d").sum() / 2:
+                return None
+        return _number_reader(_positive(numbers(spread.values)))
+
+    def _days(self, dates: list[str]) -> np.ndarray:
+        self._learn(dates)
+        try:
+            days = _in_one_order(self._readings, self._orders)
+        except TrajFlowError:  # a later date may settle it
+            for chunk in self._column():
+                self._learn(_pieces(text_of(chunk))[1].dictionary.to_pylist())
+            days = _in_one_order(self._readings, self._orders)
+        return np.array([days.get(text, np.nan) for text in dates])
+
+    def _learn(self, dates: list[str]) -> None:
+        for text in dates:
+            if text not in self._readings:
+                days = [_day(text, order) for order in self._orders]
+                if not np.isnan(days).all():
+                    self._readings[text] = days
+
+
 def parse_times(column: pd.Series, date_order: str | None = None) -> Times:
-    seconds, zoneless = _parse(column, date_order)
-    seconds = np.where((seconds > EARLIEST) & (seconds < LATEST), seconds, np.nan)
-    return Times(seconds, np.broadcast_to(zoneless, seconds.shape))
+    return TimeReader(lambda: [column], date_order)(column)
 
 
 def clock_hours(column: pd.Series) -> np.ndarray:
@@ -39,34 +100,29 @@ def clock_hours(column: pd.Series) -> np.ndarray:
     return _clock_seconds(*pc.extract_regex(tidied(text_of(column)), f"^{CLOCK}$").flatten()) / 3600
 
 
-def with_dates(clocks: pd.Series, dates: pd.Series) -> pd.Series:
-    """A column of clock times joined to one of dates. Times that hold their own dates stay as they are."""
-    sample = tidied(text_of(clocks.dropna().head(200)))
+def date_joiner(column: Column) -> Callable[[pd.Series, pd.Series], pd.Series]:
+    """Joins chunks of a column of clock times to their dates. Times that hold dates stay as they are."""
+    sample = tidied(text_of(head((chunk.dropna() for chunk in column()), 200)))
     if matches(sample, r"^(\d\d?[:時]\d.*|\d{1,6}([.,]\d+)?)$").sum() <= matches(sample, ".").sum() / 2:
-        return clocks
-    clocks, dates = (column.astype("str").str.strip() for column in (clocks, dates))
-    if clocks.str.fullmatch(r"\d{1,4}|").all():
-        clocks = clocks + "00"
-    if not matches(sample, "[:時]").any():  # HHMMSS, perhaps with its first zeros lost
-        padded = ("00000" + clocks).where(clocks != "")
-        clocks = padded.str.replace(r"^0*(\d\d)(\d\d)(\d\d([.,]\d+)?)$", r"\1:\2:\3", regex=True)
-    return dates.str.replace(r"[T ]0?0:00.*$", "", regex=True) + " " + clocks
+        return lambda clocks, _: clocks
+    lacks_seconds = all(_trimmed(chunk).str.fullmatch(r"\d{1,4}|").all() for chunk in column())
+
+    def join(clocks: pd.Series, dates: pd.Series) -> pd.Series:
+        clocks = _trimmed(clocks) + "00" if lacks_seconds else _trimmed(clocks)
+        if not matches(sample, "[:時]").any():  # HHMMSS, perhaps with its first zeros lost
+            padded = ("00000" + clocks).where(clocks != "")
+            clocks = padded.str.replace(r"^0*(\d\d)(\d\d)(\d\d([.,]\d+)?)$", r"\1:\2:\3", regex=True)
+        return _trimmed(dates).str.replace(r"[T ]0?0:00.*$", "", regex=True) + " " + clocks
+
+    return join
 
 
-def _parse(column: pd.Series, date_order: str | None) -> tuple[np.ndarray, np.ndarray | bool]:
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return _from_timestamps(pa.array(column))
-    if pd.api.types.is_numeric_dtype(column):
-        return _from_numbers(column.to_numpy(np.float64, na_value=np.nan))
-    text = text_of(column)
-    for iso in (pa.timestamp("ns", "UTC"), pa.timestamp("ns")):
-        with suppress(pa.ArrowInvalid):
-            text[:10].cast(iso)  # a failing cast of the whole column is slow
-            return _from_timestamps(text.cast(iso))
-    sample = text[:: len(text) // 200 + 1]
-    if np.isfinite(floats(sample)).sum() > matches(sample, r"\d").sum() / 2:
-        return _from_numbers(floats(text))
-    return _from_text(text, date_order)
+def with_dates(clocks: pd.Series, dates: pd.Series) -> pd.Series:
+    return date_joiner(lambda: [clocks])(clocks, dates)
+
+
+def _trimmed(column: pd.Series) -> pd.Series:
+    return column.astype("str").str.strip()
 
 
 def _from_timestamps(stamps: pa.Array) -> tuple[np.ndarray, bool]:
@@ -76,26 +132,37 @@ def _from_timestamps(stamps: pa.Array) -> tuple[np.ndarray, bool]:
     return microseconds.to_numpy(zero_copy_only=False) / 1e6, stamps.type.tz is None
 
 
-def _from_numbers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray | bool]:
-    values = np.where(np.isfinite(values) & (values > 0), values, np.nan)  # loggers write 0 for no time
-    known = values[~np.isnan(values)]
+def _positive(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(values) & (values > 0), values, np.nan)  # loggers write 0 for no time
+
+
+def _number_reader(sample: np.ndarray) -> Callable[[np.ndarray], tuple[np.ndarray, bool]]:
+    known = sample[~np.isnan(sample)]
     typical = np.median(known) if len(known) else 0
     for digits, layout in ((12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
         if 1950 < typical / 10 ** (digits - 4) < 2100:
-            text = pa.array(values, from_pandas=True).cast(pa.int64(), safe=False).cast(pa.string())
-            return _from_timestamps(pc.strptime(text, layout, "us", error_is_null=True))
+            return partial(_from_digits, layout=layout)
     for per_second in (1, 1e3, 1e6, 1e9):
         if 1e8 < typical / per_second < LATEST:
-            return np.round(values * (1e6 / per_second)) / 1e6, False
+            return partial(_from_epoch, per_second=per_second)
     # Spreadsheets count days. Seconds of the day are as large, but their steps are far wider.
     steps = np.diff(np.unique(known))
     if 30_000 < typical < 70_000 and (known % 1).any() and (not len(steps) or np.median(steps) < 0.05):
-        return np.round((values - SPREADSHEET_1970) * DAY, 3), True
-    return np.full(len(values), np.nan), False
+        return lambda values: (np.round((values - SPREADSHEET_1970) * DAY, 3), True)
+    return lambda values: (np.full(len(values), np.nan), False)
 
 
-def _from_text(text: pa.Array, date_order: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """Dates and zones have few distinct values, so only those are read one by one."""
+def _from_digits(values: np.ndarray, layout: str) -> tuple[np.ndarray, bool]:
+    text = pa.array(values, from_pandas=True).cast(pa.int64(), safe=False).cast(pa.string())
+    return _from_timestamps(pc.strptime(text, layout, "us", error_is_null=True))
+
+
+def _from_epoch(values: np.ndarray, per_second: float) -> tuple[np.ndarray, bool]:
+    return np.round(values * (1e6 / per_second)) / 1e6, False
+
+
+def _pieces(text: pa.Array) -> tuple[np.ndarray, pa.DictionaryArray, list[pa.Array], pa.DictionaryArray]:
+    """Which of the distinct texts each row has, and their dates, clocks and zones."""
     distinct = text.fill_null("").dictionary_encode()
     text = pc.replace_substring_regex(
         tidied(distinct.dictionary), r"^(\d{8})[T _](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"
@@ -105,11 +172,15 @@ def _from_text(text: pa.Array, date_order: str | None) -> tuple[np.ndarray, np.n
             text = pc.replace_substring_regex(text, rf"(?:{words}) *([\d:時分秒]+)", rf" \1 {half}")
     dates, *clock, zones = pc.extract_regex(text, DATE_AND_CLOCK).flatten()
     dates = pc.coalesce(dates, text).dictionary_encode()  # spreadsheets leave out midnight
-    zones = zones.fill_null("").dictionary_encode()
-    days = _days(dates.dictionary.to_pylist(), date_order)[dates.indices.to_numpy()]
+    return distinct.indices.to_numpy(), dates, clock, zones.fill_null("").dictionary_encode()
+
+
+def _from_text(text: pa.Array, days_of: Callable[[list[str]], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Dates and zones have few distinct values, so only those are read one by one."""
+    rows, dates, clock, zones = _pieces(text)
+    days = days_of(dates.dictionary.to_pylist())[dates.indices.to_numpy()]
     offsets = np.array([_offset(zone) for zone in zones.dictionary.to_pylist()])[zones.indices.to_numpy()]
     of_day = np.where(clock[0].is_null().to_numpy(zero_copy_only=False), 0, _clock_seconds(*clock))
-    rows = distinct.indices.to_numpy()
     return np.round(days * DAY + of_day - offsets, 6)[rows], ~matches(zones.dictionary_decode(), ".")[rows]
 
 
@@ -127,10 +198,9 @@ def _offset(zone: str) -> float:
     return {"": 0, "Z": 0, "UTC": 0, "GMT": 0, "JST": 9 * 3600}.get(zone, np.nan)
 
 
-def _days(dates: list[str], date_order: str | None) -> np.ndarray:
+def _in_one_order(known: dict[str, list[float]], orders: list[str]) -> dict[str, float]:
     """Days since 1970, in the one order of day, month and year that fits all the dates."""
-    orders = [date_order] if date_order else ["dmy", "mdy", "ymd"]
-    readings = np.array([[_day(text, order) for text in dates] for order in orders])
+    dates, readings = list(known), np.reshape(list(known.values()), (-1, len(orders))).T
     read = ~np.isnan(readings)
     complete = readings[(read == read.any(axis=0)).all(axis=1)]
     if len(complete) == 0:
@@ -147,7 +217,7 @@ def _days(dates: list[str], date_order: str | None) -> np.ndarray:
             if not np.isnan(days[at])
         ]
         raise TrajFlowError(f"The date {dates[at]} is ambiguous. Give {' or '.join(ways)}.")
-    return complete[0]
+    return dict(zip(dates, complete[0], strict=True))
 
 
 def _day(text: str, order: str) -> float:

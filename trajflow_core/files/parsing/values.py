@@ -54,11 +54,19 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def are_whole(values: pd.Series) -> bool:
+    return bool((values % 1 == 0).all() and (values.abs() < 2**63).all())
+
+
 def labels(column: pd.Series, keywords: bool = False) -> pd.Categorical:
     """Ids as text, exactly as written. Keywords, such as modes, are also brought to one spelling."""
+    sizes = None
+    if isinstance(column.dtype, pd.CategoricalDtype):  # one row can then speak for a run of equal ones
+        starts = np.flatnonzero(np.diff(column.array.codes, prepend=np.int8(-2)))
+        column, sizes = column.iloc[starts], np.diff(starts, append=len(column))
     codes, distinct = pd.factorize(column)
     names = pd.Series(distinct)
-    if pd.api.types.is_float_dtype(names) and (names % 1 == 0).all() and (names.abs() < 2**63).all():
+    if pd.api.types.is_float_dtype(names) and are_whole(names):
         names = names.astype("int64")  # whole numbers that a missing value turned into floats
     names = names.astype("str").str.strip(" \t\r\n\0\xa0\u3000")
     if keywords:
@@ -68,7 +76,8 @@ def labels(column: pd.Series, keywords: bool = False) -> pd.Categorical:
     text = text_of(names)
     merged = pc.if_else(pc.equal(text, ""), None, text).dictionary_encode()
     renumbered = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
-    return pd.Categorical.from_codes(renumbered[codes], pd.Index(merged.dictionary.to_pandas(), dtype="str"))
+    found = pd.Categorical.from_codes(renumbered[codes], pd.Index(merged.dictionary.to_pandas(), dtype="str"))
+    return found if sizes is None else found.repeat(sizes)
 
 
 def unique(ids: pd.Series) -> pd.Series:

@@ -16,7 +16,7 @@ import pyarrow.csv
 from ...errors import TrajFlowError
 from .. import limits
 from ..parsing.columns import NoFixesError
-from ..parsing.table import Table
+from ..parsing.table import Chunks, Table
 from ..parsing.values import FORMULA
 from .encoding import encoding_of
 
@@ -31,7 +31,7 @@ def read_delimited(
     is_header: Callable[[list[str]], bool],
     encoding: str | None = None,
     needs_header: bool = False,
-) -> Table:
+) -> Chunks:
     """The table below any title. Its index is the row number that a spreadsheet would show."""
     encoding = encoding or encoding_of(path)
     with path.open(encoding=encoding) as file:
@@ -44,25 +44,59 @@ def read_delimited(
         names = [str(number + 1) for number in range(width)]
     elif not any(any(cells[len(names) :]) for cells in below):
         names += [""] * (width - len(names))
-    rows, overlong = _rows(path, encoding, separator, start, len(names))
-    rows.columns = pd.Index(
-        [name if name and name not in names[:at] else f"{name}#{at + 1}" for at, name in enumerate(names)]
-    )
-    if overlong and (needs_header or len(overlong) > len(rows)):
-        raise TrajFlowError(
-            f"Row {overlong[0]} has {EXTRA_CELLS}. Put quotes around values that hold {separator!r}."
-        )
-    return Table(
-        _unescaped(_without_blanks(rows)),
-        headerless=headerless,
-        skipped=Counter({EXTRA_CELLS: len(overlong)}),
-    )
+    header = [
+        name if name and name not in names[:at] else f"{name}#{at + 1}" for at, name in enumerate(names)
+    ]
+
+    def read() -> Iterator[Table]:
+        number, kept, extra, example = start + 1, 0, 0, None
+        for text, is_last in _blocks(path, encoding, separator, start):
+            rows, overlong = _rows(text, separator, number, len(header), is_last)
+            number += len(rows) + len(overlong)
+            kept, extra, example = (
+                kept + len(rows),
+                extra + len(overlong),
+                example or min(overlong, default=None),
+            )
+            if extra and (needs_header or (is_last and extra > kept)):
+                raise TrajFlowError(
+                    f"Row {example} has {EXTRA_CELLS}. Put quotes around values that hold {separator!r}."
+                )
+            rows = _unescaped(_without_blanks(rows.set_axis(header, axis=1)))
+            yield Table(rows, headerless=headerless, skipped=Counter({EXTRA_CELLS: len(overlong)}))
+
+    return Chunks(read)
+
+
+def _blocks(path: Path, encoding: str, separator: str, start: int) -> Iterator[tuple[str, bool]]:
+    """The text from line `start` on in blocks of whole rows, and whether each is the last."""
+    # A quote opens only at the start of a cell, and until it closes a line's end ends no row.
+    before = rf"[^{re.escape(separator)}\r\n]"
+    whole_rows = re.compile(rf'(?:(?:[^"\r\n]++|(?<={before})"|"(?:[^"]++|"")*+")*+[\r\n])*+')
+    with path.open(encoding=encoding, newline=None if separator == " " else "") as file:
+        for _ in range(start):
+            file.readline()
+        text = ""
+        while block := file.read(limits.BATCH_BYTES) + _line(file):
+            end = whole_rows.match(text).end() if '"' in text else len(text)  # type: ignore[union-attr]
+            if len(text) - end > limits.LINE_BYTES:
+                raise TrajFlowError(TOO_LONG)
+            if end:
+                yield text[:end], False
+            text = text[end:] + (_unaligned(block) if separator == " " else block)
+    if not text:
+        raise NoFixesError("There are no rows below the header.")
+    yield text, True
+
+
+def _line(file: io.TextIOBase) -> str:
+    if len(line := file.readline(limits.LINE_BYTES + 1)) > limits.LINE_BYTES:
+        raise TrajFlowError(TOO_LONG)
+    return line
 
 
 def _lines(file: io.TextIOBase) -> Iterator[str]:
-    while line := file.readline(limits.LINE_BYTES + 1):
-        if len(line) > limits.LINE_BYTES:
-            raise TrajFlowError(TOO_LONG)
+    while line := _line(file):
         yield line.lstrip("\ufeff")[: csv.field_size_limit()]
 
 
@@ -103,28 +137,20 @@ def _layout(
     raise NoFixesError("This holds no table." if "".join(head).strip() else "The file is empty.")
 
 
-def _rows(
-    path: Path, encoding: str, separator: str, start: int, width: int
-) -> tuple[pd.DataFrame, list[int]]:
-    """Rows from line `start` on, and the numbers of those with too many cells. Short rows are padded."""
+def _rows(text: str, separator: str, first: int, width: int, is_last: bool) -> tuple[pd.DataFrame, list[int]]:
+    """Rows numbered from `first`, and the numbers of those with too many cells. Short rows are padded."""
     names = [str(number) for number in range(width)]
     uneven: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        uneven[row.number] = row.text
+        uneven[first - 1 + row.number] = row.text
         return "skip"
 
-    if separator == " ":
-        source, encoding = pa.BufferReader(_unaligned(path.read_text(encoding)).encode()), "utf-8"
-    else:
-        source = pa.OSFile(str(path))
     try:
         table = pyarrow.csv.read_csv(
-            source,
+            pa.BufferReader(text.encode()),
             pyarrow.csv.ReadOptions(
                 column_names=names,
-                skip_rows=start,
-                encoding=encoding,
                 block_size=limits.LINE_BYTES,
                 use_threads=False,  # rows are numbered only on one thread
             ),
@@ -139,14 +165,12 @@ def _rows(
     except pa.ArrowInvalid as error:
         if "straddl" in str(error):
             raise TrajFlowError(TOO_LONG) from None
-        if "Empty CSV" in str(error) or "Could not skip" in str(error):
-            raise NoFixesError("There are no rows below the header.") from None
         raise
     rows = table.to_pandas()
-    numbers = np.arange(len(rows) + len(uneven)) + start + 1
+    numbers = np.arange(len(rows) + len(uneven)) + first
     rows.index = numbers[~np.isin(numbers, list(uneven))]
     cells = dict(
-        zip(uneven, _split([text.replace("\n", " ") for text in uneven.values()], separator), strict=True)
+        zip(uneven, _split([line.replace("\n", " ") for line in uneven.values()], separator), strict=True)
     )
     overlong = [number for number, row in cells.items() if any(row[width:])]
     padded = {number: (row + [""] * width)[:width] for number, row in cells.items() if not any(row[width:])}
@@ -155,7 +179,7 @@ def _rows(
             [rows, pd.DataFrame.from_dict(padded, "index", columns=names, dtype="str")]
         ).sort_index()
     # An open quote swallows the rest of the file into the last row.
-    last = uneven.get(numbers[-1]) or "".join(rows.iloc[-1]) if len(numbers) else ""
+    last = uneven.get(numbers[-1]) or "".join(rows.iloc[-1]) if is_last and len(numbers) else ""
     if len(last.splitlines()) > 2 and (last.count('"') % 2 or last.endswith(("\n", "\r"))):
         raise TrajFlowError(f"A quote in row {numbers[-1]} is never closed.")
     return rows, overlong

@@ -37,7 +37,9 @@ def read_geolife(paths: Sequence[Path], settings: Settings, summary: Summary) ->
     if person := person_of(paths[0]):
         fixes["user_id"] = pd.Categorical.from_codes(np.zeros(len(fixes), np.int8), pd.Index([person.name]))
         if (person / "labels.txt").exists():
-            _label(fixes, read_delimited(person / "labels.txt", lambda names: "Start Time" in names).rows)
+            _label(
+                fixes, read_delimited(person / "labels.txt", lambda names: "Start Time" in names).whole().rows
+            )
     return fixes
 
 

@@ -1,6 +1,7 @@
 """Typed tables: Parquet and GeoParquet, GeoPackage, Shapefile, and data frames."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,38 +10,57 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from ...errors import TrajFlowError
-from .. import limits
+from .. import batches, limits
 from ..metadata import KEY, Metadata
-from ..parsing.columns import NoFixesError, listed
-from ..parsing.table import Table
+from ..parsing.columns import FIX_ROLES, NoFixesError, find, listed
+from ..parsing.labelling import LABELS
+from ..parsing.table import Chunks, Table
 
+TEXT = (pa.string(), pa.large_string())
 SIGNATURES = {".gpkg": b"SQLite format 3", ".shp": b"\0\0\x27\x0a"}
 
 
-def read_parquet(path: Path) -> Table:
-    with pyarrow.parquet.ParquetFile(pa.OSFile(str(path))) as file:
-        if file.metadata.num_rows * file.metadata.num_columns * 8 > limits.UNPACKED_BYTES:
-            raise TrajFlowError(
-                f"This unpacks to more than the limit of {limits.UNPACKED_BYTES // 2**30} GB."
-            )
-        table = file.read()
-    stored = table.schema.metadata or {}
-    rows = table.to_pandas(ignore_metadata=True, types_mapper=_exact_type)
-    for folder in path.parent.parts:  # a partitioned data set keeps some columns in its folders' names
-        name, equals, value = folder.partition("=")
-        if equals and name not in rows:
-            rows[name] = value
-    crs = None
-    if b"geo" in stored:
-        geo = json.loads(stored[b"geo"])
-        rows["geometry"] = rows.pop(geo["primary_column"])
-        column = geo["columns"][geo["primary_column"]]
-        if column["encoding"] != "WKB":
-            import geopandas
+def read_parquet(path: Path) -> Chunks:
+    about = pyarrow.parquet.read_metadata(pa.OSFile(str(path)))
+    if about.num_rows * about.num_columns * 8 > limits.UNPACKED_BYTES:
+        raise TrajFlowError(f"This unpacks to more than the limit of {limits.UNPACKED_BYTES // 2**30} GB.")
+    schema = about.schema.to_arrow_schema()
+    stored = about.metadata or {}
+    geo = json.loads(stored[b"geo"]) if b"geo" in stored else None
+    shape = geo["columns"][geo["primary_column"]] if geo else {}
+    metadata = Metadata.parse(stored.get(KEY.encode()))
+    # Labels repeat from fix to fix, so they are left as the codes that the file has for them.
+    labels = [name for role, name in find(schema.names, FIX_ROLES).items() if role in LABELS]
+    coded = [field.name for field in schema if field.name in labels and field.type in TEXT]
+    size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+    at_once = min(limits.BATCH_FIXES, limits.BATCH_BYTES * about.num_rows // (size + 1) + 1)
 
-            rows["geometry"] = geopandas.read_parquet(path).geometry.array
-        crs = column.get("crs", "OGC:CRS84")
-    return Table(rows, crs=crs, metadata=Metadata.parse(stored.get(KEY.encode())))
+    def table_of(content: pa.Table | pa.RecordBatch) -> Table:
+        rows = content.to_pandas(ignore_metadata=True, types_mapper=_exact_type, split_blocks=True)
+        for folder in path.parent.parts:  # a partitioned data set keeps some columns in its folders' names
+            name, equals, value = folder.partition("=")
+            if equals and name not in rows:
+                rows[name] = value
+        if geo:
+            rows["geometry"] = rows.pop(geo["primary_column"])
+        return Table(rows, crs=shape.get("crs", "OGC:CRS84") if geo else None, metadata=metadata)
+
+    def read() -> Iterator[Table]:
+        with pyarrow.parquet.ParquetFile(
+            pa.OSFile(str(path)), read_dictionary=coded, pre_buffer=False, buffer_size=2**20
+        ) as file:
+            if geo and shape["encoding"] != "WKB":
+                import geopandas
+
+                table = table_of(file.read())
+                table.rows["geometry"] = geopandas.read_parquet(path).geometry.array
+                yield table
+            elif about.num_rows <= at_once:
+                yield table_of(file.read())
+            else:
+                yield from map(table_of, batches.ahead(file.iter_batches(at_once)))
+
+    return Chunks(read)
 
 
 def read_layer(path: Path, layer: str | None = None) -> Table:
