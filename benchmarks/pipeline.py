@@ -53,4 +53,4 @@ def warm_up() -> None:
 
 def every_step() -> Facts:
     with TemporaryDirectory() as folder:
-        return {step: through_api(step, folder, CITY, 2000, 0.05, 100) for step in STEPS}
+        return {step: through_api(step, folder, CITY, 4000, 0.05, 100) for step in STEPS}

@@ -7,7 +7,7 @@ from ..measuring import call, command
 from ..pipeline import commands, through_api, warm_up
 from ..rows import Row
 
-SIZES = {2_000: 0.1, 40_000: 0.25}  # trips, and minutes of training
+SIZES = {4_000: 0.1, 40_000: 0.25}  # trips, and minutes of training
 
 
 def sizes(bench: Bench) -> list[tuple[int, float]]:

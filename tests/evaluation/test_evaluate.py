@@ -10,7 +10,8 @@ import pytest
 
 from trajflow_core import TrajFlowError, Trips, earth, evaluate, read_trips, simulate, write_trips
 from trajflow_core.cli import main
-from trajflow_core.evaluation import stock
+from trajflow_core.evaluation.tally import Tally
+from trajflow_core.files import limits, stock
 from trajflow_core.ragged import offsets_of
 
 SHARED = Path(__file__).parents[2] / "../shared"
@@ -101,11 +102,25 @@ def test_a_missing_mode_leaves_no_overall_score_and_says_so(simulated):
     assert "no generated trip is by BIKE, BUS, TRAIN, WALK" in str(report)
 
 
-def test_batches_change_nothing(simulated, monkeypatch):
-    whole = evaluate(simulated, simulated.take(slice(90)))
-    monkeypatch.setattr(stock, "TRIPS_PER_BATCH", 37)
-    assert evaluate(simulated, simulated.take(slice(90))).to_json() == whole.to_json()
+def test_batches_and_files_change_nothing(simulated, monkeypatch, tmp_path):
+    sets = simulated, simulated.take(slice(90)), simulate(300, seed=1, region="central-tokyo")
+    files = [tmp_path / f"{number}.parquet" for number in range(3)]
+    for trips, file in zip(sets, files, strict=True):
+        write_trips(trips, file)
+    whole = evaluate(*map(read_trips, files))
+    monkeypatch.setattr(stock, "TRIPS_PER_BATCH", 17)
+    monkeypatch.setattr(limits, "BATCH_FIXES", 1500)
+    assert len(stock.Stock.of(files[0]).piles) > 2
+    assert evaluate(*files).to_json() == whole.to_json()
     assert any("sample size" in note for note in whole.notes)
+
+
+def test_a_tally_gives_the_counts_of_everything_at_once():
+    random, tally = np.random.default_rng(0), Tally()
+    parts = [random.integers(-size, 2 * size, size) for size in random.integers(1, 500, 40)]
+    for part in parts:
+        tally.add(np.unique(part, return_counts=True))
+    np.testing.assert_array_equal(tally.total(), np.unique(np.concatenate(parts), return_counts=True))
 
 
 def test_no_trips_is_an_error(simulated):

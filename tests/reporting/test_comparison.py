@@ -10,6 +10,7 @@ from trajflow_core import evaluate, write_trips
 from trajflow_core.cli import main
 from trajflow_core.evaluation.histograms import ALL_MODES, histograms
 from trajflow_core.evaluation.traffic import traffic, volumes
+from trajflow_core.files import limits
 from trajflow_core.reporting.comparison import comparison_page
 from trajflow_core.reporting.densities import densities
 from trajflow_core.reporting.scores import score_table
@@ -58,6 +59,17 @@ def test_a_habit_stands_out_in_neither_real_trips_nor_their_answers():
     for min_people, percent in ((3, 15), (None, 100)):
         cells = densities(real, anonymous(real), min_people)
         assert cells[["real", "generated"]].max().tolist() == pytest.approx([percent] * 2)
+
+
+def test_copies_under_other_ids_are_one_person_though_read_in_other_batches(monkeypatch):
+    lane = along(LANE, ["x"])
+    copies = [replace(lane, table=lane.table.assign(user_id=user)) for user in "yz"]
+    real = joined(lane, along(STREET, list("abc")), *copies)
+    whole = densities(real, anonymous(real), 3)
+    monkeypatch.setattr(limits, "BATCH_FIXES", len(lane.time))
+    cells = densities(real, anonymous(real), 3)
+    assert metres(cells).to_numpy().imag.max() < 500
+    pd.testing.assert_frame_equal(cells, whole)
 
 
 def test_trips_without_ids_are_one_person():

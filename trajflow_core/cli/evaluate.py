@@ -29,7 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..evaluation import Stock, evaluate
+    from ..evaluation import evaluate
+    from ..files.stock import Stock
 
     if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
         raise TrajFlowError(f"End the report's name in .html, unlike {arguments.html}.")

@@ -10,15 +10,16 @@ import pyarrow.compute as pc
 
 from .. import earth
 from ..errors import TrajFlowError
+from ..files.stock import Stock
 from ..trips import Trips
 from .census import Census
 from .compression import compression
 from .distances import MEASURES, Neighbours, paired
-from .references import replay
+from .paths import paths_in
+from .references import replay, sample, straight_lines
 from .report import Report
-from .stock import Stock
 
-__all__ = ["Report", "Stock", "compression", "evaluate"]
+__all__ = ["Report", "compression", "evaluate"]
 
 MAX_MEASURED = 5_000  # trips of a row whose distances are measured
 MAX_NEIGHBOURS = 200_000  # real trips among which the nearest is sought
@@ -34,11 +35,11 @@ def evaluate(real: Any, generated: Any, train: Any = None, **reading: Any) -> Re
         if isinstance(trips, Trips) and not len(trips):
             raise TrajFlowError(f"There are no {name} trips to evaluate.")
     real, generated = Stock.of(real, **reading), Stock.of(generated)
-    rows = {"generated": generated, "straight lines": Stock.of(real.ends)}
+    rows = {"generated": generated, "straight lines": Stock.of(straight_lines(real))}
     if train is not None:
         train = Stock.of(train, **reading)
         rows |= {
-            "other real trips": train.sample(len(generated)),
+            "other real trips": sample(train, len(generated)),
             "replay of nearest trip": train.only(replay(real.ends, train.ends)),
         }
     answered = answers(generated.ends, real.ends)
@@ -67,14 +68,14 @@ def gaps_from(real: Stock, rows: dict[str, Stock]) -> tuple[pd.DataFrame, pd.Dat
 
 def distances_from(real: Stock, rows: dict[str, Stock], pairable: list[str]) -> pd.DataFrame:
     """The figures that rest on a sample of each row."""
-    neighbours, distances = Neighbours(real.sample(MAX_NEIGHBOURS).paths()), {}
+    neighbours, distances = Neighbours(paths_in(sample(real, MAX_NEIGHBOURS))), {}
     for row, trips in rows.items():
-        measured = trips.sample(MAX_MEASURED)
-        paths = measured.paths()
+        measured = sample(trips, MAX_MEASURED)
+        paths = paths_in(measured)
         for measure in MEASURES:
             distances["nearest", measure, row] = spread(neighbours.nearest(paths, measure)[0])
         if row in pairable:
-            partners = real.only(real.ends.take(rows_in(real.ends, measured.ends))).paths()
+            partners = paths_in(real.take(rows_in(real.ends, measured.ends)))
             for measure in MEASURES:
                 distances["paired", measure, row] = spread(paired(paths, partners, measure))
     order = pd.MultiIndex.from_product(

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.stats import wasserstein_distance
 
 from ..compiled import in_parallel
+from ..files.stock import Stock
 from ..trips import Trips
 from .density import CELL_METRES, cell_counts, divergence
 from .paths import path_km, paths_of
-from .stock import Stock
 from .tally import Counts, Tally
 
 # Added before taking logs, for trips that go nowhere: a metre, and a millisecond.

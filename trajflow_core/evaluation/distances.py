@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..compiled import in_parallel, kernel
+from ..compiled import in_parallel, inner, kernel
 from .frechet import continuous_frechet
-from .paths import apart
 from .warping import larger, warp
 
 MEASURES = ("dtw", "discrete_frechet", "continuous_frechet")
 DTW, DISCRETE, CONTINUOUS = range(3)
-FIRST, LAST, LOW, HIGH, CENTRE = range(5)  # the points of an outline
-GUESSES = 4
+FIRST, LAST, LOW, HIGH, CENTRE, STRETCHES = range(6)  # the points of an outline; the last are several
+MOST_STRETCHES = 12
+GUESSES = 8
 
 
 def paired(a: np.ndarray, b: np.ndarray, measure: str) -> np.ndarray:
@@ -24,19 +24,23 @@ class Neighbours:
 
     def __init__(self, paths: np.ndarray) -> None:
         self.paths, self.outlines, self.tree = paths, outlines(paths), KDTree(sketches(paths))
+        self.columns = self.outlines[:, :STRETCHES].transpose(1, 2, 0).copy()  # to scan in vector registers
 
     def nearest(self, paths: np.ndarray, measure: str) -> tuple[np.ndarray, np.ndarray]:
         """For each path, the distance to its nearest neighbour, and which one that is."""
         guesses = self.tree.query(sketches(paths), k=range(1, min(GUESSES, len(self.paths)) + 1))[1]
-        arguments = paths, outlines(paths), guesses, self.paths, self.outlines, MEASURES.index(measure)
-        distances, rows = zip(*in_parallel(search, len(paths), *arguments), strict=True)
+        arguments = paths, outlines(paths), guesses, self.paths, self.outlines, self.columns
+        found = in_parallel(search, len(paths), *arguments, MEASURES.index(measure))
+        distances, rows = zip(*found, strict=True)
         return np.concatenate(distances), np.concatenate(rows)
 
 
 def outlines(paths: np.ndarray) -> np.ndarray:
-    """(5, 3, paths): the ends, the corners of the bounding box, and the mean."""
+    """(paths, points, 3): the ends, the corners of the box, the mean, and the means of equal stretches."""
     points = paths[..., 0], paths[..., -1], paths.min(axis=2), paths.max(axis=2), paths.mean(axis=2)
-    return np.ascontiguousarray(np.stack(points).transpose(0, 2, 1))
+    count = min(MOST_STRETCHES, paths.shape[2])
+    stretches = np.split(paths[..., : paths.shape[2] // count * count], count, axis=2)
+    return np.stack([*points, *(stretch.mean(axis=2) for stretch in stretches)], axis=1)
 
 
 def sketches(paths: np.ndarray) -> np.ndarray:
@@ -65,24 +69,28 @@ def search(
     guesses: np.ndarray,
     others: np.ndarray,
     other_outlines: np.ndarray,
+    columns: np.ndarray,
     measure: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     distances, rows = np.empty(stop - start), np.empty(stop - start, np.int64)
     for row in range(start, stop):
-        path, outline = paths[row], own_outlines[:, :, row].copy()
+        path, outline = paths[row], own_outlines[row]
         best, nearest = np.inf, -1
         for other in guesses[row]:
             found = distance(path, others[other], measure, best)
             if found < best:
                 best, nearest = found, other
         if measure == DTW:
-            bounds = squared_dtw_bounds(outline, other_outlines, min(path.shape[1], others.shape[2]))
+            bounds = squared_dtw_bounds(outline, columns, min(path.shape[1], others.shape[2]))
         else:
-            bounds = squared_frechet_bounds(outline, other_outlines)
+            bounds = squared_frechet_bounds(outline, columns)
         for other in range(len(others)):
             if bounds[other] >= best * best or other == nearest:
                 continue
-            if measure == DTW and sum_to_box(path, other_outlines[:, :, other]) >= best:
+            if measure == DTW and (
+                sum_to_box(own_outlines, row, path.shape[1], other_outlines, other) >= best
+                or sum_to_box(other_outlines, other, others.shape[2], own_outlines, row) >= best
+            ):
                 continue
             found = distance(path, others[other], measure, best)
             if found < best:
@@ -119,16 +127,18 @@ def squared_dtw_bounds(own: np.ndarray, others: np.ndarray, points: int) -> np.n
     return bounds
 
 
-@kernel
-def sum_to_box(path: np.ndarray, outline: np.ndarray) -> float:
-    """A tighter and dearer bound on DTW: each point's own distance to the other path's box."""
-    total = apart(path[:, 0], outline[FIRST]) + apart(path[:, -1], outline[LAST])
-    for i in range(1, path.shape[1] - 1):
+@inner
+def sum_to_box(own: np.ndarray, row: int, points: int, others: np.ndarray, other: int) -> float:
+    """A tighter and dearer bound on DTW: the same, stretch by stretch of one outline."""
+    total = 0.0
+    for stretch in range(STRETCHES, own.shape[1]):
         square = 0.0
         for axis in range(3):
-            square += outside(path[axis, i], outline[LOW, axis], outline[HIGH, axis]) ** 2
+            square += (
+                outside(own[row, stretch, axis], others[other, LOW, axis], others[other, HIGH, axis]) ** 2
+            )
         total += np.sqrt(square)
-    return total
+    return total * (points // (own.shape[1] - STRETCHES))
 
 
 @kernel

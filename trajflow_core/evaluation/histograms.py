@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from ..files.stock import Stock
 from ..trips import Trips
-from .stock import Stock
 
 QUANTITIES = {"km": "Length, km", "minutes": "Duration, minutes", "hour": "Hour of departure"}
 BINS_PER_DECADE = 6

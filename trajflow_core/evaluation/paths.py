@@ -4,6 +4,7 @@ import numpy as np
 
 from .. import earth
 from ..compiled import kernel
+from ..files.stock import Stock
 from ..trips import Trips
 
 POINTS = 120
@@ -14,6 +15,14 @@ def paths_of(trips: Trips, start: int = 0, stop: int | None = None) -> np.ndarra
     offsets = trips.offsets[start : None if stop is None else stop + 1]
     fixes = slice(offsets[0], offsets[-1])
     return evenly_spaced(earth.to_space(trips.lat[fixes], trips.lon[fixes]) / 1000, offsets - offsets[0])
+
+
+def paths_in(stock: Stock) -> np.ndarray:
+    """The same, with no more than a batch of fixes in memory."""
+    paths = np.empty((len(stock), 3, POINTS))
+    for rows, batch in stock.batches():
+        paths[rows] = paths_of(batch)
+    return paths
 
 
 def path_km(paths: np.ndarray) -> np.ndarray:

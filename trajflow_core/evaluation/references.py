@@ -1,26 +1,29 @@
 """Trips that no model made. A score means something only beside theirs."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from .. import earth
 from ..compiled import THREADS
+from ..files.stock import Stock
 from ..trips import Trips
 
+Some = TypeVar("Some", Trips, Stock)
 
-def sample(trips: Trips, count: int) -> Trips:
+
+def sample(trips: Some, count: int) -> Some:
     """At most `count` trips: always the same ones, whatever order they came in."""
-    by_id = trips.table["trip_id"].argsort().to_numpy()
+    table = trips.ends.table if isinstance(trips, Stock) else trips.table
+    by_id = table["trip_id"].argsort().to_numpy()
     return trips.take(by_id[np.random.default_rng(0).permutation(len(trips))[:count]])
 
 
-def straight_lines(real: Trips) -> Trips:
+def straight_lines(real: Trips | Stock) -> Trips:
     """Each real trip's two ends, and nothing between."""
-    ends = np.c_[real.first, real.last].ravel()
-    offsets = 2 * np.arange(len(real) + 1)
-    return replace(real, offsets=offsets, time=real.time[ends], lat=real.lat[ends], lon=real.lon[ends])
+    return Stock.of(real).ends
 
 
 def replay(real: Trips, train: Trips) -> Trips:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from .. import earth
+from ..files.stock import Stock
 from ..harmonize import Paths, reconstruct
 from ..ragged import offsets_of, row_of
 from ..trips import Trips
 from .density import cells_at, centres
-from .stock import Stock
 
 WIDTHS = np.array([50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000])  # metres
 MAX_STEPS = 6_000_000

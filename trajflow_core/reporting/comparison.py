@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ..errors import TrajFlowError
-from ..evaluation import Report, Stock, answers
+from ..evaluation import Report, answers
 from ..evaluation.histograms import histograms
+from ..evaluation.references import sample
+from ..files.stock import Stock
 from ..trips import Trips
 from . import pictures
 from .densities import densities
@@ -46,7 +48,7 @@ def comparison_page(
         section("How far, how long and when", picture(f"Shares of each mode's trips{given}", bins)),
     ]
     if real_trips:
-        maps = pictures.trip_maps({name: stock.sample(TRIPS_DRAWN).load() for name, stock in sets.items()})
+        maps = pictures.trip_maps({name: sample(stock, TRIPS_DRAWN).load() for name, stock in sets.items()})
         parts.append(section("The trips themselves", picture(f"Up to {TRIPS_DRAWN:,} of each", maps)))
     return document("Generated trips beside real ones", [*parts, *sections])
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ..evaluation import Stock, answers, rows_in
+from ..evaluation import answers, rows_in
 from ..evaluation.traffic import passages, traffic, width_for
+from ..files.stock import Stock
 from ..model.people import people_of
 from ..model.privacy import shared
 from ..trips import Trips
@@ -19,7 +20,7 @@ def densities(real: Trips | Stock, generated: Trips | Stock, min_people: int | N
     """
     real, generated = Stock.of(real), Stock.of(generated)
     metres = max(width_for(trips, FINEST) for trips in (real, generated))
-    people = people_of(real.load()) if min_people else np.zeros(len(real), np.int64)
+    people = people_of(real) if min_people else np.zeros(len(real), np.int64)
     truth = _counts(real, metres, people, min_people or 1)
     if answers(generated.ends, real.ends):  # each has a real trip's ends, so it is that person's
         made = _counts(generated, metres, people[rows_in(real.ends, generated.ends)], min_people or 1)
