@@ -48,14 +48,31 @@ def test_a_worker_that_dies_in_a_task_loses_nothing(cluster, tmp_path):
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     monkeypatch.setattr(engines, "CONNECT_SECONDS", 0.2)
-    with socket.socket() as closed:
+    with socket.socket() as closed, socket.create_server(("127.0.0.1", 0)) as silent:
         closed.bind(("127.0.0.1", 0))
-        for address in (f"tcp://127.0.0.1:{closed.getsockname()[1]}", "tcp://127.0.0.1:port", "no://scheme"):
+        ports = closed.getsockname()[1], silent.getsockname()[1], "port"
+        for address in (*(f"tcp://127.0.0.1:{port}" for port in ports), "no://scheme"):
             with pytest.raises(TrajFlowError, match=f"No Dask scheduler answers at '{address}'"):
                 next(mapped(pow, [1], 2, address))
 
 
+def test_a_scheduler_that_stops_half_way_is_named(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(engines, "WORKER_SECONDS", 0.1)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp", "processes": False}
+    with LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **options) as local:
+        with pytest.raises(TrajFlowError, match="has no workers"):
+            next(mapped(pow, [1], 2, local.scheduler_address))
+        local.scale(1)
+        local.wait_for_workers(1)
+        results = mapped(pow, range(100), 2, local.scheduler_address)
+        assert next(results) == 1
+    with pytest.raises(TrajFlowError, match="failed"):
+        list(results)
+
+
 def test_a_missing_extra_is_named(cluster, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(TrajFlowError, match=r"trajflow\[dask\]"):
+    with pytest.raises(TrajFlowError, match=r"\[dask\]"):
         next(mapped(pow, [1], 2, cluster.address))

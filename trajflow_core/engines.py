@@ -54,34 +54,52 @@ def _on_threads(work: Callable[[Any], Result], tasks: Iterable[Any], threads: in
 
 
 def _on_cluster(work: Callable[[Any], Result], tasks: Iterable[Any], address: str) -> Iterator[Result]:
-    try:
+    with _connect(address) as client:
         import cloudpickle
         import dask
-        import distributed
-    except ImportError:
-        raise TrajFlowError("A scheduler needs Dask: pip install 'trajflow[dask]'.") from None
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise TrajFlowError(f"No Dask scheduler answers at {address!r}: {error}") from None
+        from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
-    def submit(*call: Any) -> Any:
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            return client.submit(*call, pure=False)
+        def submit(*call: Any) -> Any:
+            if client.status != "running":
+                raise CommClosedError("its scheduler has gone")
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+                return client.submit(*call, pure=False)
 
-    with client:
         try:
             client.wait_for_workers(1, WORKER_SECONDS)
         except TimeoutError:
             raise TrajFlowError(f"The Dask scheduler at {address} has no workers.") from None
-        # Scattered data dies with its workers, but a task's result is made again. As bytes, the
-        # objects are not taken apart by Dask, and the scheduler never has to load them.
-        sent = submit(cloudpickle.loads, cloudpickle.dumps(work))
-        futures = (submit(_run, sent, cloudpickle.dumps(task)) for task in tasks)
         try:
+            # Scattered data dies with its workers, but a task's result is made again. As bytes, the
+            # objects are not taken apart by Dask, and the scheduler never has to load them.
+            sent = submit(cloudpickle.loads, cloudpickle.dumps(work))
+            futures = (submit(_run, sent, cloudpickle.dumps(task)) for task in tasks)
             yield from _in_order(futures, 2 * max(1, sum(client.nthreads().values())))
-        except (distributed.KilledWorker, distributed.comm.CommClosedError, CancelledError) as error:
+        except (KilledWorker, CommClosedError, CancelledError) as error:
             raise TrajFlowError(f"The Dask cluster at {address} failed: {error}") from None
+
+
+def _connect(address: str) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise TrajFlowError(
+            "A scheduler needs Dask: install TrajFlow with its extra, as '.[dask]'."
+        ) from None
+
+    class Client(distributed.Client):
+        def start(self, **options: Any) -> None:
+            try:  # Dask's own timeout does not cover a server that accepts and then says nothing
+                super().start(callback_timeout=CONNECT_SECONDS + 1, **options)
+            except BaseException:
+                self.close()  # left to the garbage collector, this can deadlock the next client
+                raise
+
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # what another kind of server replies can fail in any way
+        raise TrajFlowError(f"No Dask scheduler answers at {address!r}: {error}") from None
 
 
 def _run(work: Callable[[Any], Result], task: bytes) -> Result:
