@@ -3,11 +3,13 @@
 import weakref
 from collections import defaultdict
 from collections.abc import Iterator
-from tempfile import SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, gettempdir
 from threading import Lock
 
 import numpy as np
 import pyarrow as pa
+
+from .errors import TrajFlowError
 
 IN_MEMORY = 64 * 2**20  # bytes, below which the disk is not used
 
@@ -25,8 +27,14 @@ class Spill:
         """Add rows to the end of one pile."""
         with self._lock:
             start = self._file.seek(0, 2)
-            with pa.ipc.new_stream(self._file, rows.schema) as writer:
-                writer.write_table(rows)
+            try:
+                with pa.ipc.new_stream(self._file, rows.schema) as writer:
+                    writer.write_table(rows)
+            except OSError as error:
+                raise TrajFlowError(
+                    f"Cannot write a temporary file in {gettempdir()} ({error}). "
+                    "Set TMPDIR to a folder with more room."
+                ) from None
             self._spans[pile].append((start, self._file.tell() - start))
 
     def deal(self, piles: np.ndarray, rows: pa.Table) -> None:

@@ -151,3 +151,12 @@ def test_geolife(tmp_path, packing):
     trips = read_trips(shutil.make_archive(tmp_path / "packed", packing, source) if packing else source)
     assert (trips.table["mode"].tolist(), sizes(trips)) == (["UNKNOWN", "BUS", "UNKNOWN"], [3, 5, 4])
     assert (trips.departure[0].isoformat(), trips.table["user_id"][0]) == ("2008-04-02T09:00:00+08:00", "010")
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_geolife_labels_with_only_a_header_lose_no_fix(tmp_path, ending):
+    (tmp_path / "007" / "Trajectory").mkdir(parents=True)
+    track = "\n" * 6 + "".join(f"39.9{at},116.3,0,0,0,2008-04-02,01:0{at}:00\n" for at in range(3))
+    (tmp_path / "007" / "Trajectory" / "1.plt").write_text(track)
+    (tmp_path / "007" / "labels.txt").write_text("Start Time\tEnd Time\tTransportation Mode" + ending)
+    assert sizes(read_trips(tmp_path)) == [3]

@@ -8,6 +8,7 @@ from trajflow_core.bundled import bundled
 from trajflow_core.cli import main
 from trajflow_core.ragged import row_of
 from trajflow_core.regions import REGIONS
+from trajflow_core.simulation import simulate_batches
 
 TOKYO, SHIN_OSAKA, NAGOYA, SHIZUOKA = (35.681, 139.767), (34.733, 135.5), (35.171, 136.882), (34.972, 138.389)
 
@@ -110,6 +111,12 @@ def test_the_command_writes_what_the_function_gives(tmp_path):
     written = read_trips(path)
     assert written.notes["simulated"]
     np.testing.assert_allclose(np.sort(written.length), np.sort(simulate(50, 3, "central-tokyo").length))
+
+
+def test_the_first_batch_of_millions_comes_alone(trips):
+    batch = next(simulate_batches(5_000_000))
+    assert 10_000 < len(batch) < 20_000
+    pd.testing.assert_frame_equal(batch.to_pandas(), trips.take(slice(len(batch))).to_pandas())
 
 
 def test_the_sample_is_marked_simulated_and_has_every_mode():

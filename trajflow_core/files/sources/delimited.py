@@ -84,9 +84,7 @@ def _blocks(path: Path, encoding: str, separator: str, start: int) -> Iterator[t
             if end:
                 yield text[:end], False
             text = text[end:] + (_unaligned(block) if separator == " " else block)
-    if not text:
-        raise NoFixesError("There are no rows below the header.")
-    yield text, True
+    yield text or "\n", True  # Arrow refuses an empty text
 
 
 def _line(file: io.TextIOBase) -> str:
@@ -188,8 +186,10 @@ def _rows(text: str, separator: str, first: int, width: int, is_last: bool) -> t
 def _without_blanks(rows: pd.DataFrame) -> pd.DataFrame:
     blank = rows
     for name in rows.columns:
-        blank = blank[blank[name].str.strip() == ""]
-    return rows.drop(blank.index) if len(blank) else rows
+        if not (is_blank := blank[name].str.strip() == "").any():
+            return rows
+        blank = blank[is_blank]
+    return rows.drop(blank.index)
 
 
 def _unescaped(rows: pd.DataFrame) -> pd.DataFrame:
