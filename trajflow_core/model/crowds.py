@@ -6,7 +6,7 @@ the rule never cuts.
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inner, kernel
 
 ENTRY = np.dtype(
     [
@@ -50,7 +50,7 @@ class CrowdSums:
         return self.table["key"][slots] - 1, sums[slots]
 
 
-@kernel
+@inner
 def _slot_of(table: np.ndarray, key: int) -> int:
     mask = len(table) - 1
     slot = (key ^ key >> 29) * 0x2545F4914F6CDD1D >> 32 & mask
@@ -67,7 +67,7 @@ def _moved(table: np.ndarray, larger: np.ndarray) -> np.ndarray:
     return larger
 
 
-@kernel
+@inner
 def _rank(pool: np.ndarray, start: int, count: int, amount: complex) -> None:
     """Put an amount in its place among `count` others."""
     at = start + count
@@ -77,7 +77,7 @@ def _rank(pool: np.ndarray, start: int, count: int, amount: complex) -> None:
     pool[at] = amount
 
 
-@kernel
+@inner
 def _add(
     table: np.ndarray,
     pool: np.ndarray,
