@@ -81,4 +81,8 @@ def to_bytes(values: np.ndarray) -> np.ndarray:
 
 @kernel
 def heading_of(step: complex) -> int:
-    return int(np.floor(np.arctan2(step.imag, step.real) * (HEADINGS / (2 * np.pi)) + 0.5)) % HEADINGS
+    """The nearest of the eight, found without the slow arc tangent."""
+    x, y, slope = step.real, step.imag, np.tan(np.pi / HEADINGS)
+    east = int(x > slope * abs(y)) - int(x < -slope * abs(y))
+    north = int(y > slope * abs(x)) - int(y < -slope * abs(x))
+    return (north * (2 - east) + 4 * ((north == 0) & (east < 0))) % HEADINGS

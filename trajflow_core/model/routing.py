@@ -22,6 +22,7 @@ OTHER_MODES = 0.5, 3.0  # worth of a pass by any mode, and how many such passes 
 EMPTY = 0.01  # passes that a cell outside the atlas is worth
 SIDESTEP = 1.2  # cost of a step square to the curve, against one along it
 
+FRACTION = 24  # bits of a lane's place within its cell
 RECENT = 16  # tiles along each side of the square that a search remembers
 IN_TILE = np.array([code_at(FINEST * complex(i % 8 + 0.5, i // 8 + 0.5)) & 63 for i in range(64)], np.uint8)
 # The atlas's index, and the tiles last looked up in it: a name, a mode's tile and the pooled one.
@@ -101,27 +102,33 @@ def _follow(
 
 
 @inner
-def _row_at(x: float, y: float, level: int, layer: int, index: Index) -> int:
-    """The atlas's row for a mode, or else for any mode, at a place measured in cells of the level."""
+def _row_at(column: int, row: int, level: int, layer: int, index: Index) -> int:
+    """The atlas's row for a cell in a mode, or else in any mode, or else -1."""
     slots, tiles, recent = index
-    column, row = int(np.floor(x)), int(np.floor(y))
     name = ((layer << LEVEL_BITS | level) + 1 << 48) + (column >> 3 << 24) + (row >> 3)
     entry = (column >> 3 & RECENT - 1) * RECENT + (row >> 3 & RECENT - 1)
     if recent[entry, 0] != name:
         code = code_at(complex(column + 0.5, row + 0.5) * (FINEST * (1 << level)))
         recent[entry, 0] = name
-        recent[entry, 1] = tile_of(slots, key_of(code, level, layer))
-        recent[entry, 2] = tile_of(slots, key_of(code, level, ANY_MODE))
+        recent[entry, 1] = _unsigned(tile_of(slots, key_of(code, level, layer)), len(tiles))
+        recent[entry, 2] = _unsigned(tile_of(slots, key_of(code, level, ANY_MODE)), len(tiles))
     cell = IN_TILE[(row & 7) << 3 | column & 7]
     # The pooled layer comes first in the atlas, so the greater row is the mode's own, if it has one.
-    return max(tiles[recent[entry, 1], cell], tiles[recent[entry, 2], cell])
+    return max(tiles[np.uint64(recent[entry, 1]), cell], tiles[np.uint64(recent[entry, 2]), cell])
+
+
+@inner
+def _unsigned(row: int, rows: int) -> int:
+    """An index that may be -1, made fit to use without a test of its sign."""
+    return row + (row < 0) * rows
 
 
 @inner
 def _misses(route: np.ndarray, level: int, layer: int, index: Index) -> int:
     misses, scale = 0, 1 / (FINEST * (1 << level))
     for i in range(len(route)):
-        misses += _row_at(route[i].real * scale, route[i].imag * scale, level, layer, index) < 0
+        column, row = int(np.floor(route[i].real * scale)), int(np.floor(route[i].imag * scale))
+        misses += _row_at(column, row, level, layer, index) < 0
     return misses
 
 
@@ -137,11 +144,16 @@ def _snap(
         # Looking far ahead and behind keeps the lanes of neighbouring stations from crossing.
         ahead = stations[min(i + 2 * reach, count - 1)] - stations[max(i - 2 * reach, 0)]
         left[i] = complex(-ahead.imag, ahead.real) * (width / max(norm(ahead), 1e-9))
-    pull = np.empty(lanes)
+    pull = np.empty(lanes, np.float32)
     for lane in range(lanes):
         pull[lane] = 1 + ((lane - reach) / leash) ** 2
-    came_from, scratch = np.empty((count, lanes), np.int8), np.full((3, lanes + 2), np.inf)
-    _search(stations, left, pull, level, layer, index, costs, scratch, came_from)
+    # How each position is best reached: -1, 0 or 1 lanes over from the station before, or -2 or 2
+    # for a sidestep from the next lane of the same station.
+    came_from = np.empty((count, lanes), np.int8)
+    # The least cost to each lane of this station and of the one before, padded by a lane each side.
+    best, rows = np.full((2, lanes + 2), np.inf, np.float32), np.empty(lanes, np.uint32)
+    best[1, reach + 1] = 0
+    _search(stations, left, pull, level, layer, index, costs, best, rows, came_from)
     return _trace_back(stations, left, came_from)
 
 
@@ -154,45 +166,69 @@ def _search(
     layer: int,
     index: Index,
     costs: np.ndarray,
-    scratch: np.ndarray,
+    best: np.ndarray,
+    rows: np.ndarray,
     came_from: np.ndarray,
 ) -> None:
-    """Note how each position is best reached: -1, 0 or 1 lanes over from the station before, or -2 or 2
-    for a sidestep from the next lane of the same station.
+    reach, scale = len(pull) // 2, 1 / (FINEST * (1 << level))
+    for i in range(len(stations)):
+        edge, across = (
+            (stations[i] - reach * left[i]) * (scale * 2**FRACTION),
+            left[i] * (scale * 2**FRACTION),
+        )
+        x, y, east, north = int(edge.real), int(edge.imag), int(across.real), int(across.imag)
+        for lane in range(len(rows)):
+            row = _row_at(x + lane * east >> FRACTION, y + lane * north >> FRACTION, level, layer, index)
+            rows[lane] = _unsigned(row, len(costs))
+        last = max(i - 1, 0)
+        fan = (left[i] - left[last]) * scale
+        step = (stations[i] - stations[last]) * scale - reach * fan
+        heading = heading_of(complex(left[i].imag, -left[i].real))
+        _advance(best[~i & 1], best[i & 1], came_from[i], rows, costs, pull, heading, step, fan, i == 0)
+
+
+@inner
+def _advance(
+    before: np.ndarray,
+    best: np.ndarray,
+    came_from: np.ndarray,
+    rows: np.ndarray,
+    costs: np.ndarray,
+    pull: np.ndarray,
+    heading: int,
+    first_step: complex,
+    fan: complex,
+    starting: bool,
+) -> None:
+    """One station on. The step to its first lane is `first_step`, and `fan` more to each next one.
 
     Choices are made by arithmetic, since a processor cannot predict them.
     """
-    lanes, reach, scale = len(pull), len(pull) // 2, 1 / (FINEST * (1 << level))
-    best, before, aside = scratch[0], scratch[1], scratch[2]  # padded by a lane each side
-    best[reach + 1] = 0
-    for i in range(len(stations)):
-        best, before = before, best
-        heading, last = heading_of(complex(left[i].imag, -left[i].real)), max(i - 1, 0)
-        here, across = stations[i] * scale, left[i] * scale
-        advance, fan = (stations[i] - stations[last]) * scale, (left[i] - left[last]) * scale
-        barred = 0.0 if i else np.inf  # the first station is left by sidesteps alone
-        least = np.inf
-        for lane in range(lanes):
-            out = float(lane - reach)
-            row = _row_at(here.real + out * across.real, here.imag + out * across.imag, level, layer, index)
-            squared = (advance.real + out * fan.real) ** 2 + (advance.imag + out * fan.imag) ** 2
-            squared = np.float32(max(1.0, squared))  # the inside of a bend is no short cut
-            straight, sideways = pull[lane] * np.sqrt(squared), pull[lane] * SIDESTEP
-            slant = pull[lane] * np.sqrt(squared + np.float32(1)) + barred
-            ahead = before[lane + 1] + straight * costs[row, heading % HEADINGS]
-            leftwards = before[lane] + slant * costs[row, (heading + 1) % HEADINGS]
-            rightwards = before[lane + 2] + slant * costs[row, (heading - 1) % HEADINGS]
-            sidestep = least + sideways * costs[row, (heading + 2) % HEADINGS]
-            move, least = -int(leftwards < ahead), min(ahead, leftwards)
-            move, least = move + (rightwards < least) * (1 - move), min(least, rightwards)
-            move, least = move + (sidestep < least) * (-2 - move), min(least, sidestep)
-            came_from[i, lane], best[lane + 1] = move, least
-            aside[lane] = sideways * costs[row, (heading - 2) % HEADINGS]
-        for back in range(1, lanes):
-            lane = lanes - 1 - back
-            sidestep = least + aside[lane]
-            came_from[i, lane] += (sidestep < best[lane + 1]) * (2 - came_from[i, lane])
-            least = best[lane + 1] = min(best[lane + 1], sidestep)
+    lanes, one, sideways = len(rows), np.float32(1), np.float32(SIDESTEP)
+    step, widening = np.complex64(first_step), np.complex64(fan)
+    barred = np.float32(np.inf if starting else 0)  # at the origin, lanes change by sidesteps alone
+    spent, least = (
+        before[lanes // 2 + 1],
+        np.float32(np.inf),
+    )  # less `spent`, sums stay small enough for 32 bits
+    for lane in range(lanes):
+        squared = max(one, step.real * step.real + step.imag * step.imag)  # a bend's inside is no short cut
+        step += widening
+        straight, slant = pull[lane] * np.sqrt(squared), pull[lane] * np.sqrt(squared + one) + barred
+        row = rows[lane]
+        ahead = before[lane + 1] + straight * costs[row, heading % HEADINGS]
+        leftwards = before[lane] + slant * costs[row, (heading + 1) % HEADINGS]
+        rightwards = before[lane + 2] + slant * costs[row, (heading - 1) % HEADINGS]
+        sidestep = least + sideways * pull[lane] * costs[row, (heading + 2) % HEADINGS]
+        move, least = -int(leftwards < ahead), min(ahead, leftwards)
+        move, least = move + (rightwards < least) * (1 - move), min(least, rightwards) - spent
+        move, least = move + (sidestep < least) * (-2 - move), min(least, sidestep)
+        came_from[lane], best[lane + 1] = move, least
+    for back in range(1, lanes):
+        lane = lanes - 1 - back
+        sidestep = least + sideways * pull[lane] * costs[rows[lane], (heading - 2) % HEADINGS]
+        came_from[lane] += (sidestep < best[lane + 1]) * (2 - came_from[lane])
+        least = best[lane + 1] = min(best[lane + 1], sidestep)
 
 
 @kernel

@@ -103,13 +103,15 @@ def observe(order: np.ndarray, trips: Routes, time: np.ndarray, atlas: Speeds) -
 @inner
 def _draw(odds: np.ndarray, clues: np.ndarray, chance: float, product: np.ndarray) -> float:
     """The relative speed at a quantile of the distribution that the clues give."""
+    for b in range(BINS):
+        product[b] = 1
+    for clue in range(CLUES):
+        row = odds[clue, clues[clue]]
+        for b in range(BINS):
+            product[b] *= row[b]
     total = 0.0
     for b in range(BINS):
-        together = 1.0
-        for clue in range(CLUES):
-            together *= odds[clue, clues[clue], b]
-        product[b] = together
-        total += together
+        total += product[b]
     chance, b = chance * total, 0
     while b < BINS - 1 and chance >= product[b]:
         chance, b = chance - product[b], b + 1
