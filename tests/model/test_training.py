@@ -6,10 +6,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from town import joined, town, trained
+import safetensors.numpy
+import torch
+from town import assemble, drive, joined, town, trained
 
-from trajflow_core import TrajFlowError, load_model, train
+from trajflow_core import TrajFlowError, load_model, read_trips, train
+from trajflow_core.files.stock import Stock
 from trajflow_core.model import SHIPPED, fitting, held_out, runs
+from trajflow_core.model.examples import Examples
+from trajflow_core.model.flow.learning import once_per_habit
+from trajflow_core.model.lesson import Lesson
+from trajflow_core.model.splitting import fingerprint
 
 
 def test_a_saved_model_gives_the_same_trips(model, folder):
@@ -113,3 +120,46 @@ def test_the_shipped_models_open_and_say_that_they_are_simulated(name):
     trips = load_model(name).generate(200)
     assert set(trips.table["mode"]) == {"WALK", "BIKE", "BUS", "CAR", "TRAIN"}
     assert "simulated" in trips.notes and trips.table["on_atlas"].mean() > 0.5
+
+
+def test_a_model_and_trips_stored_in_format_1_open_whole():
+    stored = Path(__file__).parent / "format-1"  # of town(150, people=12)
+    model = load_model(stored / "model")
+    arrays = safetensors.numpy.load_file(next((stored / "model").glob("*.safetensors")))
+    assert arrays.keys() == model.recipe.arrays().keys()
+    assert all(np.array_equal(array, arrays[name]) for name, array in model.recipe.arrays().items())
+    assert model.generate(200).table["on_atlas"].mean() > 0.5
+    original = town(150, people=12)
+    assert fingerprint(original) == model.card.data
+    assert fingerprint(read_trips(stored / "trips.parquet")) == fingerprint(original.take(slice(20)))
+
+
+class Memory(torch.nn.Module):
+    """Its loss falls on every example, and faster on those that it is shown."""
+
+    def __init__(self):
+        super().__init__()
+        self.skill = torch.nn.Parameter(torch.zeros(()))
+
+    def forward(self, examples, generator):
+        return 10 - self.skill * (1 + examples[0])
+
+
+@pytest.mark.parametrize(("most", "skill"), [(None, 2.0), (0.1, 1.0)])
+def test_weights_that_remember_their_examples_are_not_kept(most, skill):
+    network, held = Memory(), np.arange(10) < 2
+    examples = Examples([(np.arange(10), [torch.tensor(~held)])], np.ones(10), held, 0)
+    schedule = fitting.Schedule(2, plateau=True, steps=2000, most_memory=most)
+    fitting.fit(network, torch.optim.SGD(network.parameters(), 1e-3), examples, runs.Run(1e6, 0), schedule)
+    # The gap is the skill, about 0.2 at the first check, and may grow by a tenth of a loss of about 9.
+    assert network.skill.item() == pytest.approx(skill, abs=0.25)
+
+
+def test_a_commute_counts_once_and_is_no_test_of_itself():
+    random = np.random.default_rng(0)
+    there, back, errand = [0, 2000], [2000, 0], [0, 2000j]
+    ways = [there, back, there, there, errand, there]
+    trips = assemble([drive(way, 0, 10, random) for way in ways], "CAR", list("aaaaab"))
+    held = np.array([0, 0, 0, 1, 1, 1], bool)
+    weight = once_per_habit(Lesson(Stock.of(trips), ["CAR"], np.array([0, 0, 0, 0, 0, 1]), held, 3))
+    assert weight == pytest.approx([1 / 3, 1 / 3, 1 / 3, 0, 1, 1])
