@@ -45,7 +45,7 @@ def run(bench: Bench) -> Iterator[Row]:
         whole = call(session, bench.scratch("home"), logs, count, minutes).checked()
         for step, seconds in whole.facts.items():
             measure = Measure(error=seconds) if isinstance(seconds, str) else replace(whole, seconds=seconds)
-            yield Row(f"{step}, {count:,} trips", measure, budget(step, minutes))
+            yield Row(f"{count:,} trips: {step}", measure, budget(step, minutes))
 
 
 def start(home: str, first: bool) -> Facts:
@@ -65,9 +65,9 @@ def session(home: str, logs: str, count: int, minutes: float) -> Facts:
         "train": partial(train, minutes=minutes),
         "compare on maps": partial(visit, name="Compare"),
         "evaluate": partial(press, name="Scores and report"),
-        "audit": partial(visit, name="Privacy"),
+        "audit": audit,
         "compress": partial(visit, name="Compression"),
-        "a journey's 50 trips, after a click on the map": journey,
+        "a click on the map to 50 journeys": journey,
         "generate": partial(generate, count=count),
     }
     facts: Facts = {}
@@ -99,6 +99,12 @@ def train(page: Page, minutes: float) -> float:
     seconds = answered(page)
     press(page, "Use this model")
     return seconds
+
+
+def audit(page: Page) -> float:
+    visit(page, "Privacy")
+    page.get_by_text("The riskiest generated trips").wait_for()  # which only a full audit shows
+    return answered(page)
 
 
 def journey(page: Page) -> float:

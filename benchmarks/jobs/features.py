@@ -7,7 +7,7 @@ from ..measuring import call, command
 from ..pipeline import commands, through_api, warm_up
 from ..rows import Row
 
-SIZES = {4_000: 0.1, 40_000: 0.25}  # trips, and minutes of training
+SIZES = {4_000: 0.1, 40_000: 0.25}  # trips, of enough people to audit, and minutes of training
 
 
 def sizes(bench: Bench) -> list[tuple[int, float]]:
@@ -15,7 +15,7 @@ def sizes(bench: Bench) -> list[tuple[int, float]]:
 
 
 def budget(step: str, minutes: float) -> str:
-    return f"of a budget of {60 * minutes:.0f} s" if step == "train" else ""
+    return f"of a budget of {60 * minutes:g} s" if step == "train" else ""
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -23,6 +23,6 @@ def run(bench: Bench) -> Iterator[Row]:
     for count, minutes in sizes(bench):
         for_api, plan = bench.scratch("api"), (CITY, count, minutes, count)
         for step, words in commands(bench.scratch("commands"), *plan).items():
-            what, result = f"{step}, {count:,} trips", budget(step, minutes)
+            what, result = f"{count:,} trips: {step}", budget(step, minutes)
             yield Row(f"{what}, API", call(through_api, step, for_api, *plan), result)
             yield Row(f"{what}, command", command(step, *words), result)
