@@ -24,6 +24,7 @@ from town import (
 
 from trajflow_core import Requests, TrajFlowError, Trips, earth, engines
 from trajflow_core.model import batches
+from trajflow_core.model.atlas import heading_of
 
 
 def box(corner, opposite):
@@ -53,6 +54,11 @@ def test_trips_follow_the_streets_and_use_the_bridge(model):
     assert trips.table["on_atlas"].mean() > 0.95
     crossings = np.array([path[np.argmax(path.real > RIVER)].imag for path in paths(trips)])
     assert np.mean(np.abs(crossings - BRIDGE) < 60) > 0.9
+
+
+def test_headings_are_the_nearest_of_eight():
+    angles = np.radians(np.arange(-179, 180, 7) + 0.25)
+    assert [heading_of(3 * np.exp(1j * angle)) for angle in angles] == list(np.round(angles * 4 / np.pi) % 8)
 
 
 def test_the_seed_decides_the_trips(model):

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from trajflow_core.model.flow.matching import euler, guided, matching_loss
+from trajflow_core.model.flow.matching import euler, guided, matching_loss, midpoint
 from trajflow_core.model.flow.network import Field
 
 
@@ -9,6 +9,12 @@ def test_euler_takes_exactly_its_steps():
     x = torch.ones(1, 1)
     assert euler(lambda x, t: x, x, 10).item() == pytest.approx(1.1**10)
     assert euler(lambda x, t: t[:, None], 0 * x, 10).item() == pytest.approx(0.45)
+
+
+def test_midpoint_is_of_second_order():
+    x = torch.ones(1, 1)
+    assert midpoint(lambda x, t: x, x, 5).item() == pytest.approx(1.22**5)
+    assert midpoint(lambda x, t: t[:, None], 0 * x, 5).item() == pytest.approx(0.5)
 
 
 def test_guidance_extrapolates_from_the_free_field():

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
-from scipy.interpolate import BSpline
+import scipy  # loads each part on first use, and generating needs none
 
 from .paths import Paths
 from .rdp import rdp_keypoints
@@ -20,26 +19,26 @@ class Harmonizer(NamedTuple):
 
 
 def _dct(paths: Paths, k: int) -> np.ndarray:
-    return fft.dct(paths.evenly_spaced(POINTS), norm="forward")[:, :k]
+    return scipy.fft.dct(paths.evenly_spaced(POINTS), norm="forward")[:, :k]
 
 
 def _from_dct(coefficients: np.ndarray) -> Paths:
-    return Paths.through(fft.idct(coefficients, n=POINTS, norm="forward"))
+    return Paths.through(scipy.fft.idct(coefficients, n=POINTS, norm="forward"))
 
 
 def _lowest_frequencies(k: int) -> np.ndarray:
     """0, 1, -1, 2, ...: without the negative ones, a curve could only turn anticlockwise."""
-    return np.argsort(np.abs(fft.fftfreq(POINTS)), kind="stable")[:k]
+    return np.argsort(np.abs(scipy.fft.fftfreq(POINTS)), kind="stable")[:k]
 
 
 def _fft(paths: Paths, k: int) -> np.ndarray:
-    return fft.fft(paths.evenly_spaced(POINTS), norm="forward")[:, _lowest_frequencies(k)]
+    return scipy.fft.fft(paths.evenly_spaced(POINTS), norm="forward")[:, _lowest_frequencies(k)]
 
 
 def _from_fft(coefficients: np.ndarray) -> Paths:
     spectrum = np.zeros((len(coefficients), POINTS), complex)
     spectrum[:, _lowest_frequencies(coefficients.shape[1])] = coefficients
-    return Paths.through(fft.ifft(spectrum, norm="forward"))
+    return Paths.through(scipy.fft.ifft(spectrum, norm="forward"))
 
 
 def _baseline(ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,14 +51,14 @@ def _deviation(paths: Paths, k: int) -> np.ndarray:
     curves = paths.evenly_spaced(POINTS)
     ends = curves[:, [0, -1]]
     line, left = _baseline(ends)
-    spectrum = np.pad(fft.dct(((curves - line) / left).real, norm="forward"), ((0, 0), (0, POINTS)))
+    spectrum = np.pad(scipy.fft.dct(((curves - line) / left).real, norm="forward"), ((0, 0), (0, POINTS)))
     return np.c_[ends, spectrum.view(complex)[:, : k - 2]]
 
 
 def _from_deviation(numbers: np.ndarray) -> Paths:
     line, left = _baseline(numbers[:, :2])
     spectrum = np.pad(numbers[:, 2:], ((0, 0), (0, 1))).view(float)  # never empty, even at K = 2
-    deviation = fft.idct(spectrum, n=POINTS, norm="forward")
+    deviation = scipy.fft.idct(spectrum, n=POINTS, norm="forward")
     deviation[:, [0, -1]] = 0
     return Paths.through(line + left * deviation)
 
@@ -68,7 +67,7 @@ def _spline_basis(k: int) -> np.ndarray:
     """(POINTS, k) cubic B-splines on uniform, clamped knots."""
     degree = min(3, k - 1)
     knots = np.pad(np.linspace(0, 1, k - degree + 1), degree, mode="edge")
-    return BSpline.design_matrix(np.linspace(0, 1, POINTS), knots, degree).toarray()
+    return scipy.interpolate.BSpline.design_matrix(np.linspace(0, 1, POINTS), knots, degree).toarray()
 
 
 def _fitted(curves: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:

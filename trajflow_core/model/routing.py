@@ -24,7 +24,8 @@ SIDESTEP = 1.2  # cost of a step square to the curve, against one along it
 
 FRACTION = 24  # bits of a lane's place within its cell
 RECENT = 16  # tiles along each side of the square that a search remembers
-IN_TILE = np.array([code_at(FINEST * complex(i % 8 + 0.5, i // 8 + 0.5)) & 63 for i in range(64)], np.uint8)
+SPREAD = np.array([0, 1, 4, 5, 16, 17, 20, 21], np.uint8)  # three bits, ready to interleave as in `grid`
+IN_TILE = (2 * SPREAD[:, None] + SPREAD).ravel()
 # The atlas's index, and the tiles last looked up in it: a name, a mode's tile and the pooled one.
 Index = tuple[np.ndarray, np.ndarray, np.ndarray]
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from ...harmonize import Frame, Paths, rdp_keypoints
 from ..fitting import fast_precision
 from ..journeys import Journeys
-from .matching import euler, guided, matching_loss
+from .matching import euler, guided, matching_loss, midpoint
 from .network import Conditions, Field
 from .places import FEATURES, PLACE_LEVELS, PlaceFeatures
 
@@ -21,6 +21,7 @@ SHORT = 50.0  # metres added to the gap between the ends, which a loop lacks
 STRAIGHT = 0.003  # least detour that is told from none
 # The shape's noise is cooled for a flow that knows its places well, and hardly for a disguised one.
 TEMPERATURES = 0.72, 0.97
+TOTALS_TEMPERATURE = 0.98
 BATCH = 1024
 
 
@@ -158,8 +159,9 @@ class Flow(nn.Module):
         inputs.numbers[:, 0].clamp_(least[:, 2], greatest[:, 2])  # a network extrapolates badly
         places = self.places(inputs.cells, inputs.blend)
         velocity = self.totals.given(self.totals.encode(inputs.conditions(places, inputs.duration)))
-        # Few steps narrow a distribution, which shows in lengths; this network is small enough for more.
-        totals = euler(velocity, noise[:, :2], 2 * steps).clamp(least[:, :2], greatest[:, :2])
+        # A few of Euler's steps would narrow the distribution enough to show in lengths.
+        totals = midpoint(velocity, TOTALS_TEMPERATURE * noise[:, :2], (steps + 1) // 2)
+        totals = totals.clamp(least[:, :2], greatest[:, :2])
         velocity = self.shape.given(self.shape.encode(inputs.conditions(places, totals)))
         if guidance != 1:
             free = self.shape.given(self.shape.no_conditions)

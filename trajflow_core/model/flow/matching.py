@@ -26,6 +26,13 @@ def euler(velocity: Velocity, x: Tensor, steps: int, trace: list[Tensor] | None 
     return x
 
 
+def midpoint(velocity: Velocity, x: Tensor, steps: int) -> Tensor:
+    """As `euler`, to second order: each step costs two, and goes by the velocity half-way along it."""
+    for t in torch.arange(steps, device=x.device)[:, None] / steps:
+        x = x + velocity(x + velocity(x, t) / (2 * steps), t + 0.5 / steps) / steps
+    return x
+
+
 def guided(conditional: Velocity, unconditional: Velocity, guidance: float, every: int = 1) -> Velocity:
     """Classifier-free guidance: 0 ignores the conditions, 1 follows them, and more stresses them.
 

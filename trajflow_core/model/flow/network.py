@@ -1,6 +1,6 @@
 """A vector field: a residual MLP steered by Wide & Deep conditions."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -43,21 +43,23 @@ class Field(nn.Module):
         self.steer = nn.Linear(width, depth * width)
         self.enter = nn.Linear(size + 2 * FREQUENCIES, width)
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(depth))
-        self.inner = nn.ModuleList(nn.Linear(width, width) for _ in range(depth))
+        self.inner: Any = nn.ModuleList(nn.Linear(width, width) for _ in range(depth))
         self.outer = nn.ModuleList(nn.Linear(width, width) for _ in range(depth))
         self.leave = nn.Linear(width, size)
         nn.init.zeros_(self.leave.weight)
 
     def given(self, encoded: Tensor) -> Velocity:
         """The field under encoded conditions. Their bias on each block is worked out once, for all steps."""
-        biases = self.steer(encoded).chunk(len(self.inner), dim=-1)
+        steering = self.steer(encoded)
+        own = torch.cat([inner.bias for inner in self.inner]).to(steering.dtype)
+        biases = (steering + own).chunk(len(self.inner), dim=-1)
 
         def velocity(x: Tensor, t: Tensor) -> Tensor:
             angles = t[:, None] * torch.arange(1, FREQUENCIES + 1, device=x.device) * (torch.pi / 2)
             clock = torch.cat([angles.sin(), angles.cos()], dim=1).expand(len(x), -1)
             h = self.enter(torch.cat([x, clock], dim=1))
             for norm, inner, outer, bias in zip(self.norms, self.inner, self.outer, biases, strict=True):
-                h = h + outer(silu(inner(norm(h)) + bias))
+                h = outer(silu(torch.addmm(bias, norm(h), inner.weight.T))).add_(h)
             return self.leave(h).float()
 
         return velocity
