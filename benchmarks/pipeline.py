@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 
 import trajflow_core as api
@@ -28,8 +29,6 @@ def commands(folder: Path, region: str, count: int, minutes: float, generated: i
 
 def through_api(step: str, folder: str, region: str, count: int, minutes: float, generated: int) -> Facts:
     """The same work as the step's command, files included, but with the imports left out of the time."""
-    from trajflow_core.evaluation import compression
-
     logs, trips, model, pseudo = (Path(folder, name) for name in FILES)
     steps = {
         "simulate": ("simulate", lambda run: api.write_trips(run(count, region=region), logs)),
@@ -38,10 +37,10 @@ def through_api(step: str, folder: str, region: str, count: int, minutes: float,
         "generate": ("load_model", lambda run: api.write_trips(run(model).generate(generated), pseudo)),
         "evaluate": ("evaluate", lambda run: run(trips, pseudo)),
         "audit": ("audit", lambda run: run(model, trips)),
-        "compress": ("evaluate", lambda _: compression(trips)),
+        "compress": ("evaluation.compression", lambda run: run(trips)),
     }
     name, work = steps[step]
-    function = getattr(api, name)  # which imports it
+    function = resolve_name(":".join(f"trajflow_core.{name}".rsplit(".", 1)))  # which imports it
     return {"seconds": timed(lambda: work(function))[0]}
 
 

@@ -28,15 +28,20 @@ class Stopped(BaseException):
 def run(bench: Bench) -> Iterator[Row]:
     folder = bench.scratch("preparing")
     simulated_logs(1, 500).to_parquet(few := folder / "few.parquet")
+    inputs = {}
     for fixes in [5000] if bench.quick else [20_000, 500_000]:
-        simulated_logs(10, fixes // 10).to_parquet(logs := folder / "logs.parquet")
+        simulated_logs(10, fixes // 10).to_parquet(logs := folder / f"{fixes}.parquet")
+        inputs[f"{fixes:,} simulated fixes"] = logs
+    if bench.data and not bench.quick:
+        inputs |= {f"`{logs.name}`": logs for logs in bench.data.glob("*_raw_logs.parquet")}
+    for name, logs in inputs.items():
         runs = {library: call(prepare, library, few, logs) for library in (*PEERS, "TrajFlow")}
         peer = min((runs[library] for library in PEERS), key=lambda run: (bool(run.error), run.seconds))
         times = f"{'over ' * ('trips' not in peer.facts)}{peer.seconds / runs['TrajFlow'].seconds:,.0f} times"
         for library, measure in runs.items():
             result = f"{measure.facts['trips']:,} trips" if "trips" in measure.facts else "stopped unfinished"
             result += f"; {times} the faster peer" * (library not in PEERS)
-            yield Row(f"{library}, {fixes:,} simulated fixes", measure, result)
+            yield Row(f"{library}, {name}", measure, result)
 
 
 def prepare(library: str, few: str, logs: str) -> Facts:
