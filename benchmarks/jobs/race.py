@@ -15,20 +15,22 @@ SHARE = 20
 
 def run(bench: Bench) -> Iterator[Row]:
     warm_up()
-    given, rivals = 60 * bench.minutes(10), []
+    given, rivals = 60 * bench.minutes(10), {}
     for width in bench.widths:
         settings = "--set", f"width={width}", "--set", f"rate={RATE}"
         model, training = bench.trained(f"paper-{width}", "--recipe", "paper", *settings)
-        rivals.append(density(bench, model))
-        yield Row(f"`paper` at width {width}, given {given:.0f} s", training, f"{rivals[-1]:.4f}")
+        rivals[score := density(bench, model)] = min(training.seconds, given)  # it may stop early
+        yield Row(f"`paper` at width {width}, given {given:.0f} s", training, f"{score:.4f}")
     for seconds in BUDGETS[: 1 if bench.quick else None]:
         model = bench.scratch("race") / "model"
         training = command("train", bench.trips("train"), "--minutes", seconds / 60, "-o", model)
         score = float("inf") if training.error else density(bench, model)
         yield Row(f"`default`, given {seconds} s", training, f"{score:.4f}")
         if score < min(rivals):
-            result, met = f"1/{given / training.seconds:.1f}", training.seconds <= given / SHARE
-            yield Row("whole command that first beat it", training, result, f"1/{SHARE}", met)
+            times = rivals[min(rivals)] / training.seconds
+            yield Row(
+                "whole command that first beat it", training, f"1/{times:.1f}", f"1/{SHARE}", times >= SHARE
+            )
             return
     yield Row("no budget beat it", Measure(), target=f"1/{SHARE}")
 

@@ -14,6 +14,7 @@ from trajflow_core.auditing import FAIL, PASS, TOO_FEW, nearness
 from trajflow_core.auditing.nearness import Library, Routes, gaps
 from trajflow_core.auditing.places import rare_ends
 from trajflow_core.auditing.targets import Group
+from trajflow_core.files import stock
 from trajflow_core.ragged import offsets_of, row_of
 
 TAXIS = Path(__file__).parents[3] / "shared/data/sf_cabs_test.parquet"
@@ -47,6 +48,14 @@ DISGUISES = {
     "reversed": backwards,
     "trimmed and reversed": lambda trips: backwards(trimmed(trips)),
 }
+
+
+def test_copies_are_sought_in_every_batch(groups, monkeypatch):
+    train, holdout, fresh = groups
+    whole = [audit(trips, train, holdout).findings["copies"].value for trips in (jittered(train), fresh)]
+    monkeypatch.setattr(stock, "TRIPS_PER_BATCH", len(train) // 8)
+    parted = [audit(trips, train, holdout).findings["copies"].value for trips in (jittered(train), fresh)]
+    assert parted == pytest.approx(whole, abs=0.03) and parted[0] > 0.5
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)

@@ -73,7 +73,7 @@ def test_a_research_model_is_audited_on_the_requests_of_its_training_trips(group
 def test_members_are_only_the_trips_that_were_learned_from(model, groups):
     members, _ = examining.sides(model, groups[0], groups[1])
     held = groups[0].table["trip_id"][held_out(groups[0], 0)]
-    assert len(held) and sorted([*members.trips.table["trip_id"], *held]) == sorted(
+    assert len(held) and sorted([*members.trips.ends.table["trip_id"], *held]) == sorted(
         groups[0].table["trip_id"]
     )
 

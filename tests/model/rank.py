@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import torch
 from town import town
 
 from trajflow_core import TrajFlowError, train
@@ -30,7 +29,6 @@ def interrupt(progress):
 
 
 examples.Examples.draws = watched
-torch.distributed.init_process_group("gloo")
 options = {"output": folder / "model", "settings": {"steps": 30, "width": 16}}
 try:
     train(trips, progress=interrupt, **options)
@@ -41,4 +39,3 @@ try:
 except TrajFlowError as error:
     told["refusal"] = str(error)
 (folder / "told.json").write_text(json.dumps(told))
-torch.distributed.destroy_process_group()

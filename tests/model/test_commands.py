@@ -86,3 +86,10 @@ def test_a_scenario_on_the_users_zones(generate, tmp_path):
 def test_mistakes_get_a_message_and_write_nothing(folder, tmp_path, capsys, arguments, message):
     assert main(["generate", str(folder), "-o", str(tmp_path / "out.csv"), *arguments]) == 1
     assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+def test_trips_off_the_known_streets_get_a_remark(generate, capsys):
+    generate("-n", 20)
+    assert "Only" not in capsys.readouterr().err
+    generate("--origin", "48.2,11.2", "--destination", "48.21,11.21")
+    assert "Only 0% of their way" in capsys.readouterr().err

@@ -163,3 +163,16 @@ def test_a_commute_counts_once_and_is_no_test_of_itself():
     held = np.array([0, 0, 0, 1, 1, 1], bool)
     weight = once_per_habit(Lesson(Stock.of(trips), ["CAR"], np.array([0, 0, 0, 0, 0, 1]), held, 3))
     assert weight == pytest.approx([1 / 3, 1 / 3, 1 / 3, 0, 1, 1])
+
+
+def test_single_trips_are_held_out_when_every_day_is_too_large():
+    trips = town(400, people=10)
+    one_day = replace(
+        trips, time=trips.time - (trips.time[trips.first] // 86400 * 86400).repeat(np.diff(trips.offsets))
+    )
+    assert held_out(one_day, 0).sum() == 20
+
+
+def test_no_trips_are_refused(trips):
+    with pytest.raises(TrajFlowError, match="no trips"):
+        train(trips.take([]))

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..engines import mapped
+from ..files.stock import Stock
 from ..trips import Trips
 from .estimates import Contest
 from .findings import Finding
-from .nearness import Library, Routes, nearest_other
-from .targets import Group
+from .nearness import Gaps, Library, Routes, nearest_other
+from .targets import Group, Sample
 
 BY_CHANCE, MOST = 0.05, 0.10
 RISKIEST = 12
@@ -24,9 +26,10 @@ class Pairs(NamedTuple):
     others_metres: np.ndarray  # and to the nearest of anyone else
 
 
-def copies(generated: Trips, members: Group, outsiders: Group) -> tuple[Finding, Pairs]:
+def copies(generated: Trips, members: Group, outsiders: Sample) -> tuple[Finding, Pairs]:
     """A trip singles out a real one if it is much nearer to it than to any other person's."""
-    near = Library(Routes.of(members.trips)).near(Routes.of(Trips.concat([generated, outsiders.trips])))
+    stock = Stock.of(members.trips)
+    near = _nearest(Routes.of(Trips.concat([generated, outsiders.trips])), stock, members.person)
     owners, trip = members.person[near.rows], np.arange(len(near.rows))
     made = trip < len(generated)
 
@@ -42,5 +45,20 @@ def copies(generated: Trips, members: Group, outsiders: Group) -> tuple[Finding,
     top = np.argsort(-risk[made])[:RISKIEST]
     return (
         Finding.judged(share, BY_CHANCE, MOST, len(np.unique(outsiders.person))),
-        Pairs(generated.take(top), members.trips.take(row[top].astype(int)), own[top], others[top]),
+        Pairs(generated.take(top), stock.take(row[top].astype(int)).load(), own[top], others[top]),
     )
+
+
+def _nearest(routes: Routes, stock: Stock, person: np.ndarray) -> Gaps:
+    """From each batch of the stock, the few candidates that can decide whom a route singles out."""
+
+    def decisive(routes: Routes, batch: tuple[np.ndarray, Trips]) -> list[np.ndarray]:
+        near = Library(Routes.of(batch[1])).near(routes)
+        rows, columns = batch[0][near.rows], []
+        for metres in (near.whole, near.part):
+            best = metres.argmin(axis=1, keepdims=True)
+            same = person[rows] == person[np.take_along_axis(rows, best, 1)]
+            columns += [best[:, 0], np.where(same, np.inf, metres).argmin(axis=1), metres.argmax(axis=1)]
+        return [np.take_along_axis(table, np.stack(columns, 1), 1) for table in (rows, near.part, near.whole)]
+
+    return Gaps(*map(np.hstack, zip(*mapped(decisive, stock.batches(), routes), strict=True)))

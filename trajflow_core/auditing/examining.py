@@ -40,7 +40,7 @@ def sides(subject: Model | Trips, train: Trips | Stock, holdout: Trips | Stock |
     if isinstance(subject, Trips) and holdout is not None:
         train, holdout = Stock.of(train), Stock.of(holdout)
         inside, outside = _apart(train, holdout)
-        return Group.of(train, inside), Group.of(holdout, outside)
+        return Group(train, inside), Group(holdout, outside)
     if isinstance(subject, Trips) or (holdout is None and not subject.card.audit):
         raise TrajFlowError(
             "Give a holdout of other people's trips. Only a model that was audited in training, as the "
@@ -67,7 +67,7 @@ def sides(subject: Model | Trips, train: Trips | Stock, holdout: Trips | Stock |
     comparable = others.ends.table["mode"].isin(card.modes).to_numpy()
     if not comparable.any():
         raise TrajFlowError(f"No holdout trip is in one of the model's modes: {', '.join(card.modes)}.")
-    return Group.of(train, person, learned), Group.of(others, whose, comparable)
+    return Group(train, person).take(learned), Group(others, whose).take(comparable)
 
 
 def _read_holdout(source: Any, reading: dict[str, Any]) -> Stock:

@@ -4,11 +4,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..evaluation.references import ends_of
+from ..files.stock import Stock
 from ..model.privacy import groups_of
 from ..trips import Trips
 from .estimates import mean_of
 from .findings import Finding
-from .targets import Group
+from .targets import Group, Sample
 
 RADIUS = 50.0  # metres
 SPOT = 20.0  # a person's ends are thinned to one in each cube this wide,
@@ -16,9 +17,9 @@ SPOTS = 48  # so that no more than about this many lie within the radius
 MARGIN = 0.02  # over the most that other people's share may be
 
 
-def rare_ends(generated: Trips, members: Group, outsiders: Group, min_people: int) -> Finding:
+def rare_ends(generated: Trips, members: Group, outsiders: Sample, min_people: int) -> Finding:
     """Other people's trips end at such places now and then; generated ones should no more often."""
-    ends, person = ends_of(members.trips).reshape(-1, 3), np.repeat(members.person, 2)
+    ends, person = ends_of(Stock.of(members.trips).ends).reshape(-1, 3), np.repeat(members.person, 2)
     _, kept = groups_of(person, *(ends // SPOT).T)
     tree, visitor = KDTree(ends[kept], balanced_tree=False), np.append(person[kept], -1)
 

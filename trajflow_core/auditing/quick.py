@@ -14,9 +14,8 @@ from .targets import Group
 def quick_audit(
     model: Model, stock: Stock, person: np.ndarray, learned: np.ndarray, aside: np.ndarray
 ) -> dict[str, Any]:
-    return run_checks(
-        model, Group.of(stock, person, learned), Group.of(stock, person, aside), QUICK
-    ).figures()
+    everyone = Group(stock, person)
+    return run_checks(model, everyone.take(learned), everyone.take(aside), QUICK).figures()
 
 
 train = update_wrapper(partial(training.train, auditor=quick_audit), training.train)

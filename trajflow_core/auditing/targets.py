@@ -14,25 +14,21 @@ from .findings import LEAST_PEOPLE
 from .nearness import Library, Routes, nearest_other
 
 TRIPS_PER_PERSON = 10  # wanted of each person in a sample, so that people can be attacked too
-MOST_FIXES = 10_000_000  # on one side of an audit
+
+
+class Sample(NamedTuple):
+    trips: Trips
+    person: np.ndarray
 
 
 class Group(NamedTuple):
-    trips: Trips
+    trips: Trips | Stock
     person: np.ndarray  # see people_of
-
-    @staticmethod
-    def of(stock: Stock, person: np.ndarray, chosen: np.ndarray | bool = True) -> "Group":
-        """The chosen trips or, past MOST_FIXES, those of as many of their people as hold that many."""
-        fixes = np.bincount(person, stock.sizes * chosen)
-        queue = np.random.default_rng(0).permutation(len(fixes))
-        kept = chosen & np.isin(person, queue[np.cumsum(fixes[queue]) - fixes[queue] < MOST_FIXES])
-        return Group(stock.take(kept).load(), person[kept])
 
     def take(self, index: np.ndarray) -> "Group":
         return Group(self.trips.take(index), self.person[index])
 
-    def sample(self, count: int) -> "Group":
+    def sample(self, count: int) -> "Sample":
         """Always the same `count` trips, shared among people as evenly as their trips allow."""
         random = np.random.default_rng(0)
         order = random.permutation(len(self.person))
@@ -41,7 +37,8 @@ class Group(NamedTuple):
         enough = np.searchsorted(np.cumsum(np.minimum(sizes[queue], TRIPS_PER_PERSON)), count) + 1
         chosen = np.isin(person, queue[: max(enough, 2 * LEAST_PEOPLE)])
         turn = pd.Series(person[chosen]).groupby(person[chosen]).cumcount().to_numpy()
-        return self.take(order[chosen][np.argsort(turn, kind="stable")[:count]])
+        rows = order[chosen][np.argsort(turn, kind="stable")[:count]]
+        return Sample(Stock.of(self.trips).take(rows).load(), self.person[rows])
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,7 +60,7 @@ class Examples:
                     yield [column[chosen] for column in columns]
 
     def _columns(self, records: np.ndarray) -> Columns:
-        names = map(str, range(len(records.dtype) - 1))
+        names = map(str, range(len(records.dtype.descr) - 1))
         return [torch.as_tensor(records[name].copy(), device=self.device) for name in names]
 
 

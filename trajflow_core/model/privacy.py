@@ -1,4 +1,4 @@
-"""The one rule through which a model learns anything about a place."""
+"""The rule through which a model learns anything about a place. `crowds` has it as running sums."""
 
 import numpy as np
 import pandas as pd

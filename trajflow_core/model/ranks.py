@@ -1,8 +1,7 @@
 """Training as one of several processes under `torchrun`. Alone, each of these does nothing."""
 
+import atexit
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -25,19 +24,19 @@ def count() -> int:
     return int(os.environ["WORLD_SIZE"]) if distributed.is_torchelastic_launched() else 1
 
 
-@contextmanager
-def together() -> Iterator[None]:
-    """Join the other processes for the length of a block."""
-    joins = count() > 1 and not distributed.is_initialized()
-    if joins and (device := best_device()).type == "cuda":
-        torch.cuda.set_device(device)
-    if joins:
-        distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
-    try:
-        yield
-    finally:
-        if joins:
-            distributed.destroy_process_group()
+def join(identity: str) -> None:
+    """Meet the other processes, and check that all have the same work."""
+    if count() == 1:
+        return
+    if not distributed.is_initialized():
+        if on_gpu := torch.cuda.is_available():
+            torch.cuda.set_device(best_device())
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if on_gpu else "gloo")
+        atexit.register(distributed.destroy_process_group)
+    differing = torch.tensor(int(agreed_bytes(identity.encode()) != identity.encode()))
+    distributed.all_reduce(differing)
+    if differing:
+        raise TrajFlowError("The processes were given different trips or options. Give them all the same.")
 
 
 def sharing_gradients(network: nn.Module) -> nn.Module:
@@ -61,12 +60,3 @@ def agreed_bytes(content: bytes) -> bytes:
     shared = torch.tensor(np.frombuffer(content.ljust(size)[:size], np.uint8))
     distributed.broadcast(shared, 0)
     return shared.numpy().tobytes()
-
-
-def require_same(identity: str) -> None:
-    if count() == 1:
-        return
-    differing = torch.tensor(int(agreed_bytes(identity.encode()) != identity.encode()))
-    distributed.all_reduce(differing)
-    if differing:
-        raise TrajFlowError("The processes were given different trips or options. Give them all the same.")

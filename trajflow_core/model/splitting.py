@@ -38,19 +38,18 @@ def set_aside(trips: Trips, person: np.ndarray, seed: int) -> np.ndarray:
 
 
 def validation(trips: Trips, aside: np.ndarray, seed: int) -> np.ndarray:
-    """A mask of whole person-days that hold up to a twentieth of the trips. No mode is held out entirely."""
-    days = pd.DataFrame(
-        {
-            "person": trips.table.get("user_id", ""),
-            "day": trips.departure.tz_localize(None).normalize(),
-            "seed": seed,
-        }
-    )
-    _, lot, sizes = np.unique(
-        pd.util.hash_pandas_object(days, index=False), return_inverse=True, return_counts=True
-    )
-    wanted = min(SHARE * len(trips), MOST)
-    fits = sizes <= wanted
+    """A mask of up to a twentieth of the trips: whole person-days, unless all of those are too large.
+
+    No mode is held out entirely.
+    """
+    wanted, departure = min(SHARE * len(trips), MOST), trips.departure.tz_localize(None)
+    for when in (departure.normalize(), departure):
+        lots = pd.DataFrame({"person": trips.table.get("user_id", ""), "day": when, "seed": seed})
+        _, lot, sizes = np.unique(
+            pd.util.hash_pandas_object(lots, index=False), return_inverse=True, return_counts=True
+        )
+        if (fits := sizes <= wanted).any():
+            break
     held = (fits & (np.cumsum(sizes * fits) <= wanted))[lot]
     return held & ~aside & _mode_is_among(trips, ~held & ~aside)
 

@@ -21,9 +21,16 @@ def survey(
     """From batches of the steps between so many fixes, person by person. `mode` and `person` are by trip."""
     spill, parts = Spill(), min(fixes // STEPS_PER_PART + 1, MOST_PARTS)
 
+    sizes = np.zeros(parts)
+    latest = 0
     for steps in batches:
+        # Out of order, one person would count as several.
+        if (np.diff(person[steps["trip"]], prepend=latest) < 0).any():
+            raise ValueError("The steps must come person by person.")
+        latest = person[steps["trip"][-1]]
         rows, part = parts_reached(steps, parts)
         spill.deal(part, as_table(steps).take(rows))
+        sizes += np.bincount(part, minlength=parts)
 
     for_pool, for_mode, for_heading = _crowds(len(np.unique(person)), min_people)
     own, pooled = grid.key_of(0, 0, mode + 1), grid.key_of(0, 0, ANY_MODE + 0 * mode)
@@ -43,7 +50,8 @@ def survey(
                     headings.add(cell * HEADINGS + heading, visitor, amounts)
         return [_cells(*pair) for pair in sums]
 
-    found = [layer for part in mapped(survey_part, spill.piles, spill) for layer in part]
+    # Parts of like size run side by side, so that no core waits for a busy one.
+    found = [layer for part in mapped(survey_part, np.argsort(-sizes).tolist(), spill) for layer in part]
     keys, passes, speed = (np.concatenate(column) for column in zip(*found, strict=True))
     order = np.argsort(keys)
     return Atlas(keys[order], BYTE_VALUES[passes[order]], BYTE_VALUES[speed[order]])

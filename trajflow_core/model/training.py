@@ -22,7 +22,7 @@ from .runs import Progress, Run
 from .splitting import fingerprint, set_aside, validation
 
 MAX_MODES = 100
-AUDIT_SECONDS = 10  # of the budget, or a tenth of it if that is less
+AUDIT_SECONDS, AUDITED_A_SECOND = 10, 3_000_000  # fixes; the audit is given up to a tenth of the budget
 
 # From a model, its trips, their people, and masks of the learned and set-aside trips, to Card.audit.
 Auditor = Callable[[Model, Stock, np.ndarray, np.ndarray, np.ndarray], dict[str, Any]]
@@ -60,6 +60,8 @@ def train(
 
     stock = Stock.of(source, **reading).within(region)
     trips = stock.ends
+    if not len(trips):
+        raise TrajFlowError("There are no trips to learn from.")
     modes = sorted(trips.table["mode"].unique())
     if len(modes) > MAX_MODES:
         raise TrajFlowError(
@@ -72,15 +74,14 @@ def train(
     if research or not aside.any():
         auditor = None
     if auditor:
-        run.budget -= min(AUDIT_SECONDS, run.budget / 10)
+        run.budget -= min(AUDIT_SECONDS + stock.sizes.sum() // AUDITED_A_SECOND, run.budget / 10)
     data = fingerprint(stock)
     labels = int(pd.util.hash_pandas_object(trips.table).sum())
     run.identity = json.dumps([store.FORMAT, data, labels, trips.timezone, seed, min_people, recipe, chosen])
 
-    with ranks.together():
-        ranks.require_same(run.identity)
-        lesson = Lesson(stock.take(~aside), modes, person[~aside], held[~aside], min_people)
-        learned = kind.learn(lesson, run, chosen)
+    ranks.join(run.identity)
+    lesson = Lesson(stock.take(~aside), modes, person[~aside], held[~aside], min_people)
+    learned = kind.learn(lesson, run, chosen)
     middle = trips.departure.sort_values()[len(trips) // 2].date()
     card = Card(
         recipe=recipe,
