@@ -19,15 +19,20 @@ class Cluster:
 
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
+    import dask
     from distributed import LocalCluster
 
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",  # any free port for the health routes, which are served regardless
-        scheduler_kwargs={"dashboard": False},
-        memory_limit=0,
-        local_directory=tmp_path_factory.mktemp("dask"),
-    ) as local:
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "1s"})  # how long the dead are called
+    with (
+        impatient,
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",  # any free port: the health routes are served regardless
+            scheduler_kwargs={"dashboard": False},
+            memory_limit=0,
+            local_directory=tmp_path_factory.mktemp("dask"),
+        ) as local,
+    ):
         yield Cluster(local)

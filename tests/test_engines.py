@@ -56,20 +56,55 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
                 next(mapped(pow, [1], 2, address))
 
 
-def test_a_scheduler_that_stops_half_way_is_named(monkeypatch):
+@pytest.fixture
+def empty(monkeypatch):
+    """A cluster with no workers yet."""
     from distributed import LocalCluster
 
     monkeypatch.setattr(engines, "WORKER_SECONDS", 0.1)
+    monkeypatch.setattr(engines, "POLL_SECONDS", 0.05)
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp", "processes": False}
-    with LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **options) as local:
-        with pytest.raises(TrajFlowError, match="has no workers"):
-            next(mapped(pow, [1], 2, local.scheduler_address))
-        local.scale(1)
-        local.wait_for_workers(1)
-        results = mapped(pow, range(100), 2, local.scheduler_address)
-        assert next(results) == 1
+    with LocalCluster(
+        n_workers=0, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **options
+    ) as local:
+        yield local
+
+
+def grow(local, workers):
+    local.scale(workers)
+    local.wait_for_workers(workers)
+
+
+def test_a_scheduler_that_stops_half_way_is_named(empty):
+    grow(empty, 1)
+    results = mapped(pow, range(100), 2, empty.scheduler_address)
+    assert next(results) == 1
+    empty.close()
     with pytest.raises(TrajFlowError, match="failed"):
         list(results)
+
+
+@pytest.mark.parametrize("tasks", [2, 100], ids=["all sent", "more to send"])
+def test_a_cluster_without_workers_is_named_at_the_start_or_later(empty, tasks):
+    with pytest.raises(TrajFlowError, match="has no workers"):
+        next(mapped(pow, [1], 2, empty.scheduler_address))
+    grow(empty, 1)
+    results = mapped(pow, range(tasks), 2, empty.scheduler_address)
+    assert next(results) == 1
+    empty.sync(empty.workers[0].close)
+    with pytest.raises(TrajFlowError, match="has no workers"):
+        list(results)
+
+
+def test_workers_that_join_late_are_given_tasks(empty):
+    grow(empty, 1)
+    tasks = itertools.count()
+    results = mapped(pow, tasks, 2, empty.scheduler_address)
+    next(results)
+    grow(empty, 3)
+    next(results)
+    results.close()
+    assert next(tasks) == 2 + 2 * 3
 
 
 def test_a_missing_extra_is_named(cluster, monkeypatch):

@@ -1,8 +1,9 @@
 """Where batches of work run: on this machine's cores, or on a Dask cluster."""
 
+import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,7 +15,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 CONNECT_SECONDS = 3
-WORKER_SECONDS = 30  # for a cluster that is still starting
+WORKER_SECONDS = 30  # for a cluster that is starting, or replacing its last worker
+POLL_SECONDS = 1
 
 
 def mapped(
@@ -22,33 +24,35 @@ def mapped(
     tasks: Iterable[Task],
     common: Common,
     scheduler: str | None = None,
-    threads: int = THREADS,
+    most_threads: int | None = None,
 ) -> Iterator[Result]:
     """`function(common, task)` for each task, in order, with only a few under way at a time.
 
-    They run on `threads` here, or on the workers of the Dask scheduler at that address, to which
+    They run on threads here, or on the workers of the Dask scheduler at that address, to which
     `common` is sent once. A task may run twice, if its worker is lost.
     """
     work = partial(function, common)
     if scheduler is not None:
         return _on_cluster(work, tasks, scheduler)
+    threads = min(THREADS, most_threads or THREADS)
     return _on_threads(work, tasks, threads) if threads > 1 else (work(task) for task in tasks)
 
 
-def _in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
+def _in_order(futures: Iterable[Any], ahead: Callable[[], int]) -> Iterator[Any]:
+    """The same futures, each held back until so many more have been started."""
     waiting: deque[Any] = deque()
     for future in futures:
         waiting.append(future)
-        if len(waiting) > ahead:
-            yield waiting.popleft().result()
+        while len(waiting) > ahead():
+            yield waiting.popleft()
     while waiting:
-        yield waiting.popleft().result()
+        yield waiting.popleft()
 
 
 def _on_threads(work: Callable[[Any], Result], tasks: Iterable[Any], threads: int) -> Iterator[Result]:
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from _in_order((pool.submit(work, task) for task in tasks), threads)
+        yield from map(Future.result, _in_order((pool.submit(work, task) for task in tasks), lambda: threads))
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -60,22 +64,40 @@ def _on_cluster(work: Callable[[Any], Result], tasks: Iterable[Any], address: st
         from distributed import KilledWorker
         from distributed.comm import CommClosedError
 
+        def threads() -> int:
+            """Of all the workers, once there are any."""
+            try:
+                while client.status == "running":
+                    if count := sum(client.nthreads().values()):
+                        return count
+                    client.wait_for_workers(1, WORKER_SECONDS)
+            except TimeoutError:
+                raise TrajFlowError(f"The Dask scheduler at {address} has no workers.") from None
+            except (OSError, RuntimeError, AttributeError):  # the client is closing meanwhile
+                pass
+            raise CommClosedError("its scheduler has gone")
+
         def submit(*call: Any) -> Any:
-            if client.status != "running":
-                raise CommClosedError("its scheduler has gone")
+            threads()
             with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
                 return client.submit(*call, pure=False)
 
-        try:
-            client.wait_for_workers(1, WORKER_SECONDS)
-        except TimeoutError:
-            raise TrajFlowError(f"The Dask scheduler at {address} has no workers.") from None
+        def result(future: Any) -> Result:
+            # Dask waits for workers for ever, and its own timeout would abandon a slow transfer.
+            fetching = asyncio.run_coroutine_threadsafe(_awaited(future), client.loop.asyncio_loop)
+            try:
+                while not wait([fetching], POLL_SECONDS).done:
+                    threads()
+                return fetching.result()
+            finally:
+                fetching.cancel()
+
         try:
             # Scattered data dies with its workers, but a task's result is made again. As bytes, the
             # objects are not taken apart by Dask, and the scheduler never has to load them.
             sent = submit(cloudpickle.loads, cloudpickle.dumps(work))
             futures = (submit(_run, sent, cloudpickle.dumps(task)) for task in tasks)
-            yield from _in_order(futures, 2 * max(1, sum(client.nthreads().values())))
+            yield from map(result, _in_order(futures, lambda: 2 * threads()))
         except (KilledWorker, CommClosedError, CancelledError) as error:
             raise TrajFlowError(f"The Dask cluster at {address} failed: {error}") from None
 
@@ -100,6 +122,10 @@ def _connect(address: str) -> Any:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # what another kind of server replies can fail in any way
         raise TrajFlowError(f"No Dask scheduler answers at {address!r}: {error}") from None
+
+
+async def _awaited(future: Any) -> Any:
+    return await future
 
 
 def _run(work: Callable[[Any], Result], task: bytes) -> Result:

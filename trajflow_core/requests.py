@@ -43,10 +43,11 @@ class Requests:
 
     def __len__(self) -> int:
         """The number of trips."""
-        return int(self._offsets[-1])
+        return int(self.offsets[-1])
 
     @cached_property
-    def _offsets(self) -> np.ndarray:
+    def offsets(self) -> np.ndarray:
+        """Where each row's trips start, and where the last one's end."""
         return offsets_of(np.broadcast_to(self.counts, len(self.rows)))
 
     @property
@@ -57,7 +58,7 @@ class Requests:
     def take(self, trips: np.ndarray | slice) -> "Requests":
         """The trips at some positions, a row each."""
         positions = np.arange(*trips.indices(len(self))) if isinstance(trips, slice) else trips
-        rows = self.rows.take(np.searchsorted(self._offsets, positions, "right") - 1)
+        rows = self.rows.take(np.searchsorted(self.offsets, positions, "right") - 1)
         return replace(self, rows=rows.reset_index(drop=True), counts=1)
 
     @staticmethod
@@ -90,7 +91,7 @@ class Requests:
 
     def repeat(self, times: int | np.ndarray) -> "Requests":
         """Each request several times over; the copies are given new ids."""
-        each, offsets = np.asarray(times, float), self._offsets
+        each, offsets = np.asarray(times, float), self.offsets
         if not (np.isfinite(each) & (each >= 0) & (each == np.floor(each))).all():
             raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} whole trips at a time, not {times}.")
         if each.ndim:

@@ -63,14 +63,13 @@ class Spill:
 
 
 def split(piles: np.ndarray, rows: pa.Table) -> Iterator[tuple[int, pa.Table]]:
-    """Each pile's number and its rows, both in order."""
-    sizes = np.bincount(piles)
-    if (piles[1:] < piles[:-1]).any():
-        # NumPy's stable sort is a radix sort for integers of up to 16 bits.
-        rows = rows.take(np.argsort(piles.astype(np.min_scalar_type(len(sizes))), kind="stable"))
+    """Each pile's number and its rows, both in order. They are copies: a slice would keep all rows alive."""
+    sizes, rows = np.bincount(piles), rows.combine_chunks()
+    # NumPy's stable sort is a radix sort for integers of up to 16 bits.
+    order = np.argsort(piles.astype(np.min_scalar_type(len(sizes))), kind="stable")
     ends = np.cumsum(sizes)
     for pile in np.flatnonzero(sizes):
-        yield int(pile), rows.slice(ends[pile] - sizes[pile], sizes[pile])
+        yield int(pile), rows.take(order[ends[pile] - sizes[pile] : ends[pile]])
 
 
 def as_table(records: np.ndarray) -> pa.Table:

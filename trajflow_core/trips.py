@@ -73,6 +73,12 @@ class Trips:
         """Metres along each trip."""
         return np.add.reduceat(self.steps, self.first)
 
+    @property
+    def ends(self) -> "Trips":
+        """The same trips with only their first and last fixes."""
+        tips, offsets = np.c_[self.first, self.last].ravel(), 2 * np.arange(len(self) + 1)
+        return replace(self, offsets=offsets, time=self.time[tips], lat=self.lat[tips], lon=self.lon[tips])
+
     def take(self, index: np.ndarray | slice | Sequence[int]) -> "Trips":
         """The trips chosen by positions, a mask or a slice."""
         rows = np.arange(len(self))[index]
@@ -89,7 +95,7 @@ class Trips:
 
     @staticmethod
     def concat(parts: Sequence["Trips"]) -> "Trips":
-        """Join sets of trips whose ids differ, under the first one's time zone and notes."""
+        """Join sets of trips whose ids differ, in the first one's time zone and with every kind of note."""
         return replace(
             parts[0],
             table=pd.concat([part.table for part in parts], ignore_index=True),
@@ -97,6 +103,7 @@ class Trips:
             time=np.concatenate([part.time for part in parts]),
             lat=np.concatenate([part.lat for part in parts]),
             lon=np.concatenate([part.lon for part in parts]),
+            notes={name: note for part in reversed(parts) for name, note in part.notes.items()},
         )
 
     def to_pandas(self) -> pd.DataFrame:

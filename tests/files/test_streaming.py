@@ -4,7 +4,6 @@ import json
 import tracemalloc
 from dataclasses import replace
 
-import dask
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -16,8 +15,10 @@ from files.journeys import START, assert_same, northward, ride, sizes
 from trajflow_core import engines, spill
 from trajflow_core.cli import main
 from trajflow_core.errors import TrajFlowError
-from trajflow_core.files import limits, prepare, read_trips, regrouping, stream_trips, write_trips
+from trajflow_core.evaluation.references import straight_lines
+from trajflow_core.files import limits, prepare, read_trips, reading, regrouping, stream_trips, write_trips
 from trajflow_core.files.parsing import labelling, spread
+from trajflow_core.files.stock import Stock
 from trajflow_core.trips import Trips
 
 DAY = pd.Timedelta(days=1)
@@ -200,23 +201,34 @@ def test_batches_hold_whole_trips_and_are_bounded(as_trips, shrink):
     assert_same(Trips.concat(batches), whole)
 
 
-def test_memory_follows_the_batch(shrink, tmp_path, monkeypatch):
+@pytest.mark.parametrize("run", [1, 625], ids=["by time", "each chunk by trip"])
+def test_memory_follows_the_batch(run, shrink, tmp_path, monkeypatch):
+    clean, held = reading.clean, []
+
+    def watched(rules, pile):
+        held.append(pa.total_allocated_bytes())
+        return clean(rules, pile)
+
     def peak(fixes):
-        second, trip = np.divmod(np.arange(fixes), 40)
+        turn, trip, step = np.unravel_index(np.arange(fixes), (fixes // 40 // run, 40, run))
+        second = turn * run + step
         northward(second, second, trip_id=trip).to_parquet(tmp_path / "a.parquet", row_group_size=25_000)
-        before, kept, arrow = pa.total_allocated_bytes(), 0, 0
+        before, kept = pa.total_allocated_bytes(), 0
+        held.clear()
         tracemalloc.start()
         for batch in stream_trips(tmp_path / "a.parquet"):
-            kept, arrow = kept + len(batch.time), max(arrow, pa.total_allocated_bytes() - before)
+            kept += len(batch.time)
+            held.append(pa.total_allocated_bytes())
         traced = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert kept == fixes
-        return traced + arrow
+        return traced + max(held) - before
 
     read_trips(ride(trip_id=1))  # what is loaded once is not counted
     shrink(25_000)
     monkeypatch.setattr(spill, "IN_MEMORY", 1)
     monkeypatch.setattr(engines, "THREADS", 1)
+    monkeypatch.setattr(reading, "clean", watched)
     assert peak(600_000) - peak(200_000) < 8 * 400_000  # the extra fixes themselves take 24 bytes each
 
 
@@ -263,6 +275,34 @@ def test_a_stream_that_fails_leaves_the_old_file(ending, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+@pytest.mark.parametrize("ending", ["parquet", "csv", "gpx"])
+def test_batches_that_do_not_make_one_file_are_refused(ending, tmp_path):
+    trips = read_trips(fleet())
+    first, rest = trips.take([0, 1]), trips.take([2, 3])
+    for message, later in {
+        "id is used again by 1 of": trips.take([4, 1]),
+        "same notes.*Do not share": replace(rest, notes={"use": "Do not share"}),
+        "same columns.*on_atlas": replace(rest, table=rest.table.rename(columns={"user_id": "on_atlas"})),
+        "same time zone, not Asia/Tokyo and then UTC": replace(rest, timezone="UTC"),
+    }.items():
+        with pytest.raises(TrajFlowError, match=message):
+            write_trips([first, trips.take([5]), later], tmp_path / f"trips.{ending}")
+    assert not list(tmp_path.iterdir())
+
+
+def test_joined_trips_keep_a_later_ones_note():
+    trips = read_trips(fleet())
+    parts = replace(trips.take([0]), notes={"a": "1"}), replace(trips.take([1]), notes={"a": "2", "b": "3"})
+    assert Trips.concat(parts).notes == {"a": "1", "b": "3"}
+
+
+def test_straight_lines_have_the_trips_own_columns_and_ends():
+    trips = read_trips(fleet())
+    for lines in map(straight_lines, (trips, Stock.of(trips))):
+        assert lines.table.equals(trips.table) and sizes(lines) == [2] * 6
+        assert lines.lat[:2].tolist() == trips.lat[[0, 5]].tolist() and set(lines.duration) == {300}
+
+
 def test_a_full_disk_is_named(monkeypatch):
     def refuse(*_):
         raise OSError("No space left on device")
@@ -287,8 +327,7 @@ def test_a_cluster_that_loses_a_worker_prepares_the_same(cluster, shrink, tmp_pa
     shrink(14)
     monkeypatch.setattr(regrouping, "_piles", interrupted)
     command = ["prepare", tmp_path / "log.csv", "-o", tmp_path / "trips.parquet", "--json"]
-    with dask.config.set({"distributed.comm.timeouts.connect": "1s"}):  # how long the dead are called
-        assert main([*map(str, command), "--scheduler", cluster.address]) == 0
+    assert main([*map(str, command), "--scheduler", cluster.address]) == 0
     assert killed
     assert json.loads(capsys.readouterr().out) == summary.to_dict()
     monkeypatch.undo()

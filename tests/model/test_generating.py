@@ -1,5 +1,6 @@
+import pickle
 import tracemalloc
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -23,8 +24,10 @@ from town import (
 )
 
 from trajflow_core import Requests, TrajFlowError, Trips, earth, engines
-from trajflow_core.model import batches
+from trajflow_core.model import batches, default
 from trajflow_core.model.atlas import heading_of
+from trajflow_core.model.pace.beats import _hold_below
+from trajflow_core.model.recipe import Sampling
 
 
 def box(corner, opposite):
@@ -78,7 +81,7 @@ def test_batches_have_their_own_trips_whatever_the_threads(model, small_batches,
     assert trips.table["trip_id"].tolist() == [str(number) for number in range(1, 101)]
     assert len(set(trips.time[trips.first])) > 95
     for threads in (1, 3):
-        monkeypatch.setattr("trajflow_core.model.model.mapped", partial(engines.mapped, threads=threads))
+        monkeypatch.setattr(engines, "THREADS", threads)
         assert model.generate(100).to_pandas().equals(trips.to_pandas())
         assert torch.get_num_threads() == torch_threads
 
@@ -88,6 +91,29 @@ def test_a_cluster_draws_the_same_trips_though_a_worker_is_killed(model, small_b
     first = next(stream)
     cluster.kill_worker()
     assert Trips.concat([first, *stream]).to_pandas().equals(model.generate(500, seed=5).to_pandas())
+
+
+def test_a_worker_puts_the_recipe_on_its_own_device(model, monkeypatch):
+    sent = pickle.dumps(batches.Drawing(model.recipe, Sampling(), "UTC", {}))
+    monkeypatch.setattr(default, "best_device", lambda: torch.device("meta"))
+    assert b"torch" not in sent and pickle.loads(sent).recipe.flow.limits.is_meta
+
+
+def test_the_limit_on_fixes_is_for_each_batch(model, monkeypatch):
+    def timed(hours, counts):
+        return Requests.of(duration=3600 * np.array(hours)).repeat(np.array(counts))
+
+    hours, random = np.full(2000, 5 * 3600.0), np.random.default_rng(0)
+    assert model.recipe.pace.clock(np.zeros(2000, int), hours, 1, random)[1][-1] == 2000 * 18_001
+    model.stream(timed([5], [1_000_000]), interval=1)
+    with pytest.raises(TrajFlowError, match="hold 108,000,000 fixes"):
+        model.stream(timed([np.nan, 15], [4096, 2000]), interval=1)
+    with pytest.raises(TrajFlowError, match="hold 530,841,600 fixes"):
+        model.stream(timed([720], [5000]))  # at the data's 10 s
+    monkeypatch.setattr("trajflow_core.model.pace.pace.MAX_FIXES", 100)
+    drawn = model.stream(100)
+    with pytest.raises(TrajFlowError, match="longer --interval"):
+        next(drawn)
 
 
 def test_twenty_million_trips_begin_without_a_table_of_them(model, small_batches):
@@ -192,6 +218,7 @@ def test_trips_wait_where_people_wait():
         (Requests.of(origin_lat=[48], origin_lon=[11]), "both an origin and a destination"),
         (Requests.of(origin_zone=["a"], destination_zone=["a"]), "not among the zones"),
         (Requests.of(mode=["CAR", "SKI", "CAR", "SKI"], row=[2, 3, 4, 5]), "Rows 3, 5: Unknown mode SKI"),
+        (replace(Requests.of(trip_id=["a"]), counts=3), "id is used twice"),
         (0, "Ask for 1 to"),
         (-3, "Ask for 1 to"),
         (2.5, "whole trips"),
@@ -225,3 +252,29 @@ def test_the_flows_steps_lead_from_noise_to_a_curve(model):
     assert lat.shape[:2] == (7, 30) and lat[:, :, 0] == pytest.approx(48)
     length = earth.distance(lat[..., 1:], lon[..., 1:], lat[..., :-1], lon[..., :-1]).sum(axis=2).mean(axis=1)
     assert length[0] > length[-1] >= 2700
+
+
+@pytest.mark.parametrize(
+    ("most", "expected"),
+    [(np.inf, [1, 2, 9]), (2.5, [1, 2, 9]), (1.5, [2, 4, 6]), (1.2, [2.4, 4.8, 4.8]), (0.5, [4, 4, 4])],
+)
+def test_speeds_above_the_top_are_made_up_for_by_the_others(most, expected):
+    _hold_below(speeds := np.array([1.0, 2, 9]), most)
+    assert speeds == pytest.approx(expected)
+
+
+def test_no_trip_is_faster_than_its_mode_has_been(model, trips):
+    def top(some):
+        return np.maximum.reduceat(some.steps / np.diff(some.time, prepend=0).clip(1), some.first)
+
+    seen = pd.Series(top(trips)).groupby(trips.table["mode"]).max().to_numpy()
+    assert model.recipe.pace.top_speed == pytest.approx(seen, rel=0.15)
+    # A duration that leaves time for no great detour.
+    assert (
+        top(model.generate(journey(0, 3000j, 300, mode="CAR", duration=400), interval=40)).max()
+        < 1.2 * seen[0]
+    )
+    # With a top speed below the mean, the pace is even.
+    slow = replace(model.recipe, pace=replace(model.recipe.pace, top_speed=np.ones(2)))
+    made = replace(model, recipe=slow).generate(journey(0, 3000j, 50, mode="CAR"), interval=100)
+    assert np.median(top(made) * made.duration / made.length) < 1.03

@@ -15,6 +15,7 @@ from .options import (
     reading_options,
     writing_options,
 )
+from .progress import counted, progress
 
 if TYPE_CHECKING:
     from ..requests import Requests
@@ -65,8 +66,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tqdm import tqdm
-
     from ..files import check_output, parse_departure, write_trips
     from ..model import load_model
 
@@ -84,23 +83,30 @@ def run(arguments: Namespace) -> None:
     if arguments.n is not None:
         requests = requests.repeat(arguments.n)
     how = {name: getattr(arguments, name) for name in ("seed", "interval", "steps", "guidance", "scheduler")}
-    batches, notes = model.stream(requests, dates=arguments.date, **how), {}
+    batches, notes, on_atlas = model.stream(requests, dates=arguments.date, **how), {}, []
 
-    def counted() -> Iterator["Trips"]:
+    def noted() -> Iterator["Trips"]:
         for batch in batches:
             notes.update(batch.notes)
-            bar.update(len(batch))
+            on_atlas.append(batch.table["on_atlas"].sum())
             yield batch
 
-    with tqdm(desc="Generating", total=len(requests), unit=" trips", disable=None, leave=False) as bar:
-        write_trips(counted(), arguments.output, **writing_options(arguments))
+    with progress("Generating", len(requests)) as bar:
+        write_trips(counted(noted(), bar), arguments.output, **writing_options(arguments))
     remarks = [notes[name] for name in ("simulated", "research_only", "evaluation_only") if name in notes]
-    print(f"Wrote {len(requests):,} trips to {arguments.output}.", *remarks, file=sys.stderr)
+    if (share := sum(on_atlas) / len(requests)) < 0.5 and model.card.recipe == "default":
+        remarks.append(
+            f"Only {share:.0%} of their way is on streets that the model knows: too few people shared these "
+            "places, so routes and ends are rough. More people's trips, or a smaller region, would help."
+        )
+    trips = "trip" if len(requests) == 1 else "trips"
+    print(f"Wrote {len(requests):,} {trips} to {arguments.output}.", *remarks, file=sys.stderr)
 
 
 def _requests(arguments: Namespace, timezone: str) -> "Requests":
-    from ..files import journey_request, read_od_matrix, read_requests, read_trips
+    from ..files import journey_request, read_od_matrix, read_requests, stream_trips
     from ..requests import Requests
+    from ..trips import Trips
 
     if (arguments.origin is None) != (arguments.destination is None):
         raise TrajFlowError("Give --origin and --destination together.")
@@ -117,7 +123,8 @@ def _requests(arguments: Namespace, timezone: str) -> "Requests":
     if arguments.od_matrix:
         return read_od_matrix(arguments.od_matrix, arguments.zones, encoding=arguments.encoding)
     if arguments.like:
-        return Requests.like(read_trips(arguments.like, **reading_options(arguments)))
+        real = stream_trips(arguments.like, **reading_options(arguments))
+        return Requests.like(Trips.concat([batch.ends for batch in real]))
     if arguments.n is None:
         raise TrajFlowError(
             "Say what to generate: -n, --origin and --destination, --requests, --od-matrix or --like."

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from .. import earth
 from ..compiled import THREADS
-from ..files.stock import Stock
+from ..files.stock import PLACE, Stock
 from ..trips import Trips
 
 Some = TypeVar("Some", Trips, Stock)
@@ -23,7 +23,8 @@ def sample(trips: Some, count: int) -> Some:
 
 def straight_lines(real: Trips | Stock) -> Trips:
     """Each real trip's two ends, and nothing between."""
-    return Stock.of(real).ends
+    ends = real.ends
+    return replace(ends, table=ends.table.drop(columns=PLACE, errors="ignore"))
 
 
 def replay(real: Trips, train: Trips) -> Trips:

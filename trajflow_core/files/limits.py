@@ -6,7 +6,6 @@ UNPACKED_BYTES = 64 * 2**30
 UNPACKED_RATIO = 100  # GPS logs shrink 5 to 20 times
 ALWAYS_UNPACKED_BYTES = 256 * 2**20  # the ratio does not apply below this
 NESTED_ARCHIVES = 4
-REQUESTS = 20_000_000
 
 # Not limits on input, but on how much of it is handled at once.
 BATCH_FIXES = 2_000_000

@@ -39,9 +39,7 @@ class Stock:
         for pile, batch in enumerate(batches):
             spill.put(pile, _fixes_of(batch))
             piles.append(batch.offsets)
-            tips = np.c_[batch.first, batch.last].ravel()
-            fixes = {name: getattr(batch, name)[tips] for name in FIXES}
-            parts.append(replace(batch, offsets=2 * np.arange(len(batch) + 1), **fixes))
+            parts.append(batch.ends)
         ends = Trips.concat(parts)
         return Stock(replace(ends, table=ends.table.assign(**{PLACE: np.arange(len(ends))})), spill, piles)
 

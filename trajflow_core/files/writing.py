@@ -1,9 +1,12 @@
 """Trips to a file, in the format that its name or the user asks for."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 from ..atomic import replacing
 from ..errors import TrajFlowError
@@ -23,6 +26,7 @@ WRITERS: dict[str, Callable[[Stream, Path], None]] = {
     "gpx": tracks.write_gpx,
     "sumo": sumo.write_sumo,
 }
+READ_BACK = set(WRITERS.values()) - {sumo.write_sumo}  # as trips, which their ids tell apart
 FORMATS = (*WRITERS, "od")
 ENDINGS = {  # the longer of two that overlap comes first
     ".geo.parquet": "geoparquet",
@@ -54,7 +58,9 @@ def write_trips(
     `zones`, `mesh_level` and `period` (hours) shape an OD table.
     """
     write = _writer(Path(path), format, zones, mesh_level, period)
-    batches = filter(len, [trips] if isinstance(trips, Trips) else trips)
+    batches = _alike(filter(len, [trips] if isinstance(trips, Trips) else trips))
+    if write in READ_BACK:
+        batches = _distinct(batches)
     if (first := next(batches, None)) is None:
         raise TrajFlowError("There are no trips to write.")
     with replacing(path) as scratch:
@@ -70,6 +76,34 @@ def check_output(
 ) -> None:
     """Raise now what `write_trips` would raise about these arguments after the work is done."""
     _writer(Path(path), format, zones, mesh_level, period)
+
+
+def _alike(batches: Iterable[Trips]) -> Iterator[Trips]:
+    """A file has one header, so a batch that differs from the first would be mislabelled."""
+    first: dict[str, object] = {}
+    for batch in batches:
+        columns = [f"{name} ({kind})" for name, kind in batch.table.dtypes.items()]
+        for name, value in {"columns": columns, "time zone": batch.timezone, "notes": batch.notes}.items():
+            if value != first.setdefault(name, value):
+                raise TrajFlowError(
+                    f"The batches of one file must have the same {name}, not {first[name]} and then {value}. "
+                    "Write them to separate files."
+                )
+        yield batch
+
+
+def _distinct(batches: Iterable[Trips]) -> Iterator[Trips]:
+    """Ids are compared after the last batch, by hashes of 64 bits."""
+    hashes: list[np.ndarray] = [np.zeros(0, np.uint64)]
+    for batch in batches:
+        ids = batch.table["trip_id"]
+        hashes.append(pd.util.hash_pandas_object(ids, index=False, categorize=False).to_numpy())
+        yield batch
+    if repeats := np.count_nonzero(np.diff(np.sort(np.concatenate(hashes))) == 0):
+        raise TrajFlowError(
+            f"A trip id is used again by {repeats:,} of these trips, which would read back joined to others. "
+            "Give each its own id, or write them to separate files."
+        )
 
 
 def _writer(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from ..requests import Requests
 from ..trips import Trips
 from .demand import Plan, Settler
 from .recipe import Recipe, Sampling
+from .store import Arrays
 
 BATCH = 2048  # trips
 DECIMALS = 6  # of a degree: 10 cm
@@ -27,7 +28,19 @@ class Batch(NamedTuple):
     random: np.random.Generator  # its own, so that its trips do not depend on where or when it is drawn
 
 
-def batches_of(requests: Requests, settler: Settler, modes: list[str], seed: int) -> Iterator[Batch]:
+def most_fixes(requests: Requests, intervals: pd.Series) -> float:
+    """The fixes of the fullest batch, as far as they are known before any duration or mode is drawn."""
+    timed = requests.rows["duration"].notna().to_numpy()
+    rows, fixes = requests.rows.loc[timed, ["duration", "mode"]], np.zeros(len(timed))
+    fixes[timed] = (
+        rows["duration"] / intervals.reindex(rows["mode"].str.upper(), fill_value=intervals.max()).array
+    )
+    before = np.r_[0, np.cumsum(fixes * requests.counts)]
+    starts = np.arange(0.0, len(requests) + BATCH, BATCH)
+    return np.diff(np.interp(starts, requests.offsets, before)).max()
+
+
+def settled_batches(requests: Requests, settler: Settler, modes: list[str], seed: int) -> Iterator[Batch]:
     """Trips that have no id get the lowest numbers that no other has."""
     given = requests.rows["trip_id"].dropna()
     taken = np.sort(given[given.str.fullmatch("[1-9][0-9]{0,17}")].to_numpy(np.int64))
@@ -53,6 +66,10 @@ class Drawing(NamedTuple):
     timezone: str
     notes: dict[str, str]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The recipe travels as it is stored, so that each machine puts it on its own device."""
+        return _restored, (type(self.recipe), self.recipe.settings, self.recipe.arrays(), *self[1:])
+
     def trips(self, batch: Batch) -> Trips:
         tracks = self.recipe.draw(batch.plan.journeys, self.sampling, batch.random)
         offsets = tracks.fixes.offsets
@@ -67,6 +84,10 @@ class Drawing(NamedTuple):
         torch.get_num_threads()
         with _openmp().limit(limits=1), on_this_thread():
             return self.trips(batch)
+
+
+def _restored(kind: Any, settings: dict[str, Any], arrays: Arrays, *rest: Any) -> Drawing:
+    return Drawing(kind.restore(settings, arrays), *rest)
 
 
 @cache

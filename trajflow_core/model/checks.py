@@ -54,7 +54,8 @@ def check_requests(requests: Requests, card: Card) -> None:
 
     if not 1 <= len(requests) <= MAX_TRIPS:
         raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} trips at a time, not {len(requests):,}.")
-    refuse(table["trip_id"].notna() & table["trip_id"].duplicated(), "A trip id is used twice.")
+    ids = table["trip_id"]
+    refuse(ids.notna() & (ids.duplicated() | (requests.counts > 1)), "A trip id is used twice.")
     duration = table["duration"]
     refuse(
         duration.notna() & ~duration.between(1, MAX_DURATION), "A duration must be from 1 second to 30 days."

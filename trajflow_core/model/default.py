@@ -91,6 +91,10 @@ class DefaultRecipe:
         return mean_losses(self.flow, self.flow.examples(Journeys.of(trips, modes), Paths.of(trips)), draws)
 
     @property
+    def intervals(self) -> np.ndarray:
+        return self.pace.intervals.mean(axis=1)
+
+    @property
     def settings(self) -> dict[str, Any]:
         return {
             "network": asdict(self.flow.settings),

@@ -17,11 +17,12 @@ from ..errors import TrajFlowError
 from ..requests import Requests
 from ..trips import Trips
 from . import store
-from .batches import Batch, Drawing, batches_of
+from .batches import Batch, Drawing, most_fixes, settled_batches
 from .card import FOR_RESEARCH, Card
 from .checks import check_requests, check_sampling, check_seed
 from .default import DefaultRecipe
 from .demand import Settler
+from .pace.pace import MAX_FIXES, check_fixes
 from .recipe import Recipe, Sampling
 from .recipes import kind_of
 
@@ -74,7 +75,10 @@ class Model:
         guidance: float | None = None,
         scheduler: str | None = None,
     ) -> Iterator[Trips]:
-        """`generate`'s trips, in batches that are drawn as they are taken. Mistakes are refused at once.
+        """`generate`'s trips, in batches that are drawn as they are taken.
+
+        Mistakes are refused at once. Only a batch whose drawn durations or modes take it past the limit
+        on fixes is refused in its turn.
 
         Trips whose request has no date fall on `dates`, by default a week from the middle of the data.
         Fixes come every `interval` seconds, by default at the data's own rhythm. The trips are the
@@ -84,13 +88,21 @@ class Model:
             requests = Requests.of(mode=[None]).repeat(requests)
         sampling = Sampling(steps, guidance, interval)
         batches = self._batches(requests, sampling, seed, dates)
+        fixes = most_fixes(requests, pd.Series(interval or self.recipe.intervals, self.modes))
+        check_fixes(fixes)
         drawing = Drawing(self.recipe, sampling, self.timezone, self._notes(requests, seed))
         if self.card.research:  # its network is large enough to keep every core busy with one batch
-            return mapped(Drawing.trips, batches, drawing, scheduler, threads=1)
-        return mapped(Drawing.trips_on_one_core, batches, drawing, scheduler)
+            return mapped(Drawing.trips, batches, drawing, scheduler, most_threads=1)
+        return mapped(Drawing.trips_on_one_core, batches, drawing, scheduler, int(MAX_FIXES / max(fixes, 1)))
 
     def flow_steps(
-        self, requests: Requests, *, seed: int = 0, steps: int = 10, guidance: float | None = None
+        self,
+        requests: Requests,
+        *,
+        seed: int = 0,
+        dates: Sequence[str | date] | None = None,
+        steps: int = 10,
+        guidance: float | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """(steps + 1, trips, keypoints) latitudes and longitudes, from noise to `generate`'s curves."""
         if not isinstance(self.recipe, DefaultRecipe) or len(requests) > MOST_TRACED:
@@ -98,7 +110,7 @@ class Model:
         sampling = Sampling(steps, guidance)
         states = [
             self.recipe.curves(batch.plan.journeys, sampling, batch.random, traced=True).keypoints
-            for batch in self._batches(requests, sampling, seed, None)
+            for batch in self._batches(requests, sampling, seed, dates)
         ]
         return earth.from_plane(np.concatenate(states, axis=1))
 
@@ -114,7 +126,7 @@ class Model:
         check_requests(requests, self.card)
         recipe = self.recipe
         settler = Settler(requests, recipe.demand, lambda: recipe.spots, self._days(dates), self.timezone)
-        return batches_of(requests, settler, self.modes, seed)
+        return settled_batches(requests, settler, self.modes, seed)
 
     def _days(self, dates: Sequence[str | date] | None) -> pd.DatetimeIndex:
         if dates is None:

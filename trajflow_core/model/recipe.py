@@ -41,6 +41,10 @@ class Recipe(Protocol):
     def spots(self) -> Spots: ...
 
     @property
+    def intervals(self) -> np.ndarray:
+        """Each mode's usual seconds between fixes."""
+
+    @property
     def settings(self) -> dict[str, Any]: ...
 
     def arrays(self) -> Arrays: ...

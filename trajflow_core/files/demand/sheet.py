@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import TrajFlowError
-from .. import limits
+from ...requests import MAX_TRIPS
 from ..parsing import columns
 from ..parsing.values import labels, matches, numbers, text_of
 from ..sources.delimited import read_delimited
@@ -106,10 +106,8 @@ class Sheet:
 
 def repeated(table: pd.DataFrame, counts: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
     """The rows that have any trips, and how many. A row with a trip id is repeated, as each needs its own."""
-    if not 0 < counts.sum() <= limits.REQUESTS:
-        raise TrajFlowError(
-            f"This asks for {counts.sum():,.0f} trips; it must be from 1 to {limits.REQUESTS:,}."
-        )
+    if not 0 < counts.sum() <= MAX_TRIPS:
+        raise TrajFlowError(f"This asks for {counts.sum():,.0f} trips; it must be from 1 to {MAX_TRIPS:,}.")
     named = table["trip_id"].notna().to_numpy() if "trip_id" in table else False
     rows = np.repeat(np.arange(len(table)), np.where(named, counts, counts > 0).astype(np.int64))
     return table.take(rows).reset_index(drop=True), np.where(named, 1, counts)[rows].astype(np.int64)

@@ -1,6 +1,5 @@
 """Trips as demand for the traffic simulator SUMO, which routes them on its own network."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +24,7 @@ VEHICLE_CLASSES = {
 
 def write_sumo(stream: Stream, path: Path) -> None:
     """In order of departure, as SUMO needs, and in seconds from the first day's local midnight."""
-    trips = Trips.concat([_ends_of(batch) for batch in stream.batches()])
+    trips = Trips.concat([batch.ends for batch in stream.batches()])
     trips = trips.take(np.argsort(trips.time[trips.first], kind="stable"))
     trips.table["trip_id"] = unique(_as_ids(trips.table["trip_id"]))
     trips.table["mode"] = _as_ids(trips.table["mode"])
@@ -56,12 +55,6 @@ def write_sumo(stream: Stream, path: Path) -> None:
         ),
     ]
     write_text(Stream(trips, iter([])), path, "\n".join(head), elements, "</routes>\n")
-
-
-def _ends_of(trips: Trips) -> Trips:
-    ends = np.column_stack([trips.first, trips.last]).ravel()
-    offsets = 2 * np.arange(len(trips) + 1)
-    return replace(trips, offsets=offsets, time=trips.time[ends], lat=trips.lat[ends], lon=trips.lon[ends])
 
 
 def _as_ids(names: pd.Series) -> pd.Series:

@@ -21,7 +21,8 @@ from ..lesson import Lesson
 from .beats import BEAT, BINS, CLUES, move, observe
 
 QUANTILES = np.linspace(0.03, 0.97, 48)  # of the time between fixes; rarer gaps are lost signal
-MAX_FIXES = 30_000_000  # in one batch of trips
+MAX_FIXES = 100_000_000  # in one batch of trips
+TOP_QUANTILE = 0.9999  # of the speeds between fixes
 SAMPLED_FIXES = 500_000
 FIT_STEPS, FIT_BATCH = 200, 4096
 
@@ -30,6 +31,7 @@ FIT_STEPS, FIT_BATCH = 200, 4096
 class Pace:
     logits: np.ndarray  # (modes, CLUES, values of the clue, BINS)
     intervals: np.ndarray  # (modes, QUANTILES) seconds between fixes
+    top_speed: np.ndarray  # (modes,) m/s
 
     @staticmethod
     def learn(lesson: Lesson, weight: np.ndarray, atlas: Atlas, random: np.random.Generator) -> "Pace":
@@ -53,7 +55,9 @@ class Pace:
         intervals = np.stack(
             [np.quantile(gaps[mode == m], QUANTILES, method="nearest") for m in range(modes)]
         )
-        return Pace(logits.astype(np.float16), intervals.round(3).clip(0.01))
+        speeds = np.delete(sample.steps, sample.first) / gaps
+        top_speed = np.array([np.quantile(speeds[mode == m], TOP_QUANTILE) for m in range(modes)])
+        return Pace(logits.astype(np.float16), intervals.round(3).clip(0.01), top_speed.round(1))
 
     def clock(
         self, mode: np.ndarray, duration: np.ndarray, interval: float | None, random: np.random.Generator
@@ -61,11 +65,7 @@ class Pace:
         """Seconds from departure of each fix, at the data's rhythm or a given interval, and offsets."""
         intervals = self.intervals if interval is None else np.full_like(self.intervals, interval)
         expected = duration / intervals.mean(axis=1)[mode]
-        if expected.sum() > MAX_FIXES:
-            raise TrajFlowError(
-                f"These trips would hold {expected.mean():,.0f} fixes each. "
-                "Give a longer --interval, or ask for fewer."
-            )
+        check_fixes(expected.sum())
         return _tick(intervals, mode, duration, (2 * expected).astype(int) + 16, random)
 
     def progress(
@@ -86,8 +86,28 @@ class Pace:
             random.random(beats[-1]),
             np.empty(len(seconds)),
         )
-        in_parallel(move, len(routes), trips, atlas.speeds, odds, chances, beats, seconds, offsets, progress)
+        in_parallel(
+            move,
+            len(routes),
+            trips,
+            atlas.speeds,
+            odds,
+            self.top_speed,
+            chances,
+            beats,
+            seconds,
+            offsets,
+            progress,
+        )
         return progress
+
+
+def check_fixes(fixes: float) -> None:
+    if fixes > MAX_FIXES:
+        raise TrajFlowError(
+            f"One batch of these trips would hold {fixes:,.0f} fixes, past the limit of {MAX_FIXES:,}. "
+            "Give a longer --interval, or ask for fewer."
+        )
 
 
 def _sample(lesson: Lesson, random: np.random.Generator) -> np.ndarray:
