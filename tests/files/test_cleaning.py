@@ -142,6 +142,16 @@ def test_mixed_logs_ask_who_is_who(people, lag):
     assert sizes(read_trips(pd.concat(logs), columns={"user_id": "Fahrer"})) == [20] * people
 
 
+def test_people_on_one_route_at_one_time_are_not_merged():
+    logs = pd.concat([ride(20, lon=139.7 + at / 1e4, Wer=f"V{at}") for at in range(3)])
+    with pytest.raises(TrajFlowError, match=r"40 of 60 .*--column user_id=NAME \(unused columns: Wer\)"):
+        read_trips(logs)
+    assert sizes(read_trips(logs.rename(columns={"Wer": "Respondent"}))) == [20] * 3
+    trips, summary = prepare(logs, columns={"user_id": ""})
+    assert sizes(trips) == [20]
+    assert "--column user_id=NAME (unused columns: Wer)" in summary.remarks[-1]
+
+
 def test_a_bare_id_keeps_logs_apart_but_makes_no_people():
     trips = read_trips(pd.concat([ride(id=1), ride(id=2, lon=139.9)]))
     assert (sizes(trips), "user_id" in trips.table) == ([6, 6], False)

@@ -1,19 +1,24 @@
 import hashlib
 import io
 import json
+import os
+import signal
 import subprocess
 import sys
 import threading
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 from files.journeys import ride, two_rides
 
 from trajflow_core.cli import main
-from trajflow_core.files import read_trips
+from trajflow_core.cli.progress import progress
+from trajflow_core.files import read_trips, write_trips
 from trajflow_core.files.datasets import DATASETS
+from trajflow_core.files.writing import WRITERS
 
 
 @pytest.fixture(autouse=True)
@@ -38,10 +43,88 @@ def test_prepare_explains_an_empty_result(capsys, tmp_path):
     assert not (tmp_path / "trips.csv").exists()
 
 
-def test_prepare_never_overwrites_its_input(capsys):
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("prepare f/log.csv -o f/../f/log.csv", "also an input"),
+        ("generate m --like f/real.parquet -o f/real.parquet", "also an input"),
+        ("generate m --od-matrix f/log.csv -o f/log.csv", "also an input"),
+        ("simulate --zones f/log.csv -o f/log.csv", "also an input"),
+        ("evaluate f f/page.html --html f/page.html", "also an input"),
+        ("generate m -n 1 -o m/model.json", "part of a model"),
+        ("prepare f -o f/log.csv", "nothing in it shows"),
+        ("prepare f -o f/log.csv.gz", "nothing in it shows"),
+        ("prepare f -o f/log.parquet", "nothing in it shows"),
+        ("generate m --like f -o f/real.parquet", "in the input folder"),
+        ("generate m -n 1 -o f/real.parquet", "real trips"),
+        ("simulate -n 1 -o f/real.parquet", "real trips"),
+    ],
+)
+def test_no_command_writes_over_an_original(capsys, command, cause):
+    write_trips(read_trips(ride()), "f/real.parquet")
+    ride().to_parquet("f/log.parquet")
+    Path("m").mkdir()
+    for name in ("f/log.csv", "f/log.csv.gz", "f/page.html", "m/model.json", "m/arrays-0.safetensors"):
+        ride().to_csv(name)
+    output = Path(command.split()[-1])
+    before = output.read_bytes()
+    assert main(command.split()) == 1
+    assert cause in capsys.readouterr().err
+    assert output.read_bytes() == before
+
+
+@pytest.mark.parametrize("ending", ["gpkg", "geojson", "gpx"])
+def test_prepare_replaces_its_own_output_in_an_input_folder(ending):
+    two_rides().to_csv("log.csv")
+    assert [main(["prepare", ".", "-o", f"trips.{ending}"]) for _ in range(2)] == [0, 0]
+    assert len(read_trips(f"trips.{ending}")) == 2
+
+
+def test_simulated_trips_may_be_replaced(capsys):
+    write_trips(replace(read_trips(ride()), notes={"simulated": "true"}), "trips.parquet")
+    assert main(["simulate", "-n", "1", "--region", "central-tokyo", "-o", "trips.parquet"]) == 0
+    assert "Wrote 1 simulated trip to" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGHUP")
+@pytest.mark.parametrize(
+    ("name", "before", "status"),
+    [
+        ("SIGINT", signal.default_int_handler, 130),
+        ("SIGTERM", signal.SIG_DFL, 143),
+        ("SIGHUP", signal.SIG_DFL, 143),
+        ("SIGHUP", signal.SIG_IGN, 0),  # as under nohup
+    ],
+)
+def test_a_signal_stops_a_command_tidily(monkeypatch, request, capsys, name, before, status):
+    def write(trips, path):
+        path.touch()
+        assert signal.getsignal(number) != signal.SIG_DFL  # which would end the tests
+        signal.raise_signal(number)
+
+    number = getattr(signal, name)
+    original = signal.signal(number, before)
+    request.addfinalizer(lambda: signal.signal(number, original))
+    monkeypatch.setitem(WRITERS, "csv", write)
     ride().to_csv("log.csv")
-    assert main(["prepare", "log.csv", "-o", "./log.csv"]) == 1
-    assert "also an input" in capsys.readouterr().err
+    assert main(["prepare", "log.csv", "-o", "out/trips.csv"]) == status
+    assert [path.name for path in Path("out").iterdir()] == ([] if status else ["trips.csv"])
+    assert ("Stopped" in capsys.readouterr().err) == (name != "SIGHUP")
+    assert signal.getsignal(number) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no pseudo-terminals")
+def test_progress_shows_on_a_terminal_of_no_size(monkeypatch):
+    screen, line = os.openpty()
+    with (
+        os.fdopen(screen, "rb", 0) as shown,
+        os.fdopen(line, "w") as terminal,
+        monkeypatch.context() as patch,
+    ):
+        patch.setattr(sys, "stderr", terminal)
+        with progress("Writing", 7):
+            print(file=terminal, flush=True)
+        assert b"0/7" in shown.read(1000)
 
 
 def test_reading_imports_no_torch():

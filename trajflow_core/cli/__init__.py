@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..errors import TrajFlowError
+from .overwriting import check_overwriting
+from .stopping import Terminated, unwinding_on_signals
 
 # Each is a module here, with a docstring for its help, `add_arguments(parser)` and `run(arguments)`.
 COMMANDS = (
@@ -32,15 +34,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         module = import_module(f".{name}", __name__)
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, command=name)
     arguments = parser.parse_args(_with_southern_values(sys.argv[1:] if argv is None else argv))
-    try:
-        arguments.run(arguments)
-    except (TrajFlowError, OSError) as error:
-        print(f"trajflow: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    with unwinding_on_signals():
+        try:
+            check_overwriting(arguments)
+            arguments.run(arguments)
+        except (TrajFlowError, OSError) as error:
+            print(f"trajflow: {error}", file=sys.stderr)
+            return 1
+        except KeyboardInterrupt as stop:
+            print("trajflow: Stopped before finishing.", file=sys.stderr)
+            return 143 if isinstance(stop, Terminated) else 130
     return 0
 
 

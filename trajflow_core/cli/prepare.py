@@ -6,7 +6,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import TrajFlowError
 from .options import (
     add_reading_options,
     add_scheduler_option,
@@ -14,6 +13,7 @@ from .options import (
     reading_options,
     writing_options,
 )
+from .progress import counted, progress
 
 if TYPE_CHECKING:
     from ..files import Summary
@@ -32,16 +32,16 @@ def run(arguments: Namespace) -> None:
 
     output = arguments.output
     check_output(output, **writing_options(arguments))
-    if output.exists() and any(path.exists() and output.samefile(path) for path in arguments.files):
-        raise TrajFlowError(f"{output} is also an input, and writing it would lose the original.")
     try:
-        trips, summary = prepare_batches(
-            arguments.files, exclude=output, scheduler=arguments.scheduler, **reading_options(arguments)
-        )
+        with progress("Reading"):
+            trips, summary = prepare_batches(
+                arguments.files, exclude=output, scheduler=arguments.scheduler, **reading_options(arguments)
+            )
     except NoTripsError as error:
         report(error.summary, arguments.json)
         raise
-    write_trips(trips, output, **writing_options(arguments))
+    with progress("Writing", summary.trips) as bar:
+        write_trips(counted(trips, bar), output, **writing_options(arguments))
     report(summary, arguments.json)
 
 

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from .options import add_writing_options, writing_options
+from .progress import counted, progress
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,5 +23,6 @@ def run(arguments: Namespace) -> None:
 
     check_output(arguments.output, **writing_options(arguments))
     trips = simulate_batches(arguments.n, arguments.seed, arguments.region)
-    write_trips(trips, arguments.output, **writing_options(arguments))
-    print(f"Wrote {arguments.n:,} simulated trips to {arguments.output}.")
+    with progress("Simulating", arguments.n) as bar:
+        write_trips(counted(trips, bar), arguments.output, **writing_options(arguments))
+    print(f"Wrote {arguments.n:,} simulated trip{'s' * (arguments.n != 1)} to {arguments.output}.")

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 from pandas.api.types import union_categoricals
 
 from ..errors import TrajFlowError
 from ..trips import Trips
 from . import batches, limits
-from .metadata import Metadata
+from .metadata import KEY, Metadata
 from .parsing.columns import NoFixesError, is_fix_header, listed
 from .parsing.fixes import fixes_of
 from .parsing.labelling import LABELS
@@ -30,9 +32,10 @@ def _read_text(path: Path, settings: Settings) -> Chunks:
     return read_delimited(path, lambda names: is_fix_header(names, settings.columns), settings.encoding)
 
 
+PARQUET = (".parquet", ".geoparquet", ".pq")
 READERS: dict[str, Callable[[Path, Settings], Chunks | Table]] = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], _read_text),
-    **dict.fromkeys([".parquet", ".geoparquet", ".pq"], lambda path, _: layers.read_parquet(path)),
+    **dict.fromkeys(PARQUET, lambda path, _: layers.read_parquet(path)),
     **dict.fromkeys([".gpkg", ".shp"], lambda path, settings: layers.read_layer(path, settings.layer)),
     **dict.fromkeys(
         [".geojson", ".json", ".mfjson"], lambda path, settings: tracks.read_geojson(path, settings.encoding)
@@ -71,6 +74,20 @@ def gather(
         raise TrajFlowError("No files were given.")
     if frames:
         yield _joined(frames)
+
+
+def metadata_of(path: Path) -> Metadata | None:
+    """What shows a file to be the product's own. Parquet tells at once; other formats are read whole."""
+    suffix = path.suffix.lower()
+    try:
+        with blaming(path):
+            if suffix in PARQUET:
+                stored = pyarrow.parquet.read_metadata(pa.OSFile(str(path))).metadata or {}
+                return Metadata.parse(stored.get(KEY.encode()))
+            content = READERS[suffix](path, Settings())
+            return (content if isinstance(content, Table) else content.first).metadata
+    except TrajFlowError:
+        return None
 
 
 def _pieces(source: Any, settings: Settings, summary: Summary) -> Iterator[Piece]:

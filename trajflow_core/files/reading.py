@@ -79,7 +79,8 @@ def _read(source: Any, settings: Settings, summary: Summary) -> Iterator[Trips]:
         summary.remark(f"Times that state no zone were taken as {rules.zone}; see --source-timezone.")
 
     keys, piles = sequences.regrouped()
-    trips, kept = _cut(piles, sequences.count, rules, summary)
+    knows_people = "user_id" in sequences.columns or "user_id" in settings.columns
+    trips, kept = _cut(piles, sequences.count, knows_people, rules, summary)
     if not source_zone:
         clock.check_hours(trips["departure"].to_numpy()[trips["zoneless"].to_numpy()], zone)
     table, offsets = (
@@ -119,7 +120,9 @@ def _local_zone(sequences: Sequences, metadata: list[Metadata | None], summary: 
     return zone
 
 
-def _cut(piles: Iterator[pa.Table], count: int, rules: Rules, summary: Summary) -> tuple[pd.DataFrame, Spill]:
+def _cut(
+    piles: Iterator[pa.Table], count: int, knows_people: bool, rules: Rules, summary: Summary
+) -> tuple[pd.DataFrame, Spill]:
     """A row for each trip, and their fixes. A trip can be named only once all the others are known."""
     tables: list[pd.DataFrame] = []
     kept, leaping = Spill(), 0
@@ -129,10 +132,17 @@ def _cut(piles: Iterator[pa.Table], count: int, rules: Rules, summary: Summary) 
         if len(cleaned.trips):
             kept.put(len(tables), cleaned.fixes)
             tables.append(cleaned.trips)
-    if leaping > max(0.3 * (count - summary.dropped[SKIPPED]), 5):
+    too_many = max(0.3 * (count - summary.dropped[SKIPPED]), 5)
+    if leaping > too_many:
         raise TrajFlowError(
             "The fixes keep leaping between distant places, as when several people's logs are mixed. "
-            "Name the column that tells them apart with --column user_id=NAME or --column trip_id=NAME."
+            f"{summary.how_to_name_people()} For one that tells trips apart, give --column trip_id=NAME."
+        )
+    if not knows_people and (clashes := summary.dropped["two places at one time"]) > too_many:
+        raise TrajFlowError(
+            f"{clashes:,} of {count:,} fixes are in a second place at one time, as when several people's "
+            f"logs are mixed. {summary.how_to_name_people()} If nobody is mixed and the clock is only "
+            "coarse, give --column user_id= with no name, to keep one fix for each time."
         )
     if not tables:
         raise NoTripsError(summary)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import TrajFlowError
+from .parsing.columns import listed
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Summary:
     modes: dict[str, int] = field(default_factory=dict)
     timezone: str = ""
     departures_by_hour: list[int] = field(default_factory=list)
+    unused_columns: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
     def remark(self, text: str) -> None:
@@ -36,7 +38,14 @@ class Summary:
         self.modes = {str(mode): int(count) for mode, count in table["mode"].value_counts().items()}
         self.departures_by_hour = np.bincount(departure.hour, minlength=24).tolist()
         if "user_id" not in table:
-            self.remark("There are no user ids, so this counts as one person; see --person-per.")
+            self.remark(
+                f"There are no user ids, so this counts as one person. {self.how_to_name_people()} "
+                "If none does, see --person-per."
+            )
+
+    def how_to_name_people(self) -> str:
+        unused = f" (unused columns: {listed(self.unused_columns)})" if self.unused_columns else ""
+        return f"Name the column that tells people apart with --column user_id=NAME{unused}."
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"dropped": dict(+self.dropped), "skipped": dict(+self.skipped)}

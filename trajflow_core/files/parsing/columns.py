@@ -24,8 +24,10 @@ FIX_ROLES = {
     "end": "finishedat endtime end endt endedat 到着日時 終了日時",
     "trip_id": "triplegid tripid trajectoryid trajid segmentid trackid tid trip tripno orderid "
     "トリップid トリップ番号",
-    "user_id": "userid uid user personid person participantid individuallocalidentifier driverid taxiid "
-    "cabid vehicleid deviceid device tracker mmsi ユーザーid ユーザid 利用者id 個人id 端末id 車両id",
+    "user_id": "userid uid user personid person participantid participant respondentid respondent respid "
+    "subjectid subject volunteerid volunteer individuallocalidentifier driverid taxiid "
+    "cabid vehicleid deviceid device tracker mmsi ユーザーid ユーザid 利用者id 個人id "
+    "回答者id 被験者id 端末id 車両id",
     "mode": "mode transmode2 transportmode transportationmode travelmode transmode 移動手段 交通手段",
     "state": "transmode1",
     "id": "id",

@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..settings import Settings
 from ..summary import Summary
+from .columns import listed
 from .labelling import Labeller
 from .locating import Locator, vertex_reader
 from .roles import roles_of
@@ -61,6 +62,10 @@ def fixes_of(tables: Chunks, settings: Settings, summary: Summary) -> Iterator[p
 
     locator.check()
     timer.check()
+    taken = {name for role, name in roles.items() if role != "id"} | {*summary.unused_columns}
+    summary.unused_columns += [str(name) for name in first.rows.columns if str(name) not in taken]
     if first.vertices is None:
         used = [f"{role}={name}" for role, name in roles.items() if role != "id"]
         summary.remark(f"Columns: {', '.join(used)}.")
+        if others := [name for name in first.rows.columns if name not in roles.values()]:
+            summary.remark(f"Other columns: {listed(others)}.")

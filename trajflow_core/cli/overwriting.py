@@ -1,0 +1,44 @@
+"""What no command may write over."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ..errors import TrajFlowError
+
+INPUTS = ("model", "like", "requests", "od_matrix", "zones", "real", "generated", "train", "holdout", "test")
+
+
+def check_overwriting(arguments: Namespace) -> None:
+    given = vars(arguments)
+    named = {name: Path(given[name]).expanduser() for name in INPUTS if given.get(name)}
+    files = [path.expanduser() for path in given.get("files", [])]
+    output = given.get("output") or given.get("html")
+    if not output or not output.exists():
+        return
+    if _is_among(output, [*files, *named.values()]):
+        raise TrajFlowError(f"{output} is also an input, and writing it would lose the original.")
+    if given.get("html") or output.is_dir():  # neither is ever read as trips
+        return
+    if (arrays := [*output.parent.glob("arrays-*.safetensors")]) and _is_among(
+        output, [*arrays, output.with_name("model.json")]
+    ):
+        raise TrajFlowError(f"{output} is part of a model, which writing it would destroy.")
+
+    from ..files.gathering import PARQUET, metadata_of
+
+    for folder in [*files, *(path for name, path in named.items() if name != "model")]:
+        # Only `prepare` passes over its earlier output.
+        if _is_among(output, [*folder.rglob("*")]) and not (folder in files and metadata_of(output)):
+            unmarked = ", and nothing in it shows that TrajFlow wrote it" * (folder in files)
+            raise TrajFlowError(
+                f"{output} is in the input folder {folder}{unmarked}. "
+                "Writing it could lose an original: name an output outside that folder."
+            )
+    if given["command"] in ("simulate", "generate") and output.suffix.lower() in PARQUET:
+        metadata = metadata_of(output)
+        if metadata and not metadata.notes.keys() & {"simulated", "generated"}:
+            raise TrajFlowError(f"{output} holds real trips. Name another file, or delete that one first.")
+
+
+def _is_among(output: Path, paths: list[Path]) -> bool:
+    return any(path.exists() and output.samefile(path) for path in paths)
