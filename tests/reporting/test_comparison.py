@@ -123,6 +123,8 @@ def test_the_command_writes_a_report_and_overwrites_no_data(tmp_path, capsys):
     report, command = tmp_path / "report.html", ["evaluate", str(trips), str(trips), "--html"]
     assert main([*command, str(report), "--min-people", "5"]) == 0
     assert "fewer than 5 people" in report.read_text()
+    assert "--train" in capsys.readouterr().out
+    assert "--train" not in report.read_text()
     assert main([*command, str(report), "--include-real-trips"]) == 0
     assert "Not for sharing" in report.read_text()
     assert main([*command, str(report), "--min-people", "0"]) == main([*command, str(trips)]) == 1

@@ -42,7 +42,7 @@ def comparison_page(
     parts = [
         paragraph(f"{len(generated):,} trips ({name}) beside {len(real):,} real ones."),
         _privacy(min_people, real_trips),
-        *map(warning, report.notes),
+        *(warning(note) for note in report.notes if "--" not in note),  # options are for whoever ran it
         section("Scores", paragraph("Lower is better throughout."), table(scores), "<br>", table(glossary)),
         section("Where the trips go", _densities(real, generated, None if real_trips else min_people)),
         section("How far, how long and when", picture(f"Shares of each mode's trips{given}", bins)),

@@ -12,7 +12,7 @@ FIGURES = {
     "Density 1 km": "The same, district by district.",
     "Length": "Are trips of each mode as long as the real ones? 0.1 is about 10% off.",
     "Duration": "Do they take as long? 0.1 is about 10% off.",
-    "Fréchet km": "How far the typical trip strays, at its worst, from the real one with the same ends.",
+    "Fréchet km": "How far the typical trip strays, at its worst, from the real one with its ends, if any.",
     "DTW km": "The gaps between those two trips, added up over 120 or more points along the way.",
     "Nearest DTW km": "The same to whichever real trip is closest, as in the paper. Straight lines do well.",
 }
