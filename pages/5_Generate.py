@@ -4,7 +4,7 @@ from trajflow_core.ui.choices import describe_model
 from trajflow_core.ui.generate import crowds, journeys
 from trajflow_core.ui.generate.downloads import offer_download
 from trajflow_core.ui.generate.sampling import ask_sampling
-from trajflow_core.ui.generate.showing import SIGHTS, Order, layers_of, summarise
+from trajflow_core.ui.generate.showing import SIGHTS, Order, layers_of, summarise, warn_of_invention
 from trajflow_core.ui.map import draw_map
 from trajflow_core.ui.page import ask_view, messages, page
 
@@ -31,6 +31,7 @@ with page("Generate", uses=["model"]) as choices:
                     total = crowds.ask_total(in_matrix)
         order = Order(chosen, requests, sampling)
         layers = layers_of(order, sight, total)
+        warn_of_invention(order)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             summarise(order.trips)
             offer_download(order, total)

@@ -129,7 +129,7 @@ def test_kept_and_typed_journeys_are_what_is_played_and_downloaded(page, generat
 
 
 def test_only_the_switch_asks_for_street_tiles(page):
-    page.goto("/Data?region=Central+Tokyo")
+    page.goto("/Data?data=Japan+sample+(simulated)&region=Central+Tokyo")
     wait_for_legend(page, "CAR")
     Image.new("RGB", (256, 256), "white").save(tile := io.BytesIO(), "png")
     served = {"body": tile.getvalue(), "headers": {"Access-Control-Allow-Origin": "*"}}

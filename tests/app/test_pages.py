@@ -1,5 +1,7 @@
 """Every page and view, opened directly and without a browser."""
 
+from datetime import date
+
 import pytest
 from streamlit.testing.v1 import AppTest
 from town import town
@@ -39,6 +41,26 @@ def test_a_research_model_is_labelled_and_takes_requests_only():
     assert any("Not for sharing" in text.value for text in app.markdown)
     app.button_group[0].set_value("Population").run()
     assert "takes requests only" in app.error[0].value
+
+
+def test_the_first_comparison_uses_every_trip_and_others_say_what_they_leave_out():
+    def account(**choices):
+        return opened("Compare", **choices).main.caption[-1].value
+
+    assert "These 2,000 real trips" in account()
+    assert "Left out" not in account()
+    assert "Left out: 1,899 outside the model's region" in account(data="Japan sample (simulated)")
+
+
+def test_generated_trips_fall_on_the_date_and_invented_routes_are_called_so(monkeypatch):
+    shown = []
+    monkeypatch.setattr("trajflow_core.ui.generate.showing.summarise", shown.append)
+    app = opened("Generate")
+    app.date_input("Date").set_value(date(2025, 5, 4)).run()
+    assert set(shown[-1].departure.date) == {date(2025, 5, 4)}
+    assert not app.warning
+    app.text_input("Destination").set_value("Yokohama").run()
+    assert "mostly invented" in app.warning[0].value
 
 
 def test_data_that_no_model_knows_leads_to_training():

@@ -80,15 +80,19 @@ def test_models_are_judged_only_on_trips_that_none_of_them_learned():
     card = trained(inside, steps=20, region=triangle.box).card
     held = set(inside.table["trip_id"][held_out(inside, 0)])
 
-    real, train = splits.unseen(trips, [card], everywhere)
+    real, train, left_out = splits.unseen(trips, [card], everywhere)
+    assert left_out == {
+        "used in training": len(inside) - len(held),
+        "outside the model's region": len(trips) - len(inside),
+    }
     assert set(real.table["trip_id"]) == held
     assert set(train.table["trip_id"]) == set(inside.table["trip_id"]) - held
 
-    real, _ = splits.unseen(trips, [card, trained(trips, steps=20).card], everywhere)
+    real, *_ = splits.unseen(trips, [card, trained(trips, steps=20).card], everywhere)
     assert set(real.table["trip_id"]) == held & set(trips.table["trip_id"][held_out(trips, 0)])
 
-    real, train = splits.unseen(town(50, seed=1), [card], everywhere)
-    assert (len(real), train) == (50, None)
+    real, train, left_out = splits.unseen(town(50, seed=1), [card], everywhere)
+    assert (len(real), train, left_out) == (50, None, {})
     with pytest.raises(TrajFlowError, match="another part of the world"):
         splits.unseen(trips, [load_model("japan").card], everywhere)
 

@@ -27,6 +27,7 @@ class Keyed:
 class Data(Keyed):
     trips: Trips
     summary: Summary  # of the whole set, before any region
+    left_out: str = ""  # how many of the whole set cannot judge a model, and why
 
 
 @dataclass(frozen=True)

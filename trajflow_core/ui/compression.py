@@ -32,7 +32,7 @@ def show_trip(data: Data) -> None:
     examples = _examples(data)
     left, right = st.columns([2, 5])
     with left:
-        number = st.number_input("Trip", 1, len(examples), len(examples) // 10 + 1, help="Longest first.")
+        number = st.number_input("Trip, by rank of length", 1, len(examples), len(examples) // 10 + 1)
         k = st.slider(min_value=2, max_value=60, value=10, **field("Points kept, K"))
         hint = "\n".join(f"- `{name}`: {text}" for name, (_, text) in METHODS.items())
         methods = st.pills(
@@ -48,7 +48,8 @@ def show_trip(data: Data) -> None:
         st.dataframe(errors.rename(columns=ERRORS).round(3))
     with right:
         name, mode = trip.table.loc[0, ["trip_id", "mode"]]
-        st.caption(plain(f"Trip {name}: {mode}, {trip.length[0] / 1000:,.1f} km, {len(trip.time):,} fixes"))
+        size = f"{trip.length[0] / 1000:,.1f} km, {len(trip.time):,} fixes"
+        st.caption(plain(f"Rank {number:,} of {len(examples):,}: {mode}, {size}, with the id {name}"))
         st.plotly_chart(_overlay(trip, k, methods), config={"displaylogo": False})
 
 

@@ -10,7 +10,7 @@ from .map import draw_map
 from .page import NotYet, link
 from .pairs import answers_to, describe_pairs, real_trips
 
-TRIPS_SHOWN = 1000
+TRIPS_SHOWN = 500
 NEXT = {
     "Generate": "Draw a journey, or generate a whole population.",
     "Data": "Bring your own GPS logs, and choose a region.",
@@ -31,7 +31,7 @@ def show_beside(choices: Choices) -> None:
     sets = {"Real": real.trips, "Generated": answers_to(real, chosen) if ready else None}
     modes = real.trips.table["mode"].unique().tolist()
     panels = {
-        title: [trips_layer(trips.take(slice(TRIPS_SHOWN)), modes=modes)] if trips else []
+        title: [trips_layer(trips, modes=modes, most=TRIPS_SHOWN)] if trips else []
         for title, trips in sets.items()
     }
     draw_map("home", panels, real.key, chosen, spare=370)

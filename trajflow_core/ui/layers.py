@@ -23,12 +23,13 @@ def trips_layer(
     colour: str = NEUTRAL,
     modes: Sequence[str] = (),
     timed: bool = False,
+    most: int = MAX_PATHS,
 ) -> Layer:
     """Trips in one colour under a `label`, or else in their modes' colours, as those are among `modes`.
 
-    `timed` adds a player. Past MAX_PATHS a sample is drawn, and past MAX_POINTS only some of the fixes.
+    `timed` adds a player. Past `most` trips a sample is drawn, and past MAX_POINTS only some of the fixes.
     """
-    rows = np.sort(np.random.default_rng(0).permutation(len(trips))[:MAX_PATHS])
+    rows = np.sort(np.random.default_rng(0).permutation(len(trips))[:most])
     fixes, offsets = _thinned(*items_of(trips.offsets, rows))
     group, names = pd.factorize(trips.table["mode"] if label is None else pd.Series(label, trips.table.index))
     colours = mode_colours([*modes, *names]) if label is None else {label: colour}
@@ -41,7 +42,7 @@ def trips_layer(
         "offsets": offsets,
         "group": group[rows],
         "palette": [colours[name] for name in names],
-        "legend": sorted(legend) + [[f"{MAX_PATHS:,} of them are drawn", None]] * (len(trips) > MAX_PATHS),
+        "legend": sorted(legend) + [[f"{most:,} of them are drawn", None]] * (len(trips) > most),
     }
     if timed:
         clock = trips.departure

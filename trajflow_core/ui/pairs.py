@@ -20,9 +20,11 @@ def real_trips(choices: Choices, models: Sequence[Chosen]) -> tuple[Data, Trips 
 def _unseen(
     whole: Data, region: str, box: str | None, models: tuple[Chosen, ...]
 ) -> tuple[Data, Trips | None]:
-    real, train = splits.unseen(whole.trips, [chosen.model.card for chosen in models], regions.read(region))
+    cards = [chosen.model.card for chosen in models]
+    real, train, reasons = splits.unseen(whole.trips, cards, regions.read(region))
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
     key = f"{whole.key} in {region} {box} unseen by {[chosen.key for chosen in models]}"
-    return replace(whole, key=key, trips=real), train
+    return replace(whole, key=key, trips=real, left_out=left_out), train
 
 
 @cached("Generating a trip for each real one…")
@@ -35,7 +37,8 @@ def describe_pairs(real: Data, train: Trips | None) -> None:
         "simulated" in real.trips.notes
     )
     origin = "were held out of training" if train else "are not the data that the model learned from"
+    left_out = f"**Left out: {real.left_out}.** " if real.left_out else ""
     st.caption(
-        f"{simulated}These {len(real.trips):,} real trips {origin}. "
+        f"{simulated}These {len(real.trips):,} real trips {origin}. {left_out}"
         "The model is told only each one's ends, mode and departure, and draws the rest."
     )

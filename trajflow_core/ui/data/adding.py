@@ -7,10 +7,11 @@ from uuid import uuid4
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from ...errors import TrajFlowError
 from ...files import prepare
 from ...files.settings import Settings
 from ..choices import Data, cached, choose
-from ..page import NotYet, messages
+from ..page import NotYet, messages, plain
 from ..uploads import on_disk
 from ..workspace import datasets, home, regions, suggested_name, typed_path
 from .overview import show_account, show_overview
@@ -38,7 +39,8 @@ def add_data() -> None:
     left, right = st.columns(2)
     uploads = left.file_uploader("Upload GPS logs or trips", accept_multiple_files=True)
     typed = right.text_input("Or name a file or folder on this computer", help="Better for large data.")
-    with st.expander("Correct the columns, the time zone, or how logs are cut into trips"):
+    notice, opened = st.empty(), st.session_state.get("needs correcting", False)
+    with st.expander("Correct the columns, the time zone, or how logs are cut into trips", opened):
         options = _ask_options()
     if not uploads and not typed.strip():
         raise NotYet(
@@ -46,7 +48,14 @@ def add_data() -> None:
             "a zip archive of them. Nothing leaves this computer."
         )
     path = typed_path(typed) if typed.strip() else None
-    data = _read(uploads, path, path and path.exists() and path.stat().st_mtime_ns, options)
+    try:
+        data = _read(uploads, path, path and path.exists() and path.stat().st_mtime_ns, options)
+    except TrajFlowError as error:
+        if " --" in str(error) and not opened:  # it names an option
+            st.session_state["needs correcting"] = True
+            st.rerun()
+        notice.error(plain(str(error)))  # above the panel, which can fill the window
+        return
     _offer_to_keep(data)
     show_account(data.summary)
     show_overview(data, regions.Region(None))

@@ -11,6 +11,8 @@ from ..layers import Layer, outline_layer, trips_layer
 from ..map import draw_map
 from ..workspace.regions import Region
 
+TRIPS_DRAWN = 2000  # enough for a glance, and a browser with no graphics card stalls on many more
+
 
 def show_overview(data: Data, region: Region) -> None:
     counts, people = _counts(data)
@@ -29,7 +31,7 @@ def show_overview(data: Data, region: Region) -> None:
 
 @cached()
 def layer_of(data: Data) -> Layer:
-    return trips_layer(data.trips, modes=list(data.summary.modes))
+    return trips_layer(data.trips, modes=list(data.summary.modes), most=TRIPS_DRAWN)
 
 
 @cached()

@@ -40,8 +40,9 @@ def scenario(matrix: UploadedFile | None, zones: UploadedFile | None, count: int
     """At most `count` of the matrix's trips, and how many it has."""
     if matrix is None:
         raise NotYet(
-            "In the sidebar, upload an OD matrix and the polygons of its zones. The matrix is a CSV file "
-            "with the columns origin_zone, destination_zone and count, and optionally mode and period."
+            "In the sidebar, upload an OD matrix: a CSV file with the columns origin_zone, destination_zone "
+            "and count, and optionally mode, from_hour and to_hour. Upload the polygons of its zones too, "
+            "unless they are JIS mesh codes."
         )
     with on_disk(matrix, zones) as paths:
         every = read_od_matrix(*paths)

@@ -1,5 +1,6 @@
 """How to generate, whatever is asked for."""
 
+from datetime import date
 from typing import NamedTuple
 
 import streamlit as st
@@ -15,9 +16,12 @@ class Sampling(NamedTuple):
     seed: int
     steps: int
     guidance: float | None
+    dates: tuple[date] | None
 
 
 def ask_sampling() -> Sampling:
+    hint = "Weekdays and weekends differ. If it is empty, trips fall on a week from the middle of the data."
+    day = st.date_input(value=None, min_value="1970-01-01", help=hint, **field("Date"))
     with st.expander("Seed, steps and guidance"):
         seed = st.number_input(
             min_value=0, max_value=MAX_SEED, help="The same seed gives the same trips.", **field("Seed")
@@ -34,4 +38,4 @@ def ask_sampling() -> Sampling:
             help="More gives more typical routes, and less variety. 1 is none.",
             **field("Guidance"),
         )
-    return Sampling(seed, steps, guidance)
+    return Sampling(seed, steps, guidance, (day,) if day else None)

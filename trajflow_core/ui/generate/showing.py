@@ -76,6 +76,14 @@ def layers_of(order: Order, sight: str, total: int) -> list[Layer]:
     return [outline_layer(zones, "Zones"), layer] if zones else [layer]
 
 
+def warn_of_invention(order: Order) -> None:
+    if not order.chosen.model.card.research and order.trips.table["on_atlas"].mean() < 0.5:
+        st.warning(
+            "These routes are mostly invented: over half of their way is off the streets and lines that the "
+            "model knows, drawn in grey. Keep their ends on the grey, or choose a model of that area."
+        )
+
+
 def summarise(trips: Trips) -> None:
     st.metric("Median length", f"{np.median(trips.length) / 1000:,.1f} km")
     st.metric("Median duration", f"{np.median(trips.duration) / 60:,.0f} min")

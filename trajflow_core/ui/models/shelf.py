@@ -12,7 +12,7 @@ from ...model.store import read_card
 from ...reporting.scores import FIGURES
 from ..choices import Choices, choose, describe_model
 from ..page import NotYet, messages, plain
-from ..workspace import models, regions, scores, suggested_name, typed_path
+from ..workspace import models, regions, runs, scores, suggested_name, typed_path
 from .training import loss_chart
 
 
@@ -44,6 +44,9 @@ def _privacy(card: Card) -> str:
 
 def show_chosen(choices: Choices) -> None:
     chosen = choices.model
+    ready = [run.name for run in runs.every() if run.state == "finished"]
+    if ready and chosen.name not in ready:  # its details and download would pass for the new model's
+        raise NotYet("Press “Use this model” above to see its details and download it.")
     card, (left, right) = chosen.model.card, st.columns(2)
     with left, messages():
         st.markdown(f"**{plain(chosen.name)}**")

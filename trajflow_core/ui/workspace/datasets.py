@@ -9,16 +9,19 @@ from ...files import Summary, prepare, write_trips
 from ...trips import Trips
 from . import adding, home, names_in
 
-SAMPLE = "Sample (simulated)"
+SAMPLES = {  # the first lies where the first model does, since the app opens on both
+    "Tokyo sample (simulated)": "simulated_central_tokyo.parquet",
+    "Japan sample (simulated)": "simulated_japan.parquet",
+}
 
 
 def names() -> list[str]:
-    return [SAMPLE, *names_in("data")]
+    return [*SAMPLES, *names_in("data")]
 
 
 def file_of(name: str) -> Path:
-    if name == SAMPLE:
-        return bundled("data_samples/simulated_japan.parquet")
+    if name in SAMPLES:
+        return bundled("data_samples") / SAMPLES[name]
     return home() / "data" / name / "trips.parquet"
 
 
@@ -31,7 +34,7 @@ def add(name: str, trips: Trips, summary: Summary) -> None:
 def read(name: str) -> tuple[Trips, Summary]:
     """The trips, and the account of the files that they first came from."""
     trips, summary = prepare(file_of(name))
-    if name != SAMPLE:
+    if name not in SAMPLES:
         first = json.loads(file_of(name).with_name("summary.json").read_bytes())
         summary = Summary(**first | {key: Counter(first[key]) for key in ("dropped", "skipped")})
     return trips, summary

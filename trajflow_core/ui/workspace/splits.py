@@ -1,5 +1,6 @@
 """Which of some trips a model learned from, and so which of them can judge it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -24,21 +25,30 @@ def split_of(trips: Trips, card: Card) -> tuple[Trips, Trips] | None:
     return None
 
 
-def unseen(trips: Trips, cards: Sequence[Card], region: regions.Region) -> tuple[Trips, Trips | None]:
-    """Up to MOST of the region's trips that none of the models learned from, and others that they did."""
+def unseen(
+    trips: Trips, cards: Sequence[Card], region: regions.Region
+) -> tuple[Trips, Trips | None, Counter[str]]:
+    """Up to MOST of the region's trips that none of the models learned from, and others that they did.
+
+    Last come the numbers of trips that were left out, by reason.
+    """
     real, learned = region.select(trips), []
+    left_out = Counter({"outside the chosen region": len(trips) - len(real)})
     for card in cards:
         if split := split_of(trips, card):
             learned.append(split[0])
-            real = real.take(_among(real, split[1]))
-        else:
-            real = _where_it_knows(real, card)
+            left_out["used in training"] += int(_among(real, split[0]).sum())
+            real = real.take(~_among(real, split[0]))
+        known = real.take(_among(real, split[1])) if split else _where_it_knows(real, card)
+        left_out["outside the model's region"] += len(real) - len(known)
+        real = known
     if not len(real):
         raise TrajFlowError(
             "Every trip here was used in training, so none is left to compare with. Models trained with "
             "different seeds or regions hold out different trips, and very small data holds out none."
         )
-    return sample(real, MOST), region.select(learned[0]) if learned else None
+    left_out[f"past the limit of {MOST:,}"] = len(real) - MOST
+    return sample(real, MOST), region.select(learned[0]) if learned else None, +left_out
 
 
 def _among(trips: Trips, others: Trips) -> np.ndarray:
