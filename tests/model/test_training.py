@@ -126,8 +126,9 @@ def test_a_model_and_trips_stored_in_format_1_open_whole():
     stored = Path(__file__).parent / "format-1"  # of town(150, people=12)
     model = load_model(stored / "model")
     arrays = safetensors.numpy.load_file(next((stored / "model").glob("*.safetensors")))
-    assert arrays.keys() == model.recipe.arrays().keys()
-    assert all(np.array_equal(array, arrays[name]) for name, array in model.recipe.arrays().items())
+    opened = model.recipe.arrays()
+    assert opened.pop("pace.top_speed").tolist() == [np.inf] * 2 and opened.keys() == arrays.keys()
+    assert all(np.array_equal(opened[name], arrays[name]) for name in arrays)
     assert model.generate(200).table["on_atlas"].mean() > 0.5
     original = town(150, people=12)
     assert fingerprint(original) == model.card.data

@@ -8,6 +8,11 @@ from typing import Any
 
 from .options import add_reading_options, reading_options
 
+NOT_AUDITED = (
+    "Too few people to set some aside, so this model is not audited. `trajflow audit` needs trips of people "
+    "whom it has not seen: docs/privacy.md shows how to keep some back before training."
+)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -84,11 +89,11 @@ def run(arguments: Namespace) -> None:
     print(
         f"Saved {arguments.output}: learned in {card.minutes:.1f} minutes from {card.trips:,} "
         f"{'simulated ' * card.simulated}trips by {card.people:,} people "
-        f"({', '.join(card.modes)}; {card.timezone}).",
+        f"({', '.join(card.modes)}; {card.timezone}). Ids that share fixes count as one person.",
         *[FOR_RESEARCH] * card.research,
         file=sys.stderr,
     )
     if card.audit:
         print(f"\n{Audit.from_figures(card.audit)}", file=sys.stderr)
     elif not card.research:
-        print("Too few people to set some aside: run `trajflow audit` before you share it.", file=sys.stderr)
+        print(NOT_AUDITED, file=sys.stderr)

@@ -17,7 +17,7 @@ from ..atomic import replacing
 from ..errors import TrajFlowError
 from .card import Card
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "model.json"
 ARRAYS = "arrays-{}.safetensors"
 Arrays = dict[str, np.ndarray]
@@ -73,7 +73,10 @@ def read(folder: Path) -> tuple[Card, Arrays]:
     path = folder / ARRAYS.format(digest[:12])
     if not path.is_file() or hashlib.sha256(content := path.read_bytes()).hexdigest() != digest:
         raise damaged(folder, f"{path.name} is missing or has changed")
-    return card, safetensors.numpy.load(content)
+    arrays = safetensors.numpy.load(content)
+    if not card.research:  # format 1 knew no top speeds
+        arrays.setdefault("pace.top_speed", np.full(len(card.modes), np.inf))
+    return card, arrays
 
 
 def damaged(folder: Path, cause: str) -> TrajFlowError:

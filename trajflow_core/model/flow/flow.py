@@ -146,6 +146,9 @@ class Flow(nn.Module):
         gap = journeys.gap
         length = gap + np.maximum(np.exp(totals[:, 0] - 2) - STRAIGHT, 0) * (gap + SHORT)
         mean, deviation = self.speed_scale.cpu().numpy()[journeys.mode].T
+        # No detour that a given duration leaves no time for, at the greatest mean speed seen.
+        fastest = np.exp(self.limits.cpu().numpy()[journeys.mode, 1, 1] * deviation + mean)
+        length = np.maximum(np.fmin(length, fastest * journeys.duration), gap)
         frame = Frame(journeys.origin, journeys.destination, length)
         states = [frame.keypoints_of(shape.reshape(len(gap), -1, 2)) for shape in shapes.swapaxes(0, 1)]
         return Curves(

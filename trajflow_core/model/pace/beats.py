@@ -118,6 +118,25 @@ def _draw(odds: np.ndarray, clues: np.ndarray, chance: float, product: np.ndarra
     return ((b + min(chance / product[b], 1.0)) / BINS_PER_ROOT) ** 2 + 1e-9
 
 
+@inner
+def _hold_below(speeds: np.ndarray, most: float) -> None:
+    """Cut speeds to `most` times their mean, which the others keep by going faster. At 1 all are even."""
+    total = speeds.sum()
+    most, scale = max(most, 1.0) * total / len(speeds), 1.0
+    for _ in range(len(speeds)):
+        cut, free = 0.0, 0.0
+        for speed in speeds:
+            if speed * scale >= most:
+                cut += most
+            else:
+                free += speed
+        if cut + free * scale > 0.999 * total:
+            break
+        scale = (total - cut) / free
+    for i in range(len(speeds)):
+        speeds[i] = min(speeds[i] * scale, most)
+
+
 @kernel
 def move(
     start: int,
@@ -125,6 +144,7 @@ def move(
     trips: Routes,
     atlas: Speeds,
     odds: np.ndarray,
+    top_speed: np.ndarray,
     chances: np.ndarray,
     firsts: np.ndarray,
     seconds: np.ndarray,
@@ -142,7 +162,10 @@ def move(
             usual = _usual_speed(path, along, state[COVERED] + 0.5 / beats, modes[trip], atlas)
             _clues(clues, state, beats, speed, hours[trip], usual)
             _advance(state, _draw(odds[modes[trip]], clues, chances[firsts[trip] + i], product), 1 / beats)
-            covered[i + 1] = state[COVERED]
+            covered[i + 1] = state[PREVIOUS]
+        _hold_below(covered[1:], top_speed[modes[trip]] / speed)
+        for i in range(beats):
+            covered[i + 1] += covered[i]
         for fix in range(offsets[trip], offsets[trip + 1]):
             at = seconds[fix] / duration * beats
             i = min(int(at), beats - 1)
