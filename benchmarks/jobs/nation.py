@@ -1,4 +1,4 @@
-"""From simulated Japanese logs to scores, by command."""
+"""From simulated Japanese trips to scores, by command."""
 
 from collections.abc import Iterator
 from itertools import pairwise
