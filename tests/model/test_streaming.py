@@ -83,9 +83,8 @@ def test_examples_are_drawn_by_weight_across_piles(monkeypatch):
     monkeypatch.setattr(examples, "PILE", 500)
     numbers = np.arange(3000)
     weight, held = 1.0 + 2 * (numbers % 2), numbers < 100
-    batches = [
-        (rows, [torch.tensor(rows)]) for rows in np.split(numbers, [50, 1000, 2000])
-    ]  # the first is all held out
+    parts = np.split(numbers, [50, 1000, 2000])  # the first is all held out
+    batches = [(rows, [torch.tensor(rows)]) for rows in parts]
     piled = examples.Examples(batches, weight, held, 0)
     drawn = torch.cat([batch[0] for batch in islice(piled.draws(50, np.random.default_rng(0)), 1500)])
     assert drawn.min() == 100 and len(drawn.unique()) > 2890
