@@ -13,7 +13,7 @@ from trajflow_core import Trips, audit, read_trips
 from trajflow_core.auditing import FAIL, PASS, TOO_FEW, nearness
 from trajflow_core.auditing.nearness import Library, Routes, gaps
 from trajflow_core.auditing.places import rare_ends
-from trajflow_core.auditing.targets import Group
+from trajflow_core.auditing.targets import Group, Sample
 from trajflow_core.files import stock
 from trajflow_core.ragged import offsets_of, row_of
 
@@ -119,10 +119,11 @@ def test_ends_count_as_rare_by_people_not_by_visits():
 
     def to(*ends):
         trips = assemble([drive([0, end], MONDAY, 9, random) for end in ends], "CAR", "anyone")
-        return Group(trips, np.arange(len(ends)))
+        return Sample(trips, np.arange(len(ends)))
 
     lonely, shared, unused = 1000, 1000j, -1000
-    members = to(*[lonely] * 200, shared, shared, shared)._replace(person=np.r_[[0] * 199, 1, 0, 1, 2])
+    learned = stock.Stock.of(to(*[lonely] * 200, shared, shared, shared).trips)
+    members = Group(learned, np.r_[[0] * 199, 1, 0, 1, 2])
     outsiders = to(*[unused] * 20)
     found = rare_ends(to(*[lonely, shared, unused, unused] * 50).trips, members, outsiders, 3)
     assert (found.value, found.reference, found.verdict) == (1 / 8, 0, FAIL)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..evaluation.references import sample
-from ..files.stock import Stock
 from ..model import Model
 from ..requests import Requests
 from ..trips import Trips
@@ -64,7 +63,7 @@ def run_checks(subject: Model | Trips, members: Group, outsiders: Group, effort:
 
 def population_of(model: Model, members: Group, effort: Effort) -> Trips:
     if model.card.research:
-        return model.generate(Requests.like(sample(Stock.of(members.trips).ends, effort.population)))
+        return model.generate(Requests.like(sample(members.trips.ends, effort.population)))
     return model.generate(effort.population)
 
 
@@ -79,7 +78,7 @@ def _variety(answers: Answers, targets: Targets) -> Finding:
 
 
 def _caveats(subject: Model | Trips, members: Group) -> Iterator[str]:
-    if Stock.of(members.trips).ends.notes.get("simulated"):
+    if members.trips.ends.notes.get("simulated"):
         yield "The training trips are simulated: these figures say nothing of real people."
     if isinstance(subject, Trips):
         yield "Only generated trips were audited. Whoever holds the model's folder has stronger attacks."

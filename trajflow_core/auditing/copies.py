@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engines import mapped
-from ..files.stock import Stock
 from ..trips import Trips
 from .estimates import Contest
 from .findings import Finding
@@ -28,8 +27,7 @@ class Pairs(NamedTuple):
 
 def copies(generated: Trips, members: Group, outsiders: Sample) -> tuple[Finding, Pairs]:
     """A trip singles out a real one if it is much nearer to it than to any other person's."""
-    stock = Stock.of(members.trips)
-    near = _nearest(Routes.of(Trips.concat([generated, outsiders.trips])), stock, members.person)
+    near = _nearest(Routes.of(Trips.concat([generated, outsiders.trips])), members)
     owners, trip = members.person[near.rows], np.arange(len(near.rows))
     made = trip < len(generated)
 
@@ -45,12 +43,13 @@ def copies(generated: Trips, members: Group, outsiders: Sample) -> tuple[Finding
     top = np.argsort(-risk[made])[:RISKIEST]
     return (
         Finding.judged(share, BY_CHANCE, MOST, len(np.unique(outsiders.person))),
-        Pairs(generated.take(top), stock.take(row[top].astype(int)).load(), own[top], others[top]),
+        Pairs(generated.take(top), members.trips.take(row[top].astype(int)).load(), own[top], others[top]),
     )
 
 
-def _nearest(routes: Routes, stock: Stock, person: np.ndarray) -> Gaps:
-    """From each batch of the stock, the few candidates that can decide whom a route singles out."""
+def _nearest(routes: Routes, members: Group) -> Gaps:
+    """From each batch of the members' trips, the few candidates that can decide whom a route singles out."""
+    stock, person = members
 
     def decisive(routes: Routes, batch: tuple[np.ndarray, Trips]) -> list[np.ndarray]:
         near = Library(Routes.of(batch[1])).near(routes)

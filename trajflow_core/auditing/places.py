@@ -4,7 +4,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..evaluation.references import ends_of
-from ..files.stock import Stock
 from ..model.privacy import groups_of
 from ..trips import Trips
 from .estimates import mean_of
@@ -19,7 +18,7 @@ MARGIN = 0.02  # over the most that other people's share may be
 
 def rare_ends(generated: Trips, members: Group, outsiders: Sample, min_people: int) -> Finding:
     """Other people's trips end at such places now and then; generated ones should no more often."""
-    ends, person = ends_of(Stock.of(members.trips).ends).reshape(-1, 3), np.repeat(members.person, 2)
+    ends, person = ends_of(members.trips.ends).reshape(-1, 3), np.repeat(members.person, 2)
     _, kept = groups_of(person, *(ends // SPOT).T)
     tree, visitor = KDTree(ends[kept], balanced_tree=False), np.append(person[kept], -1)
 

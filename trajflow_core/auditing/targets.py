@@ -22,7 +22,7 @@ class Sample(NamedTuple):
 
 
 class Group(NamedTuple):
-    trips: Trips | Stock
+    trips: Stock
     person: np.ndarray  # see people_of
 
     def take(self, index: np.ndarray) -> "Group":
@@ -38,7 +38,7 @@ class Group(NamedTuple):
         chosen = np.isin(person, queue[: max(enough, 2 * LEAST_PEOPLE)])
         turn = pd.Series(person[chosen]).groupby(person[chosen]).cumcount().to_numpy()
         rows = order[chosen][np.argsort(turn, kind="stable")[:count]]
-        return Sample(Stock.of(self.trips).take(rows).load(), self.person[rows])
+        return Sample(self.trips.take(rows).load(), self.person[rows])
 
 
 @dataclass(frozen=True, eq=False)

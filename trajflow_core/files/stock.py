@@ -1,6 +1,6 @@
 """More trips than memory holds: read once, with their ends at hand and their fixes on disk."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -31,12 +31,10 @@ class Stock:
     @staticmethod
     def of(source: Any, **reading: Any) -> "Stock":
         """From anything that `read_trips(source, **reading)` takes."""
-        return source if isinstance(source, Stock) else Stock.holding(stream_trips(source, **reading))
-
-    @staticmethod
-    def holding(batches: Iterable[Trips]) -> "Stock":
+        if isinstance(source, Stock):
+            return source
         spill, piles, parts = Spill(), [], []
-        for pile, batch in enumerate(batches):
+        for pile, batch in enumerate(stream_trips(source, **reading)):
             spill.put(pile, _fixes_of(batch))
             piles.append(batch.offsets)
             parts.append(batch.ends)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...errors import TrajFlowError
 from ...evaluation.references import sample
+from ...files.stock import Stock
 from ...model.card import Card
 from ...model.splitting import MOST, fingerprint, held_out
 from ...regions import within
@@ -19,8 +20,9 @@ def split_of(trips: Trips, card: Card) -> tuple[Trips, Trips] | None:
     """The model's training and held-out trips, or None if it learned from other data."""
     for region in dict.fromkeys([*regions.with_box(card.region).values(), regions.Region(card.region)]):
         with suppress(TrajFlowError):  # no trip lies there
-            if fingerprint(inside := region.select(trips)) == card.data:
-                held = held_out(inside, card.seed)
+            stock = Stock.of(inside := region.select(trips))
+            if fingerprint(stock) == card.data:
+                held = held_out(stock, card.seed)
                 return inside.take(~held), inside.take(held)
     return None
 
