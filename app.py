@@ -2,6 +2,6 @@
 
 import streamlit as st
 
-from trajflow_core.bundled import bundled
+from trajflow_core.runtime.bundled import bundled
 
 st.switch_page(bundled("pages/1_Home.py"), query_params=st.query_params.to_dict())

@@ -17,7 +17,7 @@ import pandas as pd
 from trajflow_core import Model, Trips, load_model, read_trips, train, write_trips
 from trajflow_core.auditing.checks import FULL, run_checks
 from trajflow_core.auditing.examining import sides
-from trajflow_core.model.people import people_of
+from trajflow_core.privacy.people import people_of
 
 GROUPS = 3
 

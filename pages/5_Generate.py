@@ -11,7 +11,7 @@ from trajflow_core.ui.page import ask_view, messages, page
 with page("Generate", uses=["model"]) as choices:
     chosen = choices.model
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        kind, sight = ask_view("Journeys", "Population", "Scenario"), ask_view(*SIGHTS)
+        kind, sight = ask_view("Conditions", "Population", "Scenario"), ask_view(*SIGHTS)
     map_area, below, fields = st.container(), st.container(), st.sidebar.container()
     with st.sidebar:
         sampling = ask_sampling()
@@ -19,7 +19,7 @@ with page("Generate", uses=["model"]) as choices:
     with below, messages():
         with fields:
             match kind:
-                case "Journeys":
+                case "Conditions":
                     asked = journeys.ask_journeys(chosen)
                     markers = asked[-1].markers
                     requests = journeys.requests_for(asked, chosen.model.timezone)

@@ -1,4 +1,4 @@
-"""Rebuild trajflow_core/geography/land.npz from Natural Earth's 1:10M land.
+"""Rebuild trajflow_core/geo/land.npz from Natural Earth's 1:10M land.
 
 npm pack world-atlas@2.0.2 && tar xzf world-atlas-2.0.2.tgz
 python scripts/make_land.py package/land-10m.json
@@ -10,7 +10,7 @@ import geopandas
 import numpy as np
 import shapely
 
-from trajflow_core.geography import LAND_FILE, STEPS_PER_DEGREE
+from trajflow_core.geo.coastlines import LAND_FILE, STEPS_PER_DEGREE
 
 
 def unwrapped(points):

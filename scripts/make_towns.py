@@ -8,7 +8,7 @@ import sys
 
 import pandas as pd
 
-from trajflow_core.geography import TOWNS_FILE
+from trajflow_core.geo.gazetteer import TOWNS_FILE
 
 if __name__ == "__main__":
     cities = pd.read_json(sys.argv[1], orient="index").sort_values("population", ascending=False)

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from trajflow_core import Trips, earth
+from trajflow_core import Trips
+from trajflow_core.geo import earth
 
 HOME = complex(earth.to_plane(0.2, 30.0))  # near the equator, where the plane's units are metres
 FIXES = 21

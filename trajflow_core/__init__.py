@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .auditing import audit as audit
-    from .auditing import train as train
+    from .data.requests import Requests as Requests
+    from .data.trips import Trips as Trips
     from .errors import TrajFlowError as TrajFlowError
     from .evaluation import evaluate as evaluate
     from .files import read_requests as read_requests
@@ -13,23 +14,22 @@ if TYPE_CHECKING:
     from .files import write_trips as write_trips
     from .model import Model as Model
     from .model import load_model as load_model
-    from .requests import Requests as Requests
     from .simulation import simulate as simulate
-    from .trips import Trips as Trips
+    from .training.train import train as train
 
 # Imported on first use, so that reading a file or printing help does not wait for torch.
 _HOMES = {
     "Model": "model",
-    "Requests": "requests",
+    "Requests": "data.requests",
     "TrajFlowError": "errors",
-    "Trips": "trips",
+    "Trips": "data.trips",
     "audit": "auditing",
     "evaluate": "evaluation",
     "load_model": "model",
     "read_requests": "files",
     "read_trips": "files",
     "simulate": "simulation",
-    "train": "auditing",
+    "train": "training.train",
     "write_trips": "files",
 }
 __all__ = list(_HOMES)

@@ -11,7 +11,6 @@ from functools import partial
 from statistics import median
 
 from playwright.sync_api import Page
-
 from tests.app import driving as user
 
 from ..bench import CITY, Bench

@@ -7,7 +7,7 @@ import numpy as np
 
 from trajflow_core.evaluation.distances import MEASURES, Neighbours, paired
 from trajflow_core.evaluation.paths import paths_in
-from trajflow_core.files.stock import Stock
+from trajflow_core.files import read_dataset
 
 from ..bench import Bench
 from ..measuring import Facts, call, timed
@@ -35,7 +35,7 @@ def sampled(count: int) -> np.ndarray:
 
 
 def by_search(test: str, train: str, measure: str) -> Facts:
-    queries, among = paths_in(Stock.of(test)), paths_in(Stock.of(train))
+    queries, among = paths_in(read_dataset(test)), paths_in(read_dataset(train))
     Neighbours(among[:10]).nearest(queries[:2], measure)  # loads the kernels
     seconds, (km, _) = timed(lambda: Neighbours(among).nearest(queries, measure))
     return {"seconds": seconds, "km": km.tolist(), "among": len(among)}
@@ -43,7 +43,7 @@ def by_search(test: str, train: str, measure: str) -> Facts:
 
 def by_all_pairs(test: str, train: str, measure: str) -> Facts:
     """With TrajFlow's own kernels."""
-    queries, among = paths_in(Stock.of(test)), paths_in(Stock.of(train))
+    queries, among = paths_in(read_dataset(test)), paths_in(read_dataset(train))
     paired(queries[:2], among[:2], measure)
     seconds, km = 0.0, []
     for query in queries[sampled(len(queries))]:

@@ -14,8 +14,9 @@ from trajflow_core.auditing import FAIL, PASS, TOO_FEW, nearness
 from trajflow_core.auditing.nearness import Library, Routes, gaps
 from trajflow_core.auditing.places import rare_ends
 from trajflow_core.auditing.targets import Group, Sample
-from trajflow_core.files import stock
-from trajflow_core.ragged import offsets_of, row_of
+from trajflow_core.data import dataset
+from trajflow_core.files import read_dataset
+from trajflow_core.runtime.ragged import offsets_of, row_of
 
 TAXIS = Path(__file__).parents[3] / "shared/data/sf_cabs_test.parquet"
 
@@ -53,7 +54,7 @@ DISGUISES = {
 def test_copies_are_sought_in_every_batch(groups, monkeypatch):
     train, holdout, fresh = groups
     whole = [audit(trips, train, holdout).findings["copies"].value for trips in (jittered(train), fresh)]
-    monkeypatch.setattr(stock, "TRIPS_PER_BATCH", len(train) // 8)
+    monkeypatch.setattr(dataset, "TRIPS_PER_BATCH", len(train) // 8)
     parted = [audit(trips, train, holdout).findings["copies"].value for trips in (jittered(train), fresh)]
     assert parted == pytest.approx(whole, abs=0.03) and parted[0] > 0.5
 
@@ -122,7 +123,7 @@ def test_ends_count_as_rare_by_people_not_by_visits():
         return Sample(trips, np.arange(len(ends)))
 
     lonely, shared, unused = 1000, 1000j, -1000
-    learned = stock.Stock.of(to(*[lonely] * 200, shared, shared, shared).trips)
+    learned = read_dataset(to(*[lonely] * 200, shared, shared, shared).trips)
     members = Group(learned, np.r_[[0] * 199, 1, 0, 1, 2])
     outsiders = to(*[unused] * 20)
     found = rare_ends(to(*[lonely, shared, unused, unused] * 50).trips, members, outsiders, 3)

@@ -6,7 +6,7 @@ from town import town
 from trajflow_core.auditing import FAIL, PASS, TOO_FEW, Finding
 from trajflow_core.auditing.estimates import Contest, Estimate
 from trajflow_core.auditing.targets import Group
-from trajflow_core.files.stock import Stock
+from trajflow_core.files import read_dataset
 
 
 @pytest.mark.parametrize("decimals", [0, 6], ids=["ties", "no ties"])
@@ -44,6 +44,6 @@ def test_verdicts(estimate, reference, limit, people, verdict):
 
 def test_no_busy_person_fills_a_sample():
     person = np.r_[np.zeros(300, int), np.repeat(np.arange(1, 21), 10)]
-    group = Group(Stock.of(town(500)), person)
+    group = Group(read_dataset(town(500)), person)
     assert np.bincount(group.sample(210).person).tolist() == [10] * 21
     assert group.sample(50).trips.table.equals(group.sample(50).trips.table)

@@ -11,13 +11,14 @@ import safetensors.numpy
 from scipy.spatial import KDTree
 from town import joined, town, trained
 
-from trajflow_core import TrajFlowError, Trips, audit, earth, load_model, train, write_trips
+from trajflow_core import TrajFlowError, Trips, audit, load_model, train, write_trips
 from trajflow_core.auditing import FAIL, PASS, Audit, checks, examining
 from trajflow_core.cli import main
 from trajflow_core.evaluation.references import ends_of
-from trajflow_core.model import default, held_out, splitting, training
-from trajflow_core.model.flow import learning
-from trajflow_core.model.people import people_of
+from trajflow_core.geo import earth
+from trajflow_core.model import default, held_out, splits
+from trajflow_core.privacy.people import people_of
+from trajflow_core.training import flow
 
 
 @pytest.fixture(autouse=True)
@@ -35,8 +36,8 @@ def aucs(result):
 
 
 def test_an_overfitted_model_is_flagged_by_every_attack(groups, monkeypatch):
-    monkeypatch.setattr(learning, "FEW_JOURNEYS", 0)  # no disguise
-    monkeypatch.setattr(splitting, "SHARE", 0)  # no early stopping
+    monkeypatch.setattr(flow, "FEW_JOURNEYS", 0)  # no disguise
+    monkeypatch.setattr(splits, "SHARE", 0)  # no early stopping
     few = groups[0].take(slice(None, None, 12))
     result = audit(trained(few, steps=700, min_people=1), few, groups[1])
     assert min(aucs(result).values()) > 0.7
@@ -108,26 +109,26 @@ def test_made_up_ids_do_not_make_two_sets_overlap(groups):
 
 
 def test_whole_people_are_set_aside_from_200(crowd):
-    users, aside = crowd.table["user_id"], splitting.set_aside(crowd, people_of(crowd), 0)
+    users, aside = crowd.table["user_id"], splits.set_aside(crowd, people_of(crowd), 0)
     assert users[aside].nunique() == 12 and not users[~aside].isin(users[aside]).any()
     assert held_out(crowd, 0)[aside].all() and not held_out(crowd, 1)[aside].all()
     order = np.random.default_rng(0).permutation(len(crowd))
     assert (held_out(crowd.take(order), 0) == held_out(crowd, 0)[order]).all()
     fewer = crowd.take(users.isin(users.unique()[:199]).to_numpy())
-    assert not splitting.set_aside(fewer, people_of(fewer), 0).any()
+    assert not splits.set_aside(fewer, people_of(fewer), 0).any()
 
 
 def test_the_only_user_of_a_mode_is_not_set_aside(crowd):
-    trip = np.flatnonzero(splitting.set_aside(crowd, people_of(crowd), 0))[0]
+    trip = np.flatnonzero(splits.set_aside(crowd, people_of(crowd), 0))[0]
     rare = replace(
         crowd, table=crowd.table.assign(mode=crowd.table["mode"].mask(crowd.table.index == trip, "SKI"))
     )
-    assert rare.table["user_id"][splitting.set_aside(rare, people_of(rare), 0)].nunique() == 11
+    assert rare.table["user_id"][splits.set_aside(rare, people_of(rare), 0)].nunique() == 11
     assert not held_out(rare, 0)[trip]
 
 
 def test_nothing_is_learned_from_the_people_set_aside(crowd):
-    moved = np.repeat(splitting.set_aside(crowd, people_of(crowd), 0), np.diff(crowd.offsets))
+    moved = np.repeat(splits.set_aside(crowd, people_of(crowd), 0), np.diff(crowd.offsets))
     first, second = (
         training.train(trips, settings={"steps": 20, "width": 16}).recipe.arrays()
         for trips in (crowd, replace(crowd, lat=crowd.lat + 0.01 * moved))

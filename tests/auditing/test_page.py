@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 from town import town, trained
 
-from tests.app.conftest import address, browser, page, served_home  # noqa: F401
+from tests.ui.conftest import address, browser, page, served_home  # noqa: F401
 from trajflow_core.files import prepare
 from trajflow_core.ui.workspace import datasets, models
 

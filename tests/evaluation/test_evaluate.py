@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from trajflow_core import TrajFlowError, Trips, earth, evaluate, read_trips, simulate, write_trips
+from trajflow_core import TrajFlowError, Trips, evaluate, read_trips, simulate, write_trips
 from trajflow_core.cli import main
+from trajflow_core.data import dataset, limits
 from trajflow_core.evaluation.tally import Tally
-from trajflow_core.files import limits, stock
-from trajflow_core.ragged import offsets_of
+from trajflow_core.files import read_dataset
+from trajflow_core.geo import earth
+from trajflow_core.runtime.ragged import offsets_of
 
 SHARED = Path(__file__).parents[2] / "../shared"
 KM = np.degrees(1000 / earth.RADIUS)  # in degrees of latitude
@@ -108,9 +110,9 @@ def test_batches_and_files_change_nothing(simulated, monkeypatch, tmp_path):
     for trips, file in zip(sets, files, strict=True):
         write_trips(trips, file)
     whole = evaluate(*map(read_trips, files))
-    monkeypatch.setattr(stock, "TRIPS_PER_BATCH", 17)
+    monkeypatch.setattr(dataset, "TRIPS_PER_BATCH", 17)
     monkeypatch.setattr(limits, "BATCH_FIXES", 1500)
-    assert len(stock.Stock.of(files[0]).piles) > 2
+    assert len(read_dataset(files[0]).offsets) > 2
     assert evaluate(*files).to_json() == whole.to_json()
     assert any("sample size" in note for note in whole.notes)
 

@@ -2,7 +2,7 @@ import geopandas
 import numpy as np
 import pytest
 import shapely
-from files.journeys import START, two_rides
+from files.rides import START, two_rides
 
 from trajflow_core.errors import TrajFlowError
 from trajflow_core.files import parse_departure, read_od_matrix, read_requests, read_trips, write_trips

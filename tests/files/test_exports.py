@@ -13,7 +13,7 @@ import pytest
 import sumo_data
 import trackintel
 import xmlschema
-from files.journeys import START, assert_same, northward, two_rides
+from files.rides import START, assert_same, northward, two_rides
 
 from trajflow_core.errors import TrajFlowError
 from trajflow_core.files import check_output, read_trips, write_trips, writing

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from files.journeys import assert_same
+from files.rides import assert_same
 
 from trajflow_core.errors import TrajFlowError
 from trajflow_core.files import NoTripsError, prepare, read_trips

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import trackintel
-from files.journeys import START, assert_same, ride, sizes, two_rides
+from files.rides import START, assert_same, ride, sizes, two_rides
 
 from trajflow_core.errors import TrajFlowError
 from trajflow_core.files import prepare, read_trips

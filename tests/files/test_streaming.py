@@ -10,16 +10,24 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 import shapely
-from files.journeys import START, assert_same, northward, ride, sizes
+from files.rides import START, assert_same, northward, ride, sizes
 
-from trajflow_core import engines, spill
 from trajflow_core.cli import main
+from trajflow_core.data import limits
+from trajflow_core.data.trips import Trips
 from trajflow_core.errors import TrajFlowError
 from trajflow_core.evaluation.references import straight_lines
-from trajflow_core.files import limits, prepare, read_trips, reading, regrouping, stream_trips, write_trips
+from trajflow_core.files import (
+    prepare,
+    read_dataset,
+    read_trips,
+    reading,
+    regrouping,
+    stream_trips,
+    write_trips,
+)
 from trajflow_core.files.parsing import labelling, spread
-from trajflow_core.files.stock import Stock
-from trajflow_core.trips import Trips
+from trajflow_core.runtime import parallel, spill
 
 DAY = pd.Timedelta(days=1)
 EPOCH = int(START.timestamp())
@@ -227,7 +235,7 @@ def test_memory_follows_the_batch(run, shrink, tmp_path, monkeypatch):
     read_trips(ride(trip_id=1))  # what is loaded once is not counted
     shrink(25_000)
     monkeypatch.setattr(spill, "IN_MEMORY", 1)
-    monkeypatch.setattr(engines, "THREADS", 1)
+    monkeypatch.setattr(parallel, "THREADS", 1)
     monkeypatch.setattr(reading, "clean", watched)
     assert peak(600_000) - peak(200_000) < 8 * 400_000  # the extra fixes themselves take 24 bytes each
 
@@ -298,7 +306,7 @@ def test_joined_trips_keep_a_later_ones_note():
 
 def test_straight_lines_have_the_trips_own_columns_and_ends():
     trips = read_trips(fleet())
-    for lines in map(straight_lines, (trips, Stock.of(trips))):
+    for lines in map(straight_lines, (trips, read_dataset(trips))):
         assert lines.table.equals(trips.table) and sizes(lines) == [2] * 6
         assert lines.lat[:2].tolist() == trips.lat[[0, 5]].tolist() and set(lines.duration) == {300}
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import pyproj
 import pytest
-from files.journeys import START, assert_same, ride, sizes, two_rides
+from files.rides import START, assert_same, ride, sizes, two_rides
 
+from trajflow_core.data import limits
 from trajflow_core.errors import TrajFlowError
-from trajflow_core.files import limits, prepare, read_trips
+from trajflow_core.files import prepare, read_trips
 
 CLEAN = two_rides().to_csv(index=False, lineterminator="\n")
 HEADER, BODY = CLEAN.split("\n", 1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from files.journeys import START, northward, ride
+from files.rides import START, northward, ride
 
 from trajflow_core.errors import TrajFlowError
 from trajflow_core.files import prepare, read_trips

@@ -4,7 +4,8 @@ import pytest
 import rdp
 import shapely
 
-from trajflow_core import Trips, earth
+from trajflow_core import Trips
+from trajflow_core.geo import earth
 from trajflow_core.harmonize import Frame, Paths, rdp_keypoints, reconstruct
 
 

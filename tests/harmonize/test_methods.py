@@ -8,9 +8,10 @@ import shapely
 from bends import HOME, bends, trips_along
 from scipy.interpolate import make_lsq_spline
 
-from trajflow_core import TrajFlowError, earth, read_trips, write_trips
+from trajflow_core import TrajFlowError, read_trips, write_trips
 from trajflow_core.cli import main
 from trajflow_core.evaluation import compression
+from trajflow_core.geo import earth
 from trajflow_core.harmonize import HARMONIZERS, Paths, rdp_within
 
 GEOLIFE = Path(__file__).parents[3] / "shared/data/geolife_train.parquet"

@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 from town import assemble, drive
 
-from trajflow_core import earth
+from trajflow_core.geo import earth, grid
 from trajflow_core.harmonize import Paths
-from trajflow_core.model import grid
-from trajflow_core.model.atlas import Atlas
-from trajflow_core.model.routing import Router
-from trajflow_core.model.surveying import survey
-from trajflow_core.model.visits import steps_of
+from trajflow_core.model.atlas.atlas import Atlas
+from trajflow_core.model.atlas.building import survey
+from trajflow_core.model.atlas.routing import AtlasRouter
+from trajflow_core.model.atlas.visits import steps_of
 
 NORTH, SOUTH = [0, 200j, 2000 + 200j, 2000], [0, -200j, 2000 - 200j, 2000]
 
@@ -30,7 +29,7 @@ def surveyed(paths, time, mode):
 
 
 def follow(atlas, curve, mode=0, leash=0.3):
-    routes, on_atlas = Router(atlas).follow(np.array([curve], complex), np.array([mode]), leash)
+    routes, on_atlas = AtlasRouter(atlas).follow(np.array([curve], complex), np.array([mode]), leash)
     return routes.points, on_atlas[0], routes.length[0]
 
 

@@ -23,11 +23,13 @@ from town import (
     trained,
 )
 
-from trajflow_core import Requests, TrajFlowError, Trips, earth, engines
-from trajflow_core.model import batches, default
-from trajflow_core.model.atlas import heading_of
-from trajflow_core.model.pace.beats import _hold_below
+from trajflow_core import Requests, TrajFlowError, Trips
+from trajflow_core.geo import earth
+from trajflow_core.model import default, sampler
+from trajflow_core.model.atlas.atlas import heading_of
 from trajflow_core.model.recipe import Sampling
+from trajflow_core.model.speed.time_steps import _hold_below
+from trajflow_core.runtime import parallel
 
 
 def box(corner, opposite):
@@ -71,7 +73,7 @@ def test_the_seed_decides_the_trips(model):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(batches, "BATCH", 32)
+    monkeypatch.setattr(sampler, "BATCH", 32)
 
 
 def test_batches_have_their_own_trips_whatever_the_threads(model, small_batches, monkeypatch):
@@ -81,7 +83,7 @@ def test_batches_have_their_own_trips_whatever_the_threads(model, small_batches,
     assert trips.table["trip_id"].tolist() == [str(number) for number in range(1, 101)]
     assert len(set(trips.time[trips.first])) > 95
     for threads in (1, 3):
-        monkeypatch.setattr(engines, "THREADS", threads)
+        monkeypatch.setattr(parallel, "THREADS", threads)
         assert model.generate(100).to_pandas().equals(trips.to_pandas())
         assert torch.get_num_threads() == torch_threads
 
@@ -94,7 +96,7 @@ def test_a_cluster_draws_the_same_trips_though_a_worker_is_killed(model, small_b
 
 
 def test_a_worker_puts_the_recipe_on_its_own_device(model, monkeypatch):
-    sent = pickle.dumps(batches.Drawing(model.recipe, Sampling(), "UTC", {}))
+    sent = pickle.dumps(sampler.Sampler(model.recipe, Sampling(), "UTC", {}))
     monkeypatch.setattr(default, "best_device", lambda: torch.device("meta"))
     assert b"torch" not in sent and pickle.loads(sent).recipe.flow.limits.is_meta
 
@@ -110,7 +112,7 @@ def test_the_limit_on_fixes_is_for_each_batch(model, monkeypatch):
         model.stream(timed([np.nan, 15], [4096, 2000]), interval=1)
     with pytest.raises(TrajFlowError, match="hold 530,841,600 fixes"):
         model.stream(timed([720], [5000]))  # at the data's 10 s
-    monkeypatch.setattr("trajflow_core.model.pace.pace.MAX_FIXES", 100)
+    monkeypatch.setattr("trajflow_core.model.speed.speed_model.MAX_FIXES", 100)
     drawn = model.stream(100)
     with pytest.raises(TrajFlowError, match="longer --interval"):
         next(drawn)
@@ -126,7 +128,7 @@ def test_twenty_million_trips_begin_without_a_table_of_them(model, small_batches
 
 
 def test_trips_without_an_id_get_the_lowest_unused_numbers(model, monkeypatch):
-    monkeypatch.setattr(batches, "BATCH", 3)
+    monkeypatch.setattr(sampler, "BATCH", 3)
     trips = model.generate(Requests.of(trip_id=[None, "2", None, "a", "05", None, None, "3", "7", None]))
     assert trips.table["trip_id"].tolist() == ["1", "2", "4", "a", "05", "5", "6", "3", "7", "8"]
 

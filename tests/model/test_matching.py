@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from trajflow_core.model.flow.matching import euler, guided, matching_loss, midpoint
-from trajflow_core.model.flow.network import Field
+from trajflow_core.model.flow.velocity_field import Field
 
 
 def test_euler_takes_exactly_its_steps():

@@ -3,11 +3,12 @@ import pandas as pd
 import pytest
 import shapely
 
-from trajflow_core import TrajFlowError, earth, geography, read_trips, simulate
-from trajflow_core.bundled import bundled
+from trajflow_core import TrajFlowError, read_trips, simulate
 from trajflow_core.cli import main
-from trajflow_core.ragged import row_of
-from trajflow_core.regions import REGIONS
+from trajflow_core.data.regions import REGIONS
+from trajflow_core.geo import coastlines, earth
+from trajflow_core.runtime.bundled import bundled
+from trajflow_core.runtime.ragged import row_of
 from trajflow_core.simulation import simulate_batches
 
 TOKYO, SHIN_OSAKA, NAGOYA, SHIZUOKA = (35.681, 139.767), (34.733, 135.5), (35.171, 136.882), (34.972, 138.389)
@@ -50,7 +51,7 @@ def test_each_mode_keeps_a_plausible_speed(trips):
 
 
 def test_trips_stay_on_land_but_for_bridges_and_tunnels(trips):
-    land = geography.land_within(*REGIONS["japan"])
+    land = coastlines.land_within(*REGIONS["japan"])
     shapely.prepare(land)
     assert shapely.contains_xy(land, trips.lon[::7], trips.lat[::7]).mean() > 0.99
 
@@ -137,4 +138,4 @@ def test_the_sample_is_marked_simulated_and_has_every_mode():
     ],
 )
 def test_land_is_where_an_atlas_has_it(lat, lon, dry):
-    assert shapely.contains_xy(geography.land(), lon, lat).any() == dry
+    assert shapely.contains_xy(coastlines.land(), lon, lat).any() == dry

@@ -2,7 +2,6 @@
 
 from .examining import audit
 from .findings import FAIL, PASS, TOO_FEW, Finding
-from .quick import train
 from .result import Audit
 
-__all__ = ["FAIL", "PASS", "TOO_FEW", "Audit", "Finding", "audit", "train"]
+__all__ = ["FAIL", "PASS", "TOO_FEW", "Audit", "Finding", "audit"]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.requests import Requests
 from ..model import Model
-from ..requests import Requests
 from .estimates import normal
 from .footprints import footprints
 from .nearness import Library, Routes, gaps

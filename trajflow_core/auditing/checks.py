@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.requests import Requests
+from ..data.trips import Trips
 from ..evaluation.references import sample
 from ..model import Model
-from ..requests import Requests
-from ..trips import Trips
 from .attacks import Answers, on_model, on_population, with_all_together
 from .copies import copies
 from .estimates import Estimate, mean_of

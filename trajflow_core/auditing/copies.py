@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engines import mapped
-from ..trips import Trips
+from ..data.trips import Trips
+from ..runtime.parallel import mapped
 from .estimates import Contest
 from .findings import Finding
 from .nearness import Gaps, Library, Routes, nearest_other
@@ -49,7 +49,7 @@ def copies(generated: Trips, members: Group, outsiders: Sample) -> tuple[Finding
 
 def _nearest(routes: Routes, members: Group) -> Gaps:
     """From each batch of the members' trips, the few candidates that can decide whom a route singles out."""
-    stock, person = members
+    dataset, person = members
 
     def decisive(routes: Routes, batch: tuple[np.ndarray, Trips]) -> list[np.ndarray]:
         near = Library(Routes.of(batch[1])).near(routes)
@@ -60,4 +60,4 @@ def _nearest(routes: Routes, members: Group) -> Gaps:
             columns += [best[:, 0], np.where(same, np.inf, metres).argmin(axis=1), metres.argmax(axis=1)]
         return [np.take_along_axis(table, np.stack(columns, 1), 1) for table in (rows, near.part, near.whole)]
 
-    return Gaps(*map(np.hstack, zip(*mapped(decisive, stock.batches(), routes), strict=True)))
+    return Gaps(*map(np.hstack, zip(*mapped(decisive, dataset.batches(), routes), strict=True)))

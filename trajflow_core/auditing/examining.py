@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ..data.dataset import TripDataset
+from ..data.trips import Trips
 from ..errors import TrajFlowError
-from ..files import read_trips
-from ..files.stock import Stock
+from ..files import read_dataset, read_trips
 from ..model import Model, load_model
-from ..model.people import people_of
-from ..model.splitting import AUDITED_FROM, fingerprint, set_aside, validation
-from ..trips import Trips
+from ..model.splits import AUDITED_FROM, fingerprint, set_aside, validation
+from ..privacy.people import people_of
 from .checks import FULL, QUICK, run_checks
 from .result import Audit
 from .targets import Group
@@ -27,18 +27,28 @@ def audit(model: Model | Trips | str | Path, train: Any, holdout: Any = None, **
     if isinstance(model, str | Path):
         model = read_trips(model) if Path(model).is_file() else load_model(model)
     others = None if holdout is None else _read_holdout(holdout, reading)
-    members, outsiders = sides(model, Stock.of(train, **reading), others)
+    members, outsiders = sides(model, read_dataset(train, **reading), others)
     slow = isinstance(model, Model) and model.card.research
     return run_checks(model, members, outsiders, QUICK if slow else FULL)
 
 
-def sides(subject: Model | Trips, train: Trips | Stock, holdout: Trips | Stock | None) -> tuple[Group, Group]:
+def quick_audit(
+    model: Model, dataset: TripDataset, person: np.ndarray, learned: np.ndarray, aside: np.ndarray
+) -> dict[str, Any]:
+    """The figures for a new model's card. `learned` and `aside` mask its members' and outsiders' trips."""
+    everyone = Group(dataset, person)
+    return run_checks(model, everyone.take(learned), everyone.take(aside), QUICK).figures()
+
+
+def sides(
+    subject: Model | Trips, train: Trips | TripDataset, holdout: Trips | TripDataset | None
+) -> tuple[Group, Group]:
     """The trips that were learned from, and those of other people that might have been."""
     for name, trips in {"generated": subject, "training": train, "holdout": holdout}.items():
-        if isinstance(trips, Trips | Stock) and not len(trips):
+        if isinstance(trips, Trips | TripDataset) and not len(trips):
             raise TrajFlowError(f"There are no {name} trips to audit.")
     if isinstance(subject, Trips) and holdout is not None:
-        train, holdout = Stock.of(train), Stock.of(holdout)
+        train, holdout = read_dataset(train), read_dataset(holdout)
         inside, outside = _apart(train, holdout)
         return Group(train, inside), Group(holdout, outside)
     if isinstance(subject, Trips) or (holdout is None and not subject.card.audit):
@@ -48,8 +58,8 @@ def sides(subject: Model | Trips, train: Trips | Stock, holdout: Trips | Stock |
         )
 
     card = subject.card
-    train = Stock.of(train).within(card.region)
-    train = train.only(replace(train.ends, timezone=card.timezone))
+    train = read_dataset(train).within(card.region)
+    train = replace(train, ends=replace(train.ends, timezone=card.timezone))
     if fingerprint(train) != card.data:
         raise TrajFlowError(
             f"These {len(train):,} training trips are not the {card.trips:,} that the model was trained on. "
@@ -61,7 +71,7 @@ def sides(subject: Model | Trips, train: Trips | Stock, holdout: Trips | Stock |
     if holdout is None:
         others, whose = train.take(aside), person[aside]
     else:
-        others = Stock.of(holdout).within(card.region)
+        others = read_dataset(holdout).within(card.region)
         person, whose = _apart(train, others)
     # A trip in a mode that the model lacks would be told from a member's for no fault of the model.
     comparable = others.ends.table["mode"].isin(card.modes).to_numpy()
@@ -70,17 +80,17 @@ def sides(subject: Model | Trips, train: Trips | Stock, holdout: Trips | Stock |
     return Group(train, person).take(learned), Group(others, whose).take(comparable)
 
 
-def _read_holdout(source: Any, reading: dict[str, Any]) -> Stock:
-    stock = Stock.of(source, **reading)
+def _read_holdout(source: Any, reading: dict[str, Any]) -> TripDataset:
+    dataset = read_dataset(source, **reading)
     if unit := reading.get("person_per"):
         # Each reading makes up its ids afresh, so the first file of both sets would be one person.
-        table = stock.ends.table
+        table = dataset.ends.table
         ids = table["user_id"].str.replace(f"^{unit}-", f"holdout-{unit}-", regex=True)
-        return stock.only(replace(stock.ends, table=table.assign(user_id=ids)))
-    return stock
+        return dataset.assign(user_id=ids)
+    return dataset
 
 
-def _apart(train: Stock, holdout: Stock) -> tuple[np.ndarray, np.ndarray]:
+def _apart(train: TripDataset, holdout: TripDataset) -> tuple[np.ndarray, np.ndarray]:
     """The people of both sets, in one numbering."""
     if "user_id" not in train.ends.table or "user_id" not in holdout.ends.table:
         raise TrajFlowError(

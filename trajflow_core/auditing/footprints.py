@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..geo import grid
 from ..harmonize import Paths
-from ..model import Model, grid
-from ..model.atlas import ANY_MODE
-from ..model.journeys import Journeys
-from ..model.privacy import groups_of
-from ..model.visits import steps_of, visits_of
+from ..model import Model
+from ..model.atlas.atlas import ANY_MODE
+from ..model.atlas.visits import steps_of, visits_of
+from ..model.conditions import Conditions
+from ..runtime.groups import groups_of
 from .targets import Targets
 
 LEVELS = (0, 1, 2, 4)
@@ -46,7 +47,7 @@ def footprints(model: Model, targets: Targets) -> dict[str, np.ndarray]:
 
 def _passes(model: Model, targets: Targets) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Trip, key and heading of each pass, as the atlas would have counted it, in each level and layer."""
-    paths, mode = Paths.of(targets.trips), Journeys.of(targets.trips, model.modes).mode
+    paths, mode = Paths.of(targets.trips), Conditions.of(targets.trips, model.modes).mode
     steps = steps_of(paths, targets.trips.time, np.arange(len(paths)))
     for level in LEVELS:
         *visits, amounts = visits_of(steps, np.array([level]), 0, 1)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from .. import earth
-from ..compiled import in_parallel, kernel
+from ..data.trips import Trips
+from ..geo import earth
 from ..harmonize import Paths
-from ..trips import Trips
+from ..runtime.compiled import kernel
+from ..runtime.parallel import in_slices
 
 PROBES = 16  # evenly spaced points of a trip, whose distances to another are averaged
 SKETCH = [0, 5, 10, 15]  # the probes by which whole trips are looked up
@@ -41,7 +42,7 @@ def gaps(own: Routes, others: Routes, rows: np.ndarray) -> Gaps:
 
     def metres(source: Routes, start: np.ndarray, target: Routes, end: np.ndarray) -> np.ndarray:
         arguments = source.probes, start, target.paths.points, target.paths.offsets, end
-        plane = np.concatenate(in_parallel(_mean_offsets, rows.size, *arguments)).reshape(rows.shape)
+        plane = np.concatenate(in_slices(_mean_offsets, rows.size, *arguments)).reshape(rows.shape)
         return plane * earth.ground_scale(own.probes[:, :1])
 
     there, back = metres(own, trip, others, other), metres(others, other, own, trip)

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..data.trips import Trips
 from ..evaluation.references import ends_of
-from ..model.privacy import groups_of
-from ..trips import Trips
+from ..runtime.groups import groups_of
 from .estimates import mean_of
 from .findings import Finding
 from .targets import Group, Sample

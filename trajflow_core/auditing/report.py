@@ -1,6 +1,6 @@
 """An audit as HTML to share: figures and verdicts, with no trip and no place."""
 
-from ..reporting.page import document, paragraph, section, table, warning
+from ..evaluation.reports.page import document, paragraph, section, table, warning
 from .findings import FAIL
 from .result import Audit
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..files.stock import Stock
-from ..trips import Trips
+from ..data.dataset import TripDataset
+from ..data.trips import Trips
 from .estimates import normal
 from .findings import LEAST_PEOPLE
 from .nearness import Library, Routes, nearest_other
@@ -22,7 +22,7 @@ class Sample(NamedTuple):
 
 
 class Group(NamedTuple):
-    trips: Stock
+    trips: TripDataset
     person: np.ndarray  # see people_of
 
     def take(self, index: np.ndarray) -> "Group":

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..errors import TrajFlowError
+from .flags import as_flag
 from .overwriting import check_overwriting
 from .stopping import Terminated, unwinding_on_signals
 
@@ -40,7 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             check_overwriting(arguments)
             arguments.run(arguments)
-        except (TrajFlowError, OSError) as error:
+        except TrajFlowError as error:
+            print(f"trajflow: {error.advice.spelled(as_flag)}", file=sys.stderr)
+            return 1
+        except OSError as error:
             print(f"trajflow: {error}", file=sys.stderr)
             return 1
         except KeyboardInterrupt as stop:

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..bundled import bundled
 from ..errors import TrajFlowError
+from ..runtime.bundled import bundled
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from ..atomic import replacing
+from ..runtime.atomic import replacing
 from .options import add_reading_options, reading_options
 
 

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..atomic import replacing
 from ..errors import TrajFlowError
+from ..runtime.atomic import replacing
 from .options import add_reading_options, reading_options
 
 
@@ -30,16 +30,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from ..evaluation import evaluate
-    from ..files.stock import Stock
+    from ..files import read_dataset
 
     if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
         raise TrajFlowError(f"End the report's name in .html, unlike {arguments.html}.")
     options = reading_options(arguments)
-    real, generated = Stock.of(arguments.real, **options), Stock.of(arguments.generated)
+    real, generated = read_dataset(arguments.real, **options), read_dataset(arguments.generated)
     report = evaluate(real, generated, arguments.train, **options)
     print(report.to_json() if arguments.json else report)
     if arguments.html:
-        from ..reporting.comparison import comparison_page
+        from ..evaluation.reports.comparison import comparison_page
 
         shown = arguments.min_people, arguments.include_real_trips
         page = comparison_page(real, generated, {"generated": report}, *shown)

@@ -18,8 +18,8 @@ from .options import (
 from .progress import counted, progress
 
 if TYPE_CHECKING:
-    from ..requests import Requests
-    from ..trips import Trips
+    from ..data.requests import Requests
+    from ..data.trips import Trips
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -104,9 +104,9 @@ def run(arguments: Namespace) -> None:
 
 
 def _requests(arguments: Namespace, timezone: str) -> "Requests":
+    from ..data.requests import Requests
+    from ..data.trips import Trips
     from ..files import journey_request, read_od_matrix, read_requests, stream_trips
-    from ..requests import Requests
-    from ..trips import Trips
 
     if (arguments.origin is None) != (arguments.destination is None):
         raise TrajFlowError("Give --origin and --destination together.")

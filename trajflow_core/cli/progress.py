@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..trips import Trips
+    from ..data.trips import Trips
 
 
 @contextmanager

@@ -37,8 +37,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from ..files import read_trips
     from ..model import RECIPES
-    from ..reproduction import assemble, reproduce
-    from ..reproduction.study import WHOLE
+    from ..paper.reproduction import assemble, reproduce
+    from ..paper.reproduction.study import WHOLE
 
     say, failures = partial(print, file=sys.stderr), []
     if arguments.files:

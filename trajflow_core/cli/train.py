@@ -67,10 +67,11 @@ def run(arguments: Namespace) -> None:
 
     layout = "Training {bar} {elapsed} spent{desc}"
     with tqdm(total=60 * arguments.minutes, bar_format=layout, disable=None, leave=False) as bar:
-        from ..auditing import Audit, train
-        from ..model import Progress
+        from ..auditing import Audit
         from ..model.card import FOR_RESEARCH
-        from ..model.ranks import rank
+        from ..training.processes import rank
+        from ..training.run import Progress
+        from ..training.train import train
 
         def show(progress: Progress) -> None:
             left = tqdm.format_interval(max(0, progress.budget - progress.seconds))

@@ -8,10 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .. import earth
+from ..data.dataset import TripDataset
+from ..data.trips import Trips
 from ..errors import TrajFlowError
-from ..files.stock import Stock
-from ..trips import Trips
+from ..files import read_dataset
+from ..geo import earth
 from .census import Census
 from .compression import compression
 from .distances import MEASURES, Neighbours, paired
@@ -34,13 +35,13 @@ def evaluate(real: Any, generated: Any, train: Any = None, **reading: Any) -> Re
     for name, trips in {"real": real, "generated": generated, "training": train}.items():
         if isinstance(trips, Trips) and not len(trips):
             raise TrajFlowError(f"There are no {name} trips to evaluate.")
-    real, generated = Stock.of(real, **reading), Stock.of(generated)
-    rows = {"generated": generated, "straight lines": Stock.of(straight_lines(real))}
+    real, generated = read_dataset(real, **reading), read_dataset(generated)
+    rows = {"generated": generated, "straight lines": read_dataset(straight_lines(real))}
     if train is not None:
-        train = Stock.of(train, **reading)
+        train = read_dataset(train, **reading)
         rows |= {
             "other real trips": sample(train, len(generated)),
-            "replay of nearest trip": train.only(replay(real.ends, train.ends)),
+            "replay of nearest trip": replay(real.ends, train),
         }
     answered = answers(generated.ends, real.ends)
     pairable = ["straight lines", "replay of nearest trip", *["generated"] * answered]
@@ -51,7 +52,7 @@ def evaluate(real: Any, generated: Any, train: Any = None, **reading: Any) -> Re
     )
 
 
-def gaps_from(real: Stock, rows: dict[str, Stock]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def gaps_from(real: TripDataset, rows: dict[str, TripDataset]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The figures that rest on every trip: by row, and by mode and row."""
     truth = Census.of(real)
     scores, modes = {}, {"real": truth.by_mode(truth)}
@@ -66,7 +67,7 @@ def gaps_from(real: Stock, rows: dict[str, Stock]) -> tuple[pd.DataFrame, pd.Dat
     )
 
 
-def distances_from(real: Stock, rows: dict[str, Stock], pairable: list[str]) -> pd.DataFrame:
+def distances_from(real: TripDataset, rows: dict[str, TripDataset], pairable: list[str]) -> pd.DataFrame:
     """The figures that rest on a sample of each row."""
     neighbours, distances = Neighbours(paths_in(sample(real, MAX_NEIGHBOURS))), {}
     for row, trips in rows.items():

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import wasserstein_distance
 
-from ..compiled import in_parallel
-from ..files.stock import Stock
-from ..trips import Trips
+from ..data.dataset import TripDataset
+from ..data.trips import Trips
+from ..files import read_dataset
+from ..runtime.parallel import in_slices
 from .density import CELL_METRES, cell_counts, divergence
 from .paths import path_km, paths_of
 from .tally import Counts, Tally
@@ -24,16 +25,16 @@ class Census:
     trips: pd.DataFrame  # mode, km, minutes
 
     @staticmethod
-    def of(trips: Trips | Stock) -> "Census":
-        stock = Stock.of(trips)
-        tallies, km = {name: Tally() for name in CELL_METRES}, np.empty(len(stock))
-        for rows, batch in stock.batches():
-            parts, lengths = zip(*in_parallel(_count, len(batch), batch), strict=True)
+    def of(trips: Trips | TripDataset) -> "Census":
+        dataset = read_dataset(trips)
+        tallies, km = {name: Tally() for name in CELL_METRES}, np.empty(len(dataset))
+        for rows, batch in dataset.batches():
+            parts, lengths = zip(*in_slices(_count, len(batch), batch), strict=True)
             km[rows] = np.concatenate(lengths)
             for part, (name, tally) in product(parts, tallies.items()):
                 tally.add(part[name])
         cells = {name: tally.total() for name, tally in tallies.items()}
-        return Census(cells, stock.ends.table[["mode"]].assign(km=km, minutes=stock.ends.duration / 60))
+        return Census(cells, dataset.ends.table[["mode"]].assign(km=km, minutes=dataset.ends.duration / 60))
 
     def density_gaps(self, real: "Census") -> dict[str, float]:
         return {name: divergence(real.cells[name], cells) for name, cells in self.cells.items()}

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import earth
+from ..data.trips import Trips
 from ..errors import TrajFlowError
-from ..files.stock import Stock
+from ..files import read_dataset
+from ..geo import earth
 from ..harmonize import HARMONIZERS, Paths
 from ..harmonize.methods import POINTS
-from ..trips import Trips
 from .distances import paired
 from .paths import evenly_spaced, paths_of
 from .references import sample
@@ -31,7 +31,7 @@ def compression(source: Any, ks: Sequence[int] = KS, limit: int = MEASURED, **re
         raise TrajFlowError("There are no trips to compress.")
     if not len(ks) or not all(2 <= k <= POINTS for k in ks):
         raise TrajFlowError(f"K must be from 2 to {POINTS}, not {list(ks)}.")
-    trips = sample(Stock.of(source, **reading), limit).load()
+    trips = sample(read_dataset(source, **reading), limit).load()
     paths, truth, rows = Paths.of(trips), paths_of(trips), []
     for (method, (encode, decode)), k in product(HARMONIZERS.items(), ks):
         restored = decode(encode(paths, k))

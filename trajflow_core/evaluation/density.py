@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
-from .. import earth
-from ..compiled import kernel
+from ..geo import earth
+from ..runtime.compiled import kernel
 from .tally import Counts
 
 CELL_METRES = {"density_50m": 50, "density_200m": 200, "density_1km": 1000}

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..compiled import in_parallel, inner, kernel
+from ..runtime.compiled import inner, kernel
+from ..runtime.parallel import in_slices
 from .frechet import continuous_frechet
 from .warping import larger, warp
 
@@ -16,7 +17,7 @@ GUESSES = 8
 
 def paired(a: np.ndarray, b: np.ndarray, measure: str) -> np.ndarray:
     """The distance from each path of `a` to the same row of `b`."""
-    return np.concatenate(in_parallel(pair_up, len(a), a, b, MEASURES.index(measure)))
+    return np.concatenate(in_slices(pair_up, len(a), a, b, MEASURES.index(measure)))
 
 
 class Neighbours:
@@ -30,7 +31,7 @@ class Neighbours:
         """For each path, the distance to its nearest neighbour, and which one that is."""
         guesses = self.tree.query(sketches(paths), k=range(1, min(GUESSES, len(self.paths)) + 1))[1]
         arguments = paths, outlines(paths), guesses, self.paths, self.outlines, self.columns
-        found = in_parallel(search, len(paths), *arguments, MEASURES.index(measure))
+        found = in_slices(search, len(paths), *arguments, MEASURES.index(measure))
         distances, rows = zip(*found, strict=True)
         return np.concatenate(distances), np.concatenate(rows)
 

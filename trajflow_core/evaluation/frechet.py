@@ -6,7 +6,7 @@ Each of its sides pairs a point with a segment, and is open where the leash span
 
 import numpy as np
 
-from ..compiled import kernel
+from ..runtime.compiled import kernel
 from .paths import apart
 from .warping import larger, smaller, warp
 

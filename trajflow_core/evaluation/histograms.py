@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..files.stock import Stock
-from ..trips import Trips
+from ..data.dataset import TripDataset
+from ..data.trips import Trips
+from ..files import read_dataset
 
 QUANTITIES = {"km": "Length, km", "minutes": "Duration, minutes", "hour": "Hour of departure"}
 BINS_PER_DECADE = 6
@@ -14,16 +15,16 @@ ALL_MODES = "All modes"
 MODES_SHOWN = 8
 
 
-def histograms(sets: Mapping[str, Trips | Stock]) -> pd.DataFrame:
+def histograms(sets: Mapping[str, Trips | TripDataset]) -> pd.DataFrame:
     """The `percent` of a `set`'s trips by a `mode` whose `quantity` lies from `low` to `high`.
 
     The modes are ALL_MODES and the first set's commonest, and hours are by its clock.
     """
-    stocks = {name: Stock.of(trips) for name, trips in sets.items()}
-    first = next(iter(stocks.values())).ends
+    datasets = {name: read_dataset(trips) for name, trips in sets.items()}
+    first = next(iter(datasets.values())).ends
     common = first.table["mode"].value_counts().index[:MODES_SHOWN].sort_values()
     modes = [ALL_MODES, *common] if len(common) > 1 else [ALL_MODES]
-    measured = {name: _measured(stock, first.timezone) for name, stock in stocks.items()}
+    measured = {name: _measured(dataset, first.timezone) for name, dataset in datasets.items()}
     parts = []
     for quantity in QUANTITIES:
         every = np.concatenate([table[quantity] for table in measured.values()])
@@ -37,9 +38,9 @@ def histograms(sets: Mapping[str, Trips | Stock]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _measured(stock: Stock, timezone: str) -> pd.DataFrame:
-    hour, minutes = stock.ends.departure.tz_convert(timezone).hour, stock.ends.duration / 60
-    return stock.ends.table[["mode"]].assign(km=stock.length / 1000, minutes=minutes, hour=hour)
+def _measured(dataset: TripDataset, timezone: str) -> pd.DataFrame:
+    hour, minutes = dataset.ends.departure.tz_convert(timezone).hour, dataset.ends.duration / 60
+    return dataset.ends.table[["mode"]].assign(km=dataset.length / 1000, minutes=minutes, hour=hour)
 
 
 def _log_edges(values: np.ndarray) -> np.ndarray:

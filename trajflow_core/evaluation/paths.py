@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .. import earth
-from ..compiled import kernel
-from ..files.stock import Stock
-from ..trips import Trips
+from ..data.dataset import TripDataset
+from ..data.trips import Trips
+from ..geo import earth
+from ..runtime.compiled import kernel
 
 POINTS = 120
 
@@ -17,10 +17,10 @@ def paths_of(trips: Trips, start: int = 0, stop: int | None = None) -> np.ndarra
     return evenly_spaced(earth.to_space(trips.lat[fixes], trips.lon[fixes]) / 1000, offsets - offsets[0])
 
 
-def paths_in(stock: Stock) -> np.ndarray:
+def paths_in(dataset: TripDataset) -> np.ndarray:
     """The same, with no more than a batch of fixes in memory."""
-    paths = np.empty((len(stock), 3, POINTS))
-    for rows, batch in stock.batches():
+    paths = np.empty((len(dataset), 3, POINTS))
+    for rows, batch in dataset.batches():
         paths[rows] = paths_of(batch)
     return paths
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..runtime.compiled import kernel
 
 Counts = tuple[np.ndarray, np.ndarray]  # rising keys, and how many there are of each
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from .. import earth
-from ..files.stock import Stock
+from ..data.dataset import TripDataset
+from ..data.trips import Trips
+from ..geo import earth
 from ..harmonize import Paths, reconstruct
-from ..ragged import offsets_of, row_of
-from ..trips import Trips
+from ..runtime.ragged import offsets_of, row_of
 from .density import cells_at, centres
 
 WIDTHS = np.array([50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000])  # metres
@@ -15,7 +15,7 @@ MAX_STEPS = 6_000_000
 STEPS_PER_CELL = 3
 
 
-def width_for(trips: Trips | Stock, finest: int) -> int:
+def width_for(trips: Trips | TripDataset, finest: int) -> int:
     """The narrowest cells, from `finest` metres, through which these trips can be followed in a second."""
     needed = max(finest, STEPS_PER_CELL * trips.length.sum() / MAX_STEPS)
     return int(WIDTHS[np.searchsorted(WIDTHS[:-1], needed)])

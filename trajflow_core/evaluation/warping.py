@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..runtime.compiled import kernel
 
 DIAGONALS_PER_CHECK = 8
 

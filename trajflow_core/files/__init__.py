@@ -8,7 +8,7 @@
 
 from .demand.departures import parse_departure
 from .demand.requests import journey_request, read_od_matrix, read_requests
-from .reading import prepare, prepare_batches, read_trips, stream_trips
+from .reading import prepare, prepare_batches, read_dataset, read_trips, stream_trips
 from .summary import NoTripsError, Summary
 from .writing import FORMATS, check_output, write_trips
 
@@ -21,6 +21,7 @@ __all__ = [
     "parse_departure",
     "prepare",
     "prepare_batches",
+    "read_dataset",
     "read_od_matrix",
     "read_requests",
     "read_trips",

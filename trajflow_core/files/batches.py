@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..trips import Trips
-from . import limits
+from ..data import limits
+from ..data.trips import Trips
 
 Item = TypeVar("Item")
 

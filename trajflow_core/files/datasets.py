@@ -9,9 +9,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..atomic import replacing
+from ..data.trips import Trips
 from ..errors import TrajFlowError
-from ..trips import Trips
+from ..runtime.atomic import replacing
 from .reading import prepare_batches
 from .sources.unpacking import unpacked
 from .summary import Summary

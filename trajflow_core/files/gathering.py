@@ -13,9 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet
 from pandas.api.types import union_categoricals
 
+from ..data import limits
+from ..data.trips import Trips
 from ..errors import TrajFlowError
-from ..trips import Trips
-from . import batches, limits
+from . import batches
 from .metadata import KEY, Metadata
 from .parsing.columns import NoFixesError, is_fix_header, listed
 from .parsing.fixes import fixes_of

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from ..trips import Trips
+from ..data.trips import Trips
 
 KEY = "trajflow"
 XML_NAMESPACE = "urn:trajflow"

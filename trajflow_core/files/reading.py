@@ -11,14 +11,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..data import limits
+from ..data.dataset import TripDataset
+from ..data.trips import Trips, local_times
 from ..errors import TrajFlowError
-from ..ragged import offsets_of
-from ..spill import Spill
-from ..trips import Trips, local_times
-from . import limits
+from ..runtime.parallel import mapped
+from ..runtime.ragged import offsets_of
+from ..runtime.spill import Spill
+from . import timezones
 from .batches import batches_of
-from .cleaning import clock
-from .cleaning.piles import SKIPPED, Cleaned, Rules, clean
+from .cleaning import SKIPPED, Cleaned, Rules, clean
 from .gathering import gather
 from .metadata import Metadata
 from .naming import named
@@ -40,6 +42,11 @@ def stream_trips(source: Any, **options: Any) -> Iterator[Trips]:
     yield from prepare_batches(source, **options)[0]
 
 
+def read_dataset(source: Any, **options: Any) -> TripDataset:
+    """The trips that `read_trips` gives, with their fixes on disk. A dataset is returned as it is."""
+    return source if isinstance(source, TripDataset) else TripDataset.of(stream_trips(source, **options))
+
+
 def prepare(source: Any, **options: Any) -> tuple[Trips, Summary]:
     """The trips that `read_trips` gives, and an account of what was read, kept and dropped."""
     parts, summary = _prepare(source, options)
@@ -56,6 +63,8 @@ def prepare_batches(source: Any, **options: Any) -> tuple[Iterator[Trips], Summa
 def _prepare(source: Any, options: dict[str, Any]) -> tuple[Iterable[Trips], Summary]:
     settings = Settings(**{name: value for name, value in options.items() if value is not None})
     summary = Summary()
+    if isinstance(source, Trips):
+        source.checked()
     if isinstance(source, Trips) and not settings.timezone and not settings.person_per:
         summary.fixes_read = len(source.time)
         summary.describe(source.table, source.departure, len(source.time), source.timezone)
@@ -65,7 +74,7 @@ def _prepare(source: Any, options: dict[str, Any]) -> tuple[Iterable[Trips], Sum
 
 def _read(source: Any, settings: Settings, summary: Summary) -> Iterator[Trips]:
     chosen_zone, source_zone = (
-        name and clock.zone_named(name) for name in (settings.timezone, settings.source_timezone)
+        name and timezones.zone_named(name) for name in (settings.timezone, settings.source_timezone)
     )
     metadata: list[Metadata | None] = []
     sequences = Sequences()
@@ -82,7 +91,7 @@ def _read(source: Any, settings: Settings, summary: Summary) -> Iterator[Trips]:
     knows_people = "user_id" in sequences.columns or "user_id" in settings.columns
     trips, kept = _cut(piles, sequences.count, knows_people, rules, summary)
     if not source_zone:
-        clock.check_hours(trips["departure"].to_numpy()[trips["zoneless"].to_numpy()], zone)
+        timezones.check_hours(trips["departure"].to_numpy()[trips["zoneless"].to_numpy()], zone)
     table, offsets = (
         named(trips, keys, sequences.columns, settings, summary),
         offsets_of(trips["size"].to_numpy()),
@@ -113,8 +122,8 @@ def _usable(fixes: pd.DataFrame, summary: Summary) -> pd.DataFrame:
 def _local_zone(sequences: Sequences, metadata: list[Metadata | None], summary: Summary) -> str:
     recorded = {one and one.timezone for one in metadata}
     if len(recorded) == 1 and (zone := recorded.pop()):
-        return clock.zone_named(zone)
-    zone, *others = clock.zones_of_place(*sequences.positions(500)) or ["UTC"]
+        return timezones.zone_named(zone)
+    zone, *others = timezones.zones_of_place(*sequences.positions(500)) or ["UTC"]
     elsewhere = f" Some of it lies in {', '.join(others[:3])}." if others else ""
     summary.remark(f"Local time is {zone}, from the data's place; see --timezone.{elsewhere}")
     return zone
@@ -130,7 +139,7 @@ def _cut(
         summary.dropped.update(cleaned.dropped)
         leaping += cleaned.leaping
         if len(cleaned.trips):
-            kept.put(len(tables), cleaned.fixes)
+            kept.append(len(tables), cleaned.fixes)
             tables.append(cleaned.trips)
     too_many = max(0.3 * (count - summary.dropped[SKIPPED]), 5)
     if leaping > too_many:
@@ -159,7 +168,6 @@ def _cleaned(piles: Iterator[pa.Table], rules: Rules) -> Iterable[Cleaned]:
     start = list(islice(piles, 2))
     if len(start) == 1 and not rules.settings.scheduler:
         return [clean(rules, start[0])]
-    from ..engines import mapped  # it loads numba, which a small file should not wait for
 
     return mapped(clean, chain(start, piles), rules, rules.settings.scheduler)
 

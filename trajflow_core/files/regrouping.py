@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..ragged import offsets_of
-from ..spill import Spill, split
-from . import limits
-from .cleaning.clock import Direction
+from ..data import limits
+from ..runtime.ragged import offsets_of
+from ..runtime.spill import Spill, split
+from .timezones import Direction
 
 KEYS = ["user_id", "file", "part", "kind", "trip_id"]
 CARRIED = ["time", "lat", "lon", "zoneless", "kind", "mode", "on_atlas"]
@@ -37,7 +37,7 @@ class Sequences:
             self.has_zoneless = True
             self.direction.add(fixes["time"].to_numpy()[zoneless], sequence[zoneless], keys)
         rows = {name: pa.array(fixes[name]) for name in CARRIED if name in fixes}
-        self._fixes.put(self.count, pa.table({**rows, "sequence": sequence}))
+        self._fixes.append(self.count, pa.table({**rows, "sequence": sequence}))
         self._waiting[self.count] = keys.assign(size=np.bincount(sequence))
         self.count += len(fixes)
         # Merging only once there is as much again keeps the time in proportion to the input.
@@ -49,7 +49,7 @@ class Sequences:
         stride = self.count // most + 1
         chosen = pa.concat_tables(
             rows.select(["lat", "lon"]).take(np.arange(-start % stride, len(rows), stride))
-            for start, rows in zip(self._fixes.piles, self._fixes, strict=True)
+            for start, rows in zip(self._fixes.partitions, self._fixes, strict=True)
         )
         return chosen["lat"].to_numpy(), chosen["lon"].to_numpy()
 
@@ -73,7 +73,7 @@ class Sequences:
         number, firsts = _distinct([pd.factorize(keys[name])[0] for name in KEYS])
         ends = len(self._known) + offsets_of(np.array([len(part) for part in self._waiting.values()]))
         for at, batch in enumerate(self._waiting):
-            self._numbers.put(batch, pa.table({"number": number[ends[at] : ends[at + 1]]}))
+            self._numbers.append(batch, pa.table({"number": number[ends[at] : ends[at + 1]]}))
         sizes = np.bincount(number, keys["size"]).astype(np.int64)
         self._known, self._waiting = keys.iloc[firsts].reset_index(drop=True).assign(size=sizes), {}
 
@@ -117,7 +117,7 @@ def _piles(fixes: Spill, numbers: Spill, rank: np.ndarray, sizes: np.ndarray) ->
             if pile == due:
                 held.append(part)
             else:
-                later.put(pile, part)
+                later.append(pile, part)
             while due < len(missing) and not missing[due]:
                 yield pa.concat_tables(held, promote_options="permissive")
                 due += 1

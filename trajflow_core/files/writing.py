@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..atomic import replacing
+from ..data.trips import Trips
 from ..errors import TrajFlowError
-from ..trips import Trips
+from ..runtime.atomic import replacing
 from .batches import Stream
 from .demand import mesh
 from .demand import zones as polygons

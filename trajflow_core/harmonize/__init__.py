@@ -1,8 +1,8 @@
 """Between trips of any size and place, and a fixed number of keypoints in a common frame."""
 
+from ..geo.paths import Paths
 from .frame import Frame
 from .methods import HARMONIZERS, Harmonizer
-from .paths import Paths
 from .rdp import rdp_keypoints
 from .reconstruction import reconstruct
 from .tolerance import rdp_within

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import earth
+from ..geo import earth
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # loads each part on first use, and generating needs none
 
-from .paths import Paths
+from ..geo.paths import Paths
 from .rdp import rdp_keypoints
 
 POINTS = 120  # evenly spaced: the curve that is transformed or fitted, and the most that K may be

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..compiled import in_parallel, kernel
-from .paths import Paths, norm
+from ..geo.paths import Paths, norm
+from ..runtime.compiled import kernel
+from ..runtime.parallel import in_slices
 
 
 def rdp_keypoints(paths: Paths, k: int) -> np.ndarray:
@@ -15,7 +16,7 @@ def rdp_keypoints(paths: Paths, k: int) -> np.ndarray:
     if k < 2:
         raise ValueError("A path needs at least two keypoints.")
     keypoints = np.empty((len(paths), k), complex)
-    in_parallel(_simplify_all, len(paths), paths.points, paths.offsets, keypoints)
+    in_slices(_simplify_all, len(paths), paths.points, paths.offsets, keypoints)
     return keypoints
 
 

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from ..compiled import in_parallel, kernel
-from .paths import Paths, points_at
+from ..geo.paths import Paths, points_at
+from ..runtime.compiled import kernel
+from ..runtime.parallel import in_slices
 
 
 def reconstruct(paths: Paths, progress: np.ndarray, offsets: np.ndarray) -> Paths:
     """Where each fix lies, given the share of its path that the traveller has covered by then."""
     points = np.empty(len(progress), complex)
-    in_parallel(_place, len(paths), paths.points, paths.offsets, progress, offsets, points)
+    in_slices(_place, len(paths), paths.points, paths.offsets, progress, offsets, points)
     return Paths(points, offsets)
 
 

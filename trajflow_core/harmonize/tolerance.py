@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from .. import earth
-from ..compiled import in_parallel, kernel
 from ..errors import TrajFlowError
-from ..ragged import offsets_of
-from .paths import Paths
+from ..geo import earth
+from ..geo.paths import Paths
+from ..runtime.compiled import kernel
+from ..runtime.parallel import in_slices
+from ..runtime.ragged import offsets_of
 from .rdp import _farthest
 
 
@@ -16,7 +17,7 @@ def rdp_within(paths: Paths, metres: float) -> Paths:
         raise TrajFlowError(f"A tolerance must be 0 m or more, not {metres}.")
     tolerances = metres / earth.ground_scale(paths.points[paths.offsets[:-1]])
     kept = np.zeros(len(paths.points), bool)
-    in_parallel(_mark, len(paths), paths.points, paths.offsets, tolerances, kept)
+    in_slices(_mark, len(paths), paths.points, paths.offsets, tolerances, kept)
     return Paths(paths.points[kept], offsets_of(np.add.reduceat(kept, paths.offsets[:-1], dtype=int)))
 
 

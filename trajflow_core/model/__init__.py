@@ -1,9 +1,7 @@
-"""Training models, storing them, and generating trips from them."""
+"""A trained model: its parts, its folder, and generating trips from it."""
 
 from .model import SHIPPED, Model, load_model
 from .recipes import RECIPES
-from .runs import Progress
-from .splitting import held_out
-from .training import train
+from .splits import held_out
 
-__all__ = ["RECIPES", "SHIPPED", "Model", "Progress", "held_out", "load_model", "train"]
+__all__ = ["RECIPES", "SHIPPED", "Model", "held_out", "load_model"]

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from .. import earth
+from ..data.requests import MAX_TRIPS, Requests
 from ..errors import TrajFlowError
-from ..requests import MAX_TRIPS, Requests
+from ..geo import earth
 from .card import Card
-from .demand.settling import ENDS, points_of
+from .demand.condition_sampler import ENDS, points_of
 from .demand.zones import zone_centres
 from .recipe import Sampling
 

@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..compiled import shared_property
+from ..data.trips import Trips
 from ..errors import TrajFlowError
 from ..harmonize import Paths, reconstruct
-from ..trips import Trips
-from .atlas import Atlas
+from ..runtime.parallel import locked_property
+from ..training.flow import disguise_for, learn_flow, once_per_habit
+from ..training.run import Run
+from ..training.training_set import TrainingSet
+from .atlas.atlas import Atlas
+from .atlas.building import survey
+from .atlas.routing import LONG_LEASH, AtlasRouter
+from .atlas.visits import steps_of
+from .conditions import Conditions
 from .demand import Demand
-from .demand.spots import Spots
+from .demand.endpoints import EndpointDistribution
+from .device import best_device
 from .flow import Curves, Flow, FlowSettings
-from .flow.learning import disguise_for, learn_flow, once_per_habit
-from .journeys import Journeys
-from .lesson import Lesson
-from .pace import Pace, wander
-from .ranks import best_device
 from .recipe import Sampling, Tracks, mean_losses, part_of
-from .routing import LONG_LEASH, Router
-from .runs import Run
-from .store import Arrays
-from .surveying import survey
-from .visits import steps_of
+from .speed import SpeedModel, wander
+from .storage import Arrays
 
 GUIDANCE = 2.0
 SHORT_LEASH, MANY_JOURNEYS = 0.08, 180_000  # the fewer journeys, the less the flow's curve is trusted
@@ -35,39 +35,41 @@ SHORT_LEASH, MANY_JOURNEYS = 0.08, 180_000  # the fewer journeys, the less the f
 class DefaultRecipe:
     atlas: Atlas
     demand: Demand
-    pace: Pace
+    pace: SpeedModel
     flow: Flow
-    leash: float  # see Router.follow
+    leash: float  # see AtlasRouter.follow
     # Ablations: the flow's curves as they are, and the atlas along straight lines.
     use_atlas: bool = True
     use_flow: bool = True
 
     @staticmethod
-    def learn(lesson: Lesson, run: Run, settings: dict[str, Any]) -> "DefaultRecipe":
+    def learn(training_set: TrainingSet, run: Run, settings: dict[str, Any]) -> "DefaultRecipe":
         chosen: dict[str, Any] = {"atlas": True, "flow": True, "width": FlowSettings.width} | settings
-        seen, weight = lesson.learned, once_per_habit(lesson)
-        atlas, demand = _atlas_of(seen), lesson.demand()
+        seen, weight = training_set.learned, once_per_habit(training_set)
+        atlas, demand = _atlas_of(seen), training_set.demand()
         if not len(atlas.keys) or not len(demand.end_keys):
             raise TrajFlowError(
-                f"No place in these trips is shared by {lesson.min_people} people, so there is nothing "
+                f"No place in these trips is shared by {training_set.min_people} people, so there is nothing "
                 "that a model may learn. Add more people's trips, "
                 "or use --min-people 1 for a model that you keep to yourself."
             )
-        pace = Pace.learn(seen, weight[~lesson.held], atlas, np.random.default_rng(run.seed))
+        pace = SpeedModel.learn(seen, weight[~training_set.held], atlas, np.random.default_rng(run.seed))
         network = FlowSettings(width=chosen["width"], disguise=disguise_for(weight.sum()))
-        flow = learn_flow(lesson, weight, network, run, settings.get("steps"))
+        flow = learn_flow(training_set, weight, network, run, settings.get("steps"))
         leash = float(np.clip(SHORT_LEASH * np.sqrt(MANY_JOURNEYS / weight.sum()), SHORT_LEASH, LONG_LEASH))
         return DefaultRecipe(atlas, demand, pace, flow, round(leash, 3), chosen["atlas"], chosen["flow"])
 
-    @shared_property
-    def router(self) -> Router:
-        return Router(self.atlas)
+    @locked_property
+    def router(self) -> AtlasRouter:
+        return AtlasRouter(self.atlas)
 
     @cached_property
-    def spots(self) -> Spots:
-        return Spots.of(self.demand.end_keys, self.demand.end_weights, 2 * len(self.pace.logits), self.atlas)
+    def spots(self) -> EndpointDistribution:
+        return EndpointDistribution.of(
+            self.demand.end_keys, self.demand.end_weights, 2 * len(self.pace.logits), self.atlas
+        )
 
-    def draw(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Tracks:
+    def draw(self, journeys: Conditions, sampling: Sampling, random: np.random.Generator) -> Tracks:
         curves = self.curves(journeys, sampling, random)
         routes, on_atlas = Paths.through(curves.keypoints), np.zeros(len(journeys))
         if self.use_atlas:
@@ -81,14 +83,14 @@ class DefaultRecipe:
         )
 
     def curves(
-        self, journeys: Journeys, sampling: Sampling, random: np.random.Generator, traced: bool = False
+        self, journeys: Conditions, sampling: Sampling, random: np.random.Generator, traced: bool = False
     ) -> Curves:
         guidance = GUIDANCE if sampling.guidance is None else sampling.guidance
         curves = self.flow.sample(journeys, random, sampling.steps, guidance, traced)
         return curves if self.use_flow else curves._replace(keypoints=curves.keypoints[..., [0, -1]])
 
     def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray:
-        return mean_losses(self.flow, self.flow.examples(Journeys.of(trips, modes), Paths.of(trips)), draws)
+        return mean_losses(self.flow, self.flow.examples(Conditions.of(trips, modes), Paths.of(trips)), draws)
 
     @property
     def intervals(self) -> np.ndarray:
@@ -114,7 +116,7 @@ class DefaultRecipe:
 
     @staticmethod
     def restore(settings: dict[str, Any], arrays: Arrays) -> "DefaultRecipe":
-        pace = Pace(**part_of(arrays, "pace"))
+        pace = SpeedModel(**part_of(arrays, "pace"))
         flow = Flow(FlowSettings(**settings["network"]), len(pace.logits), arrays["place_keys"])
         flow.load_state_dict({name: torch.tensor(array) for name, array in part_of(arrays, "flow").items()})
         return DefaultRecipe(
@@ -128,7 +130,7 @@ class DefaultRecipe:
         )
 
 
-def _atlas_of(seen: Lesson) -> Atlas:
-    batches = seen.stock.batches_by(seen.person)
+def _atlas_of(seen: TrainingSet) -> Atlas:
+    batches = seen.dataset.batches_by(seen.person)
     steps = (steps_of(Paths.of(trips), trips.time, rows) for rows, trips in batches)
-    return survey(steps, int(seen.stock.sizes.sum()), seen.journeys.mode, seen.person, seen.min_people)
+    return survey(steps, int(seen.dataset.sizes.sum()), seen.journeys.mode, seen.person, seen.min_people)

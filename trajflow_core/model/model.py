@@ -10,21 +10,21 @@ import numpy as np
 import pandas as pd
 import safetensors
 
-from .. import earth
-from ..bundled import bundled
-from ..engines import mapped
+from ..data.requests import Requests
+from ..data.trips import Trips
 from ..errors import TrajFlowError
-from ..requests import Requests
-from ..trips import Trips
-from . import store
-from .batches import Batch, Drawing, most_fixes, settled_batches
+from ..geo import earth
+from ..runtime.bundled import bundled
+from ..runtime.parallel import mapped
+from . import storage
 from .card import FOR_RESEARCH, Card
 from .checks import check_requests, check_sampling, check_seed
 from .default import DefaultRecipe
-from .demand import Settler
-from .pace.pace import MAX_FIXES, check_fixes
+from .demand import ConditionSampler
 from .recipe import Recipe, Sampling
 from .recipes import kind_of
+from .sampler import Batch, Sampler, most_fixes, settled_batches
+from .speed.speed_model import MAX_FIXES, check_fixes
 
 SHIPPED = ("central-tokyo", "tokyo-metropolis", "japan")
 MOST_TRACED = 8192
@@ -90,10 +90,10 @@ class Model:
         batches = self._batches(requests, sampling, seed, dates)
         fixes = most_fixes(requests, pd.Series(interval or self.recipe.intervals, self.modes))
         check_fixes(fixes)
-        drawing = Drawing(self.recipe, sampling, self.timezone, self._notes(requests, seed))
+        drawing = Sampler(self.recipe, sampling, self.timezone, self._notes(requests, seed))
         if self.card.research:  # its network is large enough to keep every core busy with one batch
-            return mapped(Drawing.trips, batches, drawing, scheduler, most_threads=1)
-        return mapped(Drawing.trips_on_one_core, batches, drawing, scheduler, int(MAX_FIXES / max(fixes, 1)))
+            return mapped(Sampler.trips, batches, drawing, scheduler, most_threads=1)
+        return mapped(Sampler.trips_on_one_core, batches, drawing, scheduler, int(MAX_FIXES / max(fixes, 1)))
 
     def flow_steps(
         self,
@@ -116,7 +116,7 @@ class Model:
 
     def save(self, folder: str | Path) -> None:
         """Write the model's folder, replacing any model that is there."""
-        store.write(Path(folder), self.card, self.recipe.arrays())
+        storage.write(Path(folder), self.card, self.recipe.arrays())
 
     def _batches(
         self, requests: Requests, sampling: Sampling, seed: int, dates: Sequence[str | date] | None
@@ -125,7 +125,9 @@ class Model:
         check_sampling(sampling)
         check_requests(requests, self.card)
         recipe = self.recipe
-        settler = Settler(requests, recipe.demand, lambda: recipe.spots, self._days(dates), self.timezone)
+        settler = ConditionSampler(
+            requests, recipe.demand, lambda: recipe.spots, self._days(dates), self.timezone
+        )
         return settled_batches(requests, settler, self.modes, seed)
 
     def _days(self, dates: Sequence[str | date] | None) -> pd.DatetimeIndex:
@@ -155,15 +157,15 @@ class Model:
 def load_model(model: str | Path) -> Model:
     """Open a model folder, or a shipped model by its name."""
     folder = Path(model)
-    if not (folder / store.INDEX).is_file():
+    if not (folder / storage.INDEX).is_file():
         if model not in SHIPPED:
             raise TrajFlowError(
-                f"{model} is not a model: give a folder that holds {store.INDEX}, "
+                f"{model} is not a model: give a folder that holds {storage.INDEX}, "
                 f"or one of {', '.join(SHIPPED)}."
             )
         folder = bundled("checkpoints") / model
     try:
-        card, arrays = store.read(folder)
+        card, arrays = storage.read(folder)
         return Model(card, kind_of(card.research).restore(card.settings, arrays))
     except (safetensors.SafetensorError, KeyError, TypeError, RuntimeError) as error:
-        raise store.damaged(folder, f"its arrays do not fit its recipe ({error})") from None
+        raise storage.damaged(folder, f"its arrays do not fit its recipe ({error})") from None

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import torch
 
+from ..data.trips import Trips
 from ..harmonize import Paths
-from ..trips import Trips
-from .atlas import Atlas
+from .atlas.atlas import Atlas
+from .conditions import Conditions
 from .demand import Demand
-from .demand.spots import Spots
-from .journeys import Journeys
-from .store import Arrays
+from .demand.endpoints import EndpointDistribution
+from .storage import Arrays
 
 LOSS_BATCH = 1024
 
@@ -38,7 +38,7 @@ class Recipe(Protocol):
     def demand(self) -> Demand: ...
 
     @property
-    def spots(self) -> Spots: ...
+    def spots(self) -> EndpointDistribution: ...
 
     @property
     def intervals(self) -> np.ndarray:
@@ -49,7 +49,7 @@ class Recipe(Protocol):
 
     def arrays(self) -> Arrays: ...
 
-    def draw(self, journeys: Journeys, sampling: Sampling, random: np.random.Generator) -> Tracks: ...
+    def draw(self, journeys: Conditions, sampling: Sampling, random: np.random.Generator) -> Tracks: ...
 
     def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray: ...
 

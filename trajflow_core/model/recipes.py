@@ -5,8 +5,9 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from ..errors import TrajFlowError
+from ..paper.recipe import ResearchRecipe
+from ..paper.settings import ResearchSettings
 from .default import DefaultRecipe
-from .research import ResearchRecipe, ResearchSettings
 
 MAX_WIDTH = 4096
 RAW = {"harmonizer": "direct_k", "k": 120}

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..data.regions import within
+from ..data.trips import Trips
 from ..errors import TrajFlowError
-from ..regions import within
-from ..trips import Trips
 from .movement import travel
 from .network import japan
 from .people import DAYS, Population

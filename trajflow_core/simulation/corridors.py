@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 from scipy.interpolate import Akima1DInterpolator
 
-from .. import earth
-from ..ragged import offsets_of
+from ..geo import earth
+from ..runtime.ragged import offsets_of
 from . import ways
 
 STEP = 400  # between a curve's points, in the plane

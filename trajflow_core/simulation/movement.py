@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from .. import earth
-from ..ragged import items_of, offsets_of, row_of
-from ..trips import Trips
+from ..data.trips import Trips
+from ..geo import earth
+from ..runtime.ragged import items_of, offsets_of, row_of
 from .network import Network
 from .people import FIRST_MONDAY, TIMEZONE
 from .routing import routes

@@ -9,9 +9,9 @@ import shapely
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from .. import earth, geography
-from ..ragged import offsets_of
-from ..regions import REGIONS
+from ..data.regions import REGIONS
+from ..geo import coastlines, earth, gazetteer
+from ..runtime.ragged import offsets_of
 from .corridors import corridors
 from .streets import street_grid
 from .ways import AVENUE, EXPRESSWAY, PLATFORM, RAIL, RAMP, SHINKANSEN
@@ -52,9 +52,9 @@ class Finder:
 
 @cache
 def japan() -> Network:
-    land = shapely.transform(geography.land_within(*REGIONS["japan"]), in_plane)
+    land = shapely.transform(coastlines.land_within(*REGIONS["japan"]), in_plane)
     shapely.prepare(land)
-    towns = geography.places().query("country == 'JP'")
+    towns = gazetteer.places().query("country == 'JP'")
     centres = earth.to_plane(towns["lat"].to_numpy(), towns["lon"].to_numpy())
     lines = list(corridors(dict(zip(towns["name"], centres, strict=True)), land))
     stations = np.unique(np.concatenate([line.points[line.stops] for line in lines]))

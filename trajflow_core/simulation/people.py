@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from .. import earth
+from ..data.regions import box_of
 from ..errors import TrajFlowError
-from ..regions import box_of
+from ..geo import earth
 from .network import Finder, Network
 from .ways import BUS, CAR, TRAIN
 

@@ -4,9 +4,10 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from .. import earth
-from ..compiled import in_parallel, kernel
-from ..ragged import offsets_of
+from ..geo import earth
+from ..runtime.compiled import kernel
+from ..runtime.parallel import in_slices
+from ..runtime.ragged import offsets_of
 from .network import Network
 from .ways import REACH, SPEED
 
@@ -29,7 +30,7 @@ def routes(
         network.effort,
         network.pause,
     )
-    parts = in_parallel(search, len(origin), graph, origin, destination, mode, scale, SPEED, REACH, HOPE)
+    parts = in_slices(search, len(origin), graph, origin, destination, mode, scale, SPEED, REACH, HOPE)
     edges, sizes = map(np.concatenate, zip(*parts, strict=True))
     return edges, offsets_of(sizes)
 

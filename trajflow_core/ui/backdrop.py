@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from .. import geography
+from ..geo import coastlines, gazetteer
 from .choices import Chosen, cached
 
 MAX_CELLS = 100_000
@@ -33,7 +33,7 @@ def land_and_places(bounds: list[list[float]]) -> dict[str, Any]:
 @lru_cache(maxsize=16)
 def _around(south: int, west: int, north: int, east: int) -> dict[str, Any]:
     _, points, (rings, polygons) = shapely.to_ragged_array(land_around(south, west, north, east))
-    towns = geography.towns()
+    towns = gazetteer.towns()
     near = towns[towns["lat"].between(south, north) & towns["lon"].between(west, east)]
     places = towns.loc[near.index[:MAX_PLACES].union(towns.index[:100])]
     return {
@@ -47,10 +47,10 @@ def _around(south: int, west: int, north: int, east: int) -> dict[str, Any]:
 
 def land_around(south: float, west: float, north: float, east: float) -> np.ndarray:
     """The whole world's polygons, detailed inside a box and coarse outside it."""
-    near = geography.land_within(south, west, north, east)
+    near = coastlines.land_within(south, west, north, east)
     if shapely.get_num_coordinates(near) > MAX_DETAILED_POINTS:
         near = near.simplify(COARSE / 10, preserve_topology=False)
-    far = shapely.simplify(geography.land(), COARSE, preserve_topology=False)
+    far = shapely.simplify(coastlines.land(), COARSE, preserve_topology=False)
     parts = shapely.get_parts([near, *shapely.difference(far, shapely.box(west, south, east, north))])
     return parts[shapely.area(parts) > 0]
 

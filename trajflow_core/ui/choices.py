@@ -7,11 +7,11 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from ..data.trips import Trips
 from ..files import Summary
 from ..model import Model, load_model
 from ..model.card import FOR_RESEARCH
-from ..model.store import INDEX
-from ..trips import Trips
+from ..model.storage import INDEX
 from .workspace import datasets, models, regions
 
 SHELVES = {"data": datasets.names, "region": regions.names, "model": models.names}

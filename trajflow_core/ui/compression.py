@@ -6,11 +6,11 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from .. import earth
+from ..data.trips import Trips
 from ..evaluation.compression import KS, MEASURED, compression
 from ..evaluation.references import sample
+from ..geo import earth
 from ..harmonize import HARMONIZERS, Paths
-from ..trips import Trips
 from .choices import Data, cached
 from .colours import NEUTRAL
 from .page import field, plain

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..ragged import items_of, offsets_of, row_of
-from ..trips import Trips
+from ..data.trips import Trips
+from ..runtime.ragged import items_of, offsets_of, row_of
 from .colours import NEUTRAL, mode_colours
 
 Layer = dict[str, Any]

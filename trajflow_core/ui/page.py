@@ -7,8 +7,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from ..bundled import bundled
 from ..errors import TrajFlowError
+from ..runtime.bundled import bundled
 from .choices import SHELVES, Choices, ask_choices
 
 STYLE = """<style>

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from ..requests import Requests
-from ..trips import Trips
+from ..data.requests import Requests
+from ..data.trips import Trips
 from .choices import Choices, Chosen, Data, cached
 from .workspace import regions, splits
 

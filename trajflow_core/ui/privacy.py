@@ -6,7 +6,7 @@ import streamlit as st
 from ..auditing import FAIL, PASS, TOO_FEW, Audit, audit
 from ..auditing.copies import Pairs
 from ..auditing.report import privacy_page
-from ..reporting.pictures import COLOURS
+from ..evaluation.reports.pictures import COLOURS
 from .choices import Choices, Chosen, Data, cached
 from .layers import trips_layer
 from .map import draw_map

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...errors import TrajFlowError
-from ..cleaning.clock import to_utc, zone_named
 from ..parsing.times import clock_hours, parse_times
 from ..parsing.values import matches, numbers, text_of
+from ..timezones import to_utc, zone_named
 
 EXPECTED = "a time like 08:30, a span like 07:00-09:00, or a date and time like 2024-04-01 08:30"
 DASH = "-~\N{EN DASH}\N{WAVE DASH}\N{FULLWIDTH TILDE}"

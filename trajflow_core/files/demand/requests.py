@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...data.requests import Requests
 from ...errors import TrajFlowError
-from ...requests import Requests
 from ..parsing.columns import FIX_ROLES, listed, plain
 from ..parsing.times import with_dates
 from ..parsing.values import angles, unique

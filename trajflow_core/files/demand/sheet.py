@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...data.requests import MAX_TRIPS
 from ...errors import TrajFlowError
-from ...requests import MAX_TRIPS
 from ..parsing import columns
 from ..parsing.values import labels, matches, numbers, text_of
 from ..sources.delimited import read_delimited

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...data.trips import Trips
 from ...errors import TrajFlowError
-from ...trips import Trips
 from ..batches import Stream
 from .text import csv_cells, csv_lines
 

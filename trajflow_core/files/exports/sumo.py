@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...trips import Trips
+from ...data.trips import Trips
 from ..batches import Stream
 from ..metadata import Metadata
 from ..parsing.values import text_of, unique

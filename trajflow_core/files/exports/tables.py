@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from ...ragged import row_of
-from ...trips import Trips, local_times
+from ...data.trips import Trips, local_times
+from ...runtime.ragged import row_of
 from ..batches import Stream, behind
 from ..metadata import KEY, Metadata
 from .text import csv_cells, csv_lines, iso_times, joined, per_trip, write_text

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...trips import Trips
+from ...data.trips import Trips
 from ..batches import Stream, behind
 from ..parsing.values import FORMULA, text_of
 

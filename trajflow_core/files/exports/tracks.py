@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from ...trips import Trips
+from ...data.trips import Trips
 from ..batches import Stream
 from ..metadata import KEY, XML_NAMESPACE, Metadata
 from .text import iso_times, joined, per_trip, write_text, xml_text

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from ... import earth
 from ...errors import TrajFlowError
+from ...geo import earth
 from .values import floats, matches, text_of
 
 ROWS_AT_ONCE = 10_000

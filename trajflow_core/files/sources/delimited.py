@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from ...data import limits
 from ...errors import TrajFlowError
-from .. import limits
 from ..parsing.columns import NoFixesError
 from ..parsing.table import Chunks, Table
 from ..parsing.values import FORMULA

@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
+from ...data import limits
 from ...errors import TrajFlowError
-from .. import batches, limits
+from .. import batches
 from ..metadata import KEY, Metadata
 from ..parsing.columns import FIX_ROLES, NoFixesError, find, listed
 from ..parsing.labelling import LABELS

@@ -14,8 +14,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from ...data import limits
 from ...errors import TrajFlowError
-from .. import limits
 
 DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,

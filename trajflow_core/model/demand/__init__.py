@@ -1,6 +1,6 @@
 """Who travels where, how and when."""
 
+from .condition_sampler import ConditionSampler, Plan
 from .demand import Demand
-from .settling import Plan, Settler
 
-__all__ = ["Demand", "Plan", "Settler"]
+__all__ = ["ConditionSampler", "Demand", "Plan"]

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .. import grid
-from ..flow.network import HOURS
-from ..grid import WORLD, key_of
-from ..journeys import Journeys
-from ..privacy import groups_of, shared
+from ...geo import grid
+from ...geo.grid import WORLD, key_of
+from ...privacy.rule import shared
+from ...runtime.groups import groups_of
+from ..conditions import Conditions
+from ..flow.velocity_field import HOURS
 
 JOURNEY_LEVELS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14)
 END_LEVELS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14)
@@ -22,7 +23,7 @@ SHORTEST_GAP = 16.0
 
 @dataclass(frozen=True, eq=False)
 class Demand:
-    # Journeys: cells at one level, whose keys have the layers of `Spots`, and a band of distance.
+    # Conditions: cells at one level, whose keys have the layers of `EndpointDistribution`, and a band of distance.
     origin_keys: np.ndarray
     destination_keys: np.ndarray
     band: np.ndarray
@@ -33,7 +34,7 @@ class Demand:
     hours: np.ndarray  # (hour_keys, HOURS) departures
 
     @staticmethod
-    def learn(journeys: Journeys, dates: pd.DatetimeIndex, person: np.ndarray, min_people: int) -> "Demand":
+    def learn(journeys: Conditions, dates: pd.DatetimeIndex, person: np.ndarray, min_people: int) -> "Demand":
         origin, destination = grid.codes_at(journeys.origin), grid.codes_at(journeys.destination)
         mode, band = journeys.mode, band_of(np.abs(journeys.destination - journeys.origin))
         weekend = (journeys.hour >= 24).astype(int)

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ... import earth
-from ...ragged import offsets_of
-from .spots import Spots
+from ...geo import earth
+from ...runtime.ragged import offsets_of
+from .endpoints import EndpointDistribution
 
 Zones = Mapping[str, shapely.Geometry]
 TRIES = 100
@@ -22,7 +22,7 @@ def zone_centres(names: pd.Series, zones: Zones) -> np.ndarray:
 class ZoneEnds:
     """The spots that each zone holds, found once for all the trips that begin or end in them."""
 
-    def __init__(self, zones: Zones, spots: Spots) -> None:
+    def __init__(self, zones: Zones, spots: EndpointDistribution) -> None:
         self.names, self.shapes, self.spots = pd.Index(list(zones)), np.array(list(zones.values())), spots
         shapely.prepare(self.shapes)
         self.centres = spots.corner + spots.width * (0.5 + 0.5j)

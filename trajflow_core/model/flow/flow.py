@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from ...harmonize import Frame, Paths, rdp_keypoints
-from ..fitting import fast_precision
-from ..journeys import Journeys
+from ..conditions import Conditions
+from ..device import fast_precision
 from .matching import euler, guided, matching_loss, midpoint
-from .network import Conditions, Field
 from .places import FEATURES, PLACE_LEVELS, PlaceFeatures
+from .velocity_field import Features, Field
 
 NUMBERS = 10  # the eight of Flow.inputs, and either the duration's two or the totals
 CONDITION_DROPOUT = 0.05
@@ -43,8 +43,8 @@ class Inputs(NamedTuple):
     cells: Tensor  # see PlaceFeatures.surroundings
     blend: Tensor
 
-    def conditions(self, places: Tensor, more: Tensor) -> Conditions:
-        return Conditions(torch.cat([self.numbers, more], dim=1), self.mode, self.hour, places)
+    def conditions(self, places: Tensor, more: Tensor) -> Features:
+        return Features(torch.cat([self.numbers, more], dim=1), self.mode, self.hour, places)
 
 
 class Curves(NamedTuple):
@@ -69,7 +69,7 @@ class Flow(nn.Module):
             2 * (settings.keypoints - 2), NUMBERS, modes, places, settings.width, settings.depth
         )
 
-    def inputs(self, journeys: Journeys) -> Inputs:
+    def inputs(self, journeys: Conditions) -> Inputs:
         bearing, clock = np.angle(journeys.destination - journeys.origin), journeys.hour * (np.pi / 12)
         numbers = [_log_gap(journeys), journeys.hour >= 24]
         numbers += [wave(angle) for angle in (bearing, clock, 2 * clock) for wave in (np.cos, np.sin)]
@@ -83,7 +83,7 @@ class Flow(nn.Module):
             )
         )
 
-    def take_scales(self, journeys: Journeys, length: np.ndarray) -> None:
+    def take_scales(self, journeys: Conditions, length: np.ndarray) -> None:
         """Before training: each mode's usual speed, and the range that it is trusted in."""
         totals = np.c_[_totals(journeys, length), _log_gap(journeys)]
         for mode in np.unique(journeys.mode):
@@ -93,7 +93,7 @@ class Flow(nn.Module):
             self.speed_scale[mode] = torch.tensor([mean, deviation])
             self.limits[mode] = self._tensor(np.quantile(seen, [0.0005, 0.9995], axis=0))
 
-    def examples(self, journeys: Journeys, paths: Paths) -> list[Tensor]:
+    def examples(self, journeys: Conditions, paths: Paths) -> list[Tensor]:
         """Totals, shapes and inputs of real trips."""
         length = np.maximum(paths.length, journeys.gap)
         totals, inputs = self._tensor(_totals(journeys, length)), self.inputs(journeys)
@@ -129,7 +129,7 @@ class Flow(nn.Module):
     @torch.inference_mode()
     def sample(
         self,
-        journeys: Journeys,
+        journeys: Conditions,
         random: np.random.Generator,
         steps: int,
         guidance: float,
@@ -179,7 +179,7 @@ class Flow(nn.Module):
         return torch.tensor(array, dtype=dtype, device=self.limits.device)
 
 
-def _totals(journeys: Journeys, length: np.ndarray) -> np.ndarray:
+def _totals(journeys: Conditions, length: np.ndarray) -> np.ndarray:
     """(trips, 2) logarithms of the detour and of the speed."""
     gap = journeys.gap
     length = np.maximum(length, gap)
@@ -188,5 +188,5 @@ def _totals(journeys: Journeys, length: np.ndarray) -> np.ndarray:
     ]
 
 
-def _log_gap(journeys: Journeys) -> np.ndarray:
+def _log_gap(journeys: Conditions) -> np.ndarray:
     return np.log((journeys.gap + SHORT) / 2000)

@@ -3,15 +3,16 @@
 import numpy as np
 from torch import Tensor, nn
 
-from .. import grid
-from ..journeys import Journeys
-from ..privacy import groups_of, shared
+from ...geo import grid
+from ...privacy.rule import shared
+from ...runtime.groups import groups_of
+from ..conditions import Conditions
 
 PLACE_LEVELS = (4, 6, 8)  # cells of about 500 m to 8 km; finer ones let the loss tell who took part
 FEATURES = 8
 
 
-def shared_places(journeys: Journeys, person: np.ndarray, min_people: int) -> np.ndarray:
+def shared_places(journeys: Conditions, person: np.ndarray, min_people: int) -> np.ndarray:
     """Sorted keys of the cells in which enough people began or ended a trip."""
     # The features of a cell that few people use would be their fingerprint.
     crowd = 1 if min_people == 1 else int(np.clip(len(np.unique(person)) // 20, min_people, 10 * min_people))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from ...trips import Trips
+from ...data.trips import Trips
 from ..choices import Data
 from ..page import NotYet
 

@@ -4,10 +4,10 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
+from ...data.requests import Requests
+from ...data.trips import Trips
 from ...evaluation.histograms import QUANTITIES, histograms
-from ...reporting.pictures import COLOURS
-from ...requests import Requests
-from ...trips import Trips
+from ...evaluation.reports.pictures import COLOURS
 from ..choices import Chosen, Data, cached
 from ..page import ask_view
 

@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
+from ...data.trips import Trips
 from ...evaluation.distances import paired
 from ...evaluation.paths import paths_of
-from ...reporting.densities import densities
-from ...reporting.pictures import COLOURS
-from ...trips import Trips
+from ...evaluation.reports.densities import densities
+from ...evaluation.reports.pictures import COLOURS
 from ..choices import Chosen, Data, cached
 from ..layers import Layer, cells_layer, trips_layer
 from ..map import draw_map

@@ -4,10 +4,10 @@ import streamlit as st
 
 from ...auditing import Audit
 from ...auditing.report import privacy_section
+from ...data.trips import Trips
 from ...evaluation import Report, evaluate
-from ...reporting.comparison import MIN_PEOPLE, comparison_page
-from ...reporting.scores import FIGURES, meanings, score_table
-from ...trips import Trips
+from ...evaluation.reports.comparison import MIN_PEOPLE, comparison_page
+from ...evaluation.reports.scores import FIGURES, meanings, score_table
 from ..choices import Choices, Chosen, Data, cached, model_named
 from ..page import plain
 from ..pairs import answers_to, describe_pairs, real_trips

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from ...data.requests import Requests
 from ...files import read_od_matrix
-from ...requests import Requests
 from ..choices import cached
 from ..page import NotYet, field
 from ..uploads import ZONE_FILES, on_disk

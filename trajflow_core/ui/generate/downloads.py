@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from ...data.trips import Trips
 from ...files import write_trips
-from ...trips import Trips
 from ..page import field
 from ..uploads import ZONE_FILES, on_disk
 from .showing import Order

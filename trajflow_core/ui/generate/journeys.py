@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from ... import geography
+from ...data.requests import Requests
 from ...errors import TrajFlowError
 from ...files import parse_departure
-from ...requests import Requests
+from ...geo import gazetteer
 from ..choices import Chosen, cached
 from ..map import Ends, Markers, Point
 from ..page import NotYet, field, plain
@@ -102,7 +102,7 @@ def locate(text: str, bounds: Sequence[float]) -> tuple[Point | None, str | None
             return None, None
         return (lat, lon) if abs(lat) <= 90 and abs(lon) <= 180 else None, None
     south, west, north, east = bounds
-    if (found := geography.find_towns(text)).empty:
+    if (found := gazetteer.find_towns(text)).empty:
         return None, None
     inside = found["lat"].between(south, north) & ((found["lon"] - west) % 360 <= (east - west) % 360)
     name, country, lat, lon = found.iloc[inside.argmax()][["name", "country", "lat", "lon"]]

@@ -8,9 +8,9 @@ import pandas as pd
 import shapely
 import streamlit as st
 
+from ...data.requests import Requests
+from ...data.trips import Trips
 from ...evaluation.traffic import traffic, volumes, width_for
-from ...requests import Requests
-from ...trips import Trips
 from ..choices import Chosen, cached
 from ..colours import FLOW, VOLUMES
 from ..layers import Layer, cells_layer, flow_layer, outline_layer, trips_layer

@@ -7,9 +7,9 @@ import streamlit as st
 
 from ...auditing import Audit
 from ...errors import TrajFlowError
+from ...evaluation.reports.scores import FIGURES
 from ...model.card import Card
-from ...model.store import read_card
-from ...reporting.scores import FIGURES
+from ...model.storage import read_card
 from ..choices import Choices, choose, describe_model
 from ..page import NotYet, messages, plain
 from ..workspace import models, regions, runs, scores, suggested_name, typed_path

@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from ...bundled import bundled
+from ...data.trips import Trips
 from ...files import Summary, prepare, write_trips
-from ...trips import Trips
+from ...runtime.bundled import bundled
 from . import adding, home, names_in
 
 SAMPLES = {  # the first lies where the first model does, since the app opens on both

@@ -6,9 +6,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
-from ...bundled import bundled
 from ...errors import TrajFlowError
-from ...model import SHIPPED, load_model, store
+from ...model import SHIPPED, load_model, storage
+from ...runtime.bundled import bundled
 from . import adding, home, names_in
 
 SHIPPED_NAMES = {f"{name.replace('-', ' ').title()} (simulated)": name for name in SHIPPED}
@@ -17,7 +17,7 @@ MAX_ARRAY_BYTES = 2**30
 
 
 def names() -> list[str]:
-    own = [name for name in names_in("models") if (folder_of(name) / store.INDEX).is_file()]
+    own = [name for name in names_in("models") if (folder_of(name) / storage.INDEX).is_file()]
     return [*SHIPPED_NAMES, *own]
 
 
@@ -31,13 +31,13 @@ def folder_of(name: str) -> Path:
 
 def arrays_of(folder: Path) -> str:
     """The name of a model's arrays file, which differs whenever they do."""
-    return store.ARRAYS.format(store.read_card(folder)[1][:12])
+    return storage.ARRAYS.format(storage.read_card(folder)[1][:12])
 
 
 def archive(name: str) -> bytes:
     folder = folder_of(name)
     with ZipFile(content := BytesIO(), "w") as zipped:
-        for file in (store.INDEX, arrays_of(folder)):
+        for file in (storage.INDEX, arrays_of(folder)):
             zipped.writestr(file, (folder / file).read_bytes())
     return content.getvalue()
 
@@ -52,7 +52,7 @@ def add_archive(name: str, content: IO[bytes]) -> None:
     with adding("models", name, taken()) as folder:
         try:
             with ZipFile(content) as zipped:
-                _extract(zipped, folder / store.INDEX, MAX_INDEX_BYTES)
+                _extract(zipped, folder / storage.INDEX, MAX_INDEX_BYTES)
                 _extract(zipped, folder / arrays_of(folder), MAX_ARRAY_BYTES)
         except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise TrajFlowError(f"This zip archive cannot be read: {error}.") from None

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 import shapely
 
+from ...data.regions import REGIONS, box_of, within
+from ...data.trips import Trips
 from ...errors import TrajFlowError
-from ...regions import REGIONS, box_of, within
-from ...trips import Trips
 from . import adding, home, names_in
 
 EVERYWHERE = "Everywhere"

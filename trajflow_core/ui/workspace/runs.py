@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
-from ...atomic import replacing
+from ...runtime.atomic import replacing
 from . import adding, home, models, names_in
 
 State = Literal["running", "stopping", "stopped", "failed", "finished"]

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ...atomic import replacing
+from ...data.requests import Requests
+from ...data.trips import Trips
 from ...evaluation import evaluate
+from ...evaluation.reports.scores import score_table
 from ...model import load_model
-from ...reporting.scores import score_table
-from ...requests import Requests
-from ...trips import Trips
+from ...runtime.atomic import replacing
 from . import home, models, regions, splits
 
 KEPT = ["Density 200 m", "Length", "Duration", "Fréchet km"]

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import numpy as np
 
+from ...data.regions import within
+from ...data.trips import Trips
 from ...errors import TrajFlowError
 from ...evaluation.references import sample
-from ...files.stock import Stock
+from ...files import read_dataset
 from ...model.card import Card
-from ...model.splitting import MOST, fingerprint, held_out
-from ...regions import within
-from ...trips import Trips
+from ...model.splits import MOST, fingerprint, held_out
 from . import regions
 
 
@@ -20,9 +20,9 @@ def split_of(trips: Trips, card: Card) -> tuple[Trips, Trips] | None:
     """The model's training and held-out trips, or None if it learned from other data."""
     for region in dict.fromkeys([*regions.with_box(card.region).values(), regions.Region(card.region)]):
         with suppress(TrajFlowError):  # no trip lies there
-            stock = Stock.of(inside := region.select(trips))
-            if fingerprint(stock) == card.data:
-                held = held_out(stock, card.seed)
+            dataset = read_dataset(inside := region.select(trips))
+            if fingerprint(dataset) == card.data:
+                held = held_out(dataset, card.seed)
                 return inside.take(~held), inside.take(held)
     return None
 

@@ -3,9 +3,9 @@
 import sys
 from contextlib import suppress
 
-from ...auditing import train
 from ...errors import TrajFlowError
-from ...model import Progress
+from ...training.run import Progress
+from ...training.train import train
 from . import datasets, models, regions, scores
 from .runs import Run
 

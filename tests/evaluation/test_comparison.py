@@ -1,0 +1,132 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from town import MONDAY, assemble, drive, joined, metres, town
+
+from trajflow_core import evaluate, write_trips
+from trajflow_core.cli import main
+from trajflow_core.data import limits
+from trajflow_core.evaluation.histograms import ALL_MODES, histograms
+from trajflow_core.evaluation.reports.comparison import comparison_page
+from trajflow_core.evaluation.reports.densities import densities
+from trajflow_core.evaluation.reports.scores import score_table
+from trajflow_core.evaluation.traffic import traffic, volumes
+
+STREET, LANE = [0, 3000], [9000j, 3000 + 9000j]
+
+
+def along(corners, users, mode="CAR", speed=10):
+    random = np.random.default_rng(0)
+    tracks = [drive(corners, MONDAY + 8.5 * 3600 + 86400 * day, speed, random) for day in range(len(users))]
+    return assemble(tracks, [mode] * len(users), users)
+
+
+def anonymous(trips):
+    return replace(trips, table=trips.table.drop(columns="user_id"))
+
+
+def renumbered(trips):
+    return replace(trips, table=trips.table.assign(trip_id="made-" + trips.table["trip_id"]))
+
+
+def images(page):
+    return re.findall(r'src="(.*?)"', page)
+
+
+def test_volumes_count_a_trip_once_in_every_cell_on_its_way():
+    there_and_back = assemble(
+        [(np.arange(3.0), np.array([10, 1990, 10]) + 25j)] * 4, ["CAR"] * 4, list("abcd")
+    )
+    cells = traffic(100, trips=volumes(there_and_back, 100))
+    assert set(cells["trips"]) == {4}
+    assert len(cells) in (20, 21)
+    assert np.abs(metres(cells).to_numpy().imag - 25).max() <= 50
+    assert np.diff(np.sort(metres(cells).to_numpy().real)) == pytest.approx(100, abs=1)
+
+
+@pytest.mark.parametrize("made", [anonymous, renumbered])
+def test_a_place_of_two_people_is_on_neither_map(made):
+    real = joined(along(STREET, list("abc")), along(LANE, list("yz") * 10))
+    assert metres(densities(real, made(real), 3)).to_numpy().imag.max() < 500
+    assert metres(densities(real, made(real), 2)).to_numpy().imag.max() > 8500
+
+
+def test_a_habit_stands_out_in_neither_real_trips_nor_their_answers():
+    real = along(STREET, ["a"] * 18 + ["b", "c"])
+    for min_people, percent in ((3, 15), (None, 100)):
+        cells = densities(real, anonymous(real), min_people)
+        assert cells[["real", "generated"]].max().tolist() == pytest.approx([percent] * 2)
+
+
+def test_copies_under_other_ids_are_one_person_though_read_in_other_batches(monkeypatch):
+    lane = along(LANE, ["x"])
+    copies = [replace(lane, table=lane.table.assign(user_id=user)) for user in "yz"]
+    real = joined(lane, along(STREET, list("abc")), *copies)
+    whole = densities(real, anonymous(real), 3)
+    monkeypatch.setattr(limits, "BATCH_FIXES", len(lane.time))
+    cells = densities(real, anonymous(real), 3)
+    assert metres(cells).to_numpy().imag.max() < 500
+    pd.testing.assert_frame_equal(cells, whole)
+
+
+def test_trips_without_ids_are_one_person():
+    trips = anonymous(town(60))
+    page = comparison_page(trips, trips, {"mine": evaluate(trips, trips)})
+    assert "no place is shared by 3 people" in page
+    assert len(images(page)) == 1
+
+
+def test_the_report_is_the_same_wherever_a_lone_person_went_unless_real_trips_are_asked_for():
+    def pictures(shift, **options):
+        real = joined(along(STREET, list("abc")), along(np.add(LANE, shift), ["z"] * 3))
+        return images(comparison_page(real, real, {"mine": evaluate(real, real)}, **options))
+
+    assert pictures(0) == pictures(-20_000)
+    assert pictures(0, real_trips=True)[-1] != pictures(-20_000, real_trips=True)[-1]
+
+
+def test_histograms_put_each_trip_in_its_bin():
+    real = joined(along([0, 2500], list("abc")), along([0, 500], ["d"], "WALK", speed=1))
+    bins = histograms({"Real": real}).query("percent > 0").set_index(["quantity", "mode"]).sort_index()
+    for key, value in {("km", "CAR"): 2.5, ("minutes", "WALK"): 500 / 60, ("hour", ALL_MODES): 8.5}.items():
+        ((low, high, percent),) = bins.loc[[key], ["low", "high", "percent"]].to_numpy()
+        assert low < value < high < 1.5 * low
+        assert percent == 100
+    assert bins.loc[("km", ALL_MODES), "percent"].tolist() == [25, 75]
+
+
+def test_several_models_share_one_table():
+    real, moved = along(STREET, list("abc")), along(np.add(STREET, 2000j), list("abc"))
+    table = score_table({"same": evaluate(real, real), "moved": evaluate(real, moved)}).set_index("Trips")
+    assert table.index.tolist() == ["same", "moved", "straight lines"]
+    assert table["Density 200 m"].tolist()[:2] == pytest.approx([0, np.log(2)])
+    assert table["Fréchet km"].tolist()[:2] == pytest.approx([0, 2], abs=0.01)
+
+
+def test_names_stay_text_and_nothing_is_fetched():
+    real = along(STREET, list("abc"))
+    real = joined(real, replace(real, table=real.table.assign(mode=r"<SCRIPT>$\X$")))
+    generated = real.take(slice(3))
+    page = comparison_page(
+        real, generated, {"<img src=x>": evaluate(real, generated)}, sections=["<h2>More</h2>"]
+    )
+    assert "<SCRIPT>" not in page and "&lt;SCRIPT&gt;" in page and "&lt;img src=x&gt;" in page
+    assert all(source.startswith("data:image/png") for source in images(page))
+    assert "<h2>More</h2>" in page
+
+
+def test_the_command_writes_a_report_and_overwrites_no_data(tmp_path, capsys):
+    write_trips(town(60), trips := tmp_path / "trips.csv")
+    report, command = tmp_path / "report.html", ["evaluate", str(trips), str(trips), "--html"]
+    assert main([*command, str(report), "--min-people", "5"]) == 0
+    assert "fewer than 5 people" in report.read_text()
+    assert "--train" in capsys.readouterr().out
+    assert "--train" not in report.read_text()
+    assert main([*command, str(report), "--include-real-trips"]) == 0
+    assert "Not for sharing" in report.read_text()
+    assert main([*command, str(report), "--min-people", "0"]) == main([*command, str(trips)]) == 1
+    assert "at least 1" in capsys.readouterr().err
+    assert pd.read_csv(trips)["trip_id"].nunique() == 60

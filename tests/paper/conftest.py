@@ -1,0 +1,33 @@
+from functools import cache
+
+import pytest
+import torch
+from bends import bends
+
+from trajflow_core import train
+from trajflow_core.paper import recipe, totals
+
+SMALL = {"width": 16, "blocks": 1, "k": 7, "batch": 48, "rate": 5e-3, "epochs": 25, "schedule": "decay"}
+
+
+@pytest.fixture(scope="package", autouse=True)
+def brief():
+    """Networks this small are fastest on one thread, above all on a busy machine."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(totals, "STEPS", 60)
+        patch.setattr(recipe, "CHECKED", 64)
+        yield
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture(scope="session")
+def trained():
+    """Trains for a number of steps, far within the time budget."""
+
+    @cache
+    def model(recipe, **settings):
+        return train(bends(400), recipe=recipe, settings=SMALL | settings, minutes=1000)
+
+    return model

@@ -1,0 +1,125 @@
+import re
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from bends import HOME, bends, trips_along
+from bs4 import BeautifulSoup
+
+from trajflow_core import TrajFlowError, write_trips
+from trajflow_core.cli import main
+from trajflow_core.paper.reproduction import assemble, reproduce
+from trajflow_core.paper.reproduction.running import split
+from trajflow_core.paper.reproduction.scoring import Scorer
+from trajflow_core.paper.reproduction.study import Place, read_json, write_json
+from trajflow_core.paper.reproduction.tables import DENSITIES, comparison
+
+ODD_MODE = "<B>$\\X$"
+SMALL = ["--width=8", "--set=blocks=1", "--set=batch=16", "--minutes=0.001", "--test-trips=20", "--jobs=2"]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """A folder in which the default failed, for want of a thousand people, and the command that made it."""
+    folder, trips = tmp_path_factory.mktemp("study"), bends(200)
+    write_trips(replace(trips, table=trips.table.replace("CAR", ODD_MODE)), folder / "trips.parquet")
+    command = ["reproduce", str(folder / "trips.parquet"), "-o", str(folder / "out"), *SMALL, "--no-report"]
+    command += ["--region=-1,29,1,31", "--min-people=1000"]
+    assert main([*command, "--recipes=default,paper-no-fm"]) == 1
+    return folder / "out", command
+
+
+def test_a_failed_job_loses_no_other(study):
+    folder, _ = study
+    assert "1000 people" in Place(folder, "-1,29,1,31").work("default.log").read_text()
+    table = pd.read_csv(folder / "table1.csv").set_index("method")
+    assert list(table.index) == [
+        "paper-no-fm",
+        "other real trips",
+        "replay of nearest trip",
+        "straight lines",
+    ]
+    assert table["paired_frechet_median"]["straight lines"] == pytest.approx(0.6, abs=0.06)
+    assert table.loc["paper-no-fm", ["budget_minutes", "width", "test_trips"]].tolist() == [0.001, 8, 20]
+    assert set(table["region"]) == {"'-1,29,1,31"}  # text, not a formula
+    for name in ("table3", "table4"):
+        assert pd.read_csv(folder / f"{name}.csv")["steps"].tolist() == [10, 50, 100, 200, 300]
+    assert len(pd.read_csv(folder / "table2.csv")) == 7 * 4
+    assert not (folder / "report.html").exists()
+
+
+def test_repeating_runs_nothing_again_and_another_budget_is_refused(study, capsys):
+    _, command = study
+    assert main([*command, "--recipes=paper-no-fm"]) == 0
+    assert "0 jobs to run" in capsys.readouterr().err
+    assert main([*command, "--recipes=paper-no-fm", "--minutes=2"]) == 1
+    assert "differ in minutes" in capsys.readouterr().err
+
+
+def test_the_report_is_made_from_the_results_alone(study, tmp_path):
+    shutil.copytree(study[0] / "results", tmp_path / "results")
+    place = Place(tmp_path, "-1,29,1,31")
+    (row,) = (row for row in read_json(place.scores("paper-no-fm"))["rows"] if row["main"])
+    twin = row | {"method": "default", "research": False, "device": "<script>"}
+    write_json(place.scores("default"), {"rows": [twin]})
+    shutil.copy(place.sketches("paper-no-fm"), place.sketches("default"))
+
+    assert main(["reproduce", "-o", str(tmp_path)]) == 0
+    assert pd.read_csv(tmp_path / "comparison.csv")["excess_ratio"].tolist() == [1] * 4
+    page = BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
+    numbers = re.findall(r"(?:Figures?|and) (\d+)", " ".join(c.text for c in page("figcaption")))
+    assert set(map(int, numbers)) == {2, 4, 5, 6, 7, 8, 9, 10, 11, 12}
+    assert len(page("table")) == 5 and not page("script") and "<script>" in page.text
+    assert all(tag.get("src", tag.get("href")).startswith("data:") for tag in page.select("[src], [href]"))
+    assert "://" not in str(page)
+
+
+def test_scores_of_trips_moved_300_metres():
+    lines = HOME + 9000j * np.arange(3)[:, None] + np.array([0, 2000])
+    row = Scorer(trips_along(lines, "CAR"))(trips_along(lines[::-1] + 300j, "CAR"))
+    assert row["nearest_frechet_median"] == pytest.approx(0.3, rel=0.01)
+    assert row["nearest_dtw_median"] == pytest.approx(120 * 0.3, rel=0.01)
+    assert row["paired_frechet_median"] == pytest.approx(17.7, rel=0.01)
+    assert row["density_200m"] == pytest.approx(np.log(2))
+
+
+@pytest.mark.parametrize(
+    ("default", "paper", "reached"), [(1.5, 2, "yes"), (1.6, 2, "no"), (0.5, 0.8, "yes"), (0.85, 0.8, "no")]
+)
+def test_the_aim_is_half_the_excess_of_the_best_research_recipe(default, paper, reached):
+    scores = {"default": default, "default-no-flow": 0, "paper": paper, "trajgan": 9, "replay": 1, "lines": 3}
+    rows = pd.DataFrame(dict.fromkeys([*DENSITIES, "paired_frechet_median"], scores)).reset_index(
+        names="method"
+    )
+    kinds = {"research": [False, False, True, True, None, None], "reference": rows.index >= 4}
+    table = comparison(rows.assign(region="all", budget_minutes=2, **kinds))
+    assert (
+        table[["best_reference", "best_other", "reached"]].to_numpy().tolist()
+        == [["replay", "paper", reached]] * 4
+    )
+
+
+def test_a_split_keeps_each_persons_day_on_one_side():
+    known, test = split(bends(1000), 120, 0)
+    days = [set(zip(part.table["user_id"], part.departure.date, strict=True)) for part in (known, test)]
+    assert not days[0] & days[1]
+    assert len(known) + len(test) == 1000 and 120 <= len(test) <= 200
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"recipes": ["best"]}, "Unknown recipe"),
+        ({"regions": ["japan"]}, "inside the region"),
+        ({"settings": {"width": 7}}, "width"),
+        ({"minutes": 0}, "--minutes"),
+        ({"jobs": 0}, "--jobs"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_is_written(options, message, tmp_path):
+    with pytest.raises(TrajFlowError, match=message):
+        reproduce(bends(200), tmp_path, **options)
+    with pytest.raises(TrajFlowError, match="holds no results"):
+        assemble(tmp_path)

@@ -1,0 +1,95 @@
+"""Training in batches, piles and parts gives what training on everything at once would."""
+
+import hashlib
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from town import joined, town
+
+from trajflow_core import simulate
+from trajflow_core.data import dataset, limits
+from trajflow_core.harmonize import Paths
+from trajflow_core.model.atlas import building
+from trajflow_core.model.atlas.visits import steps_of
+from trajflow_core.model.splits import fingerprint
+from trajflow_core.privacy import people
+from trajflow_core.privacy.crowds import CrowdSums
+from trajflow_core.runtime import spill
+from trajflow_core.training import examples, train
+
+
+def small_batches(monkeypatch):
+    monkeypatch.setattr(limits, "BATCH_FIXES", 3000)
+    monkeypatch.setattr(spill, "IN_MEMORY", 1)
+    monkeypatch.setattr(dataset, "TRIPS_PER_BATCH", 70)
+    monkeypatch.setattr(people, "STEPS_PER_PILE", 2000)
+    monkeypatch.setattr(building, "STEPS_PER_PART", 1000)
+    monkeypatch.setattr(building, "STEPS_AT_ONCE", 500)
+
+
+@pytest.mark.parametrize("crowd", [1, 2, 3, 9, 27])
+def test_running_sums_cap_everyone_at_the_crowds_least(crowd):
+    random = np.random.default_rng(crowd)
+    keys, person = random.zipf(1.2, 30_000) % 5000 << 20, np.sort(random.integers(60, size=30_000))
+    amounts = (random.lognormal(size=(30_000, 2)) @ [1, 1j]).astype(np.complex64)
+    sums = CrowdSums(crowd)
+    for rows in np.array_split(np.arange(30_000), 7):
+        sums.add(keys[rows], person[rows], amounts[rows])
+
+    each = pd.DataFrame({"weight": amounts.real, "other": amounts.imag}).groupby([keys, person]).sum()
+    caps = each["weight"].sort_values(ascending=False).groupby(level=0).nth(crowd - 1).droplevel(1)
+    cut = (caps.reindex(each.index, level=0) / each["weight"]).clip(upper=1).dropna()
+    expected = each.loc[cut.index].mul(cut, axis=0).groupby(level=0).sum()
+    found, totals = sums.totals()
+    assert found.tolist() == expected.index.tolist() and len(found) > 10
+    assert np.c_[totals.real, totals.imag] == pytest.approx(expected.to_numpy(), rel=1e-4)
+
+
+def test_an_atlas_is_the_same_however_the_map_is_divided(monkeypatch):
+    trips = simulate(300)
+    steps, numbers = steps_of(Paths.of(trips), trips.time, np.arange(300)), np.arange(300)
+    whole = building.survey([steps], 1, numbers % 2, numbers // 3, 1)
+    parted = building.survey(
+        np.array_split(steps, 3), 40 * building.STEPS_PER_PART, numbers % 2, numbers // 3, 1
+    )
+    assert np.array_equal(whole.keys, parted.keys) and len(whole.keys) > 50_000
+    assert (whole.passes == parted.passes).mean() > 0.9999 and (whole.speed == parted.speed).mean() > 0.999
+
+
+def test_a_model_is_the_same_whatever_the_batches(monkeypatch):
+    trips = town(400)  # in which people's trips are mixed
+    twin = replace(trips, table=trips.table.assign(user_id="twin")).take([0])
+
+    def learned():
+        return train.train(joined(trips, twin), settings={"steps": 20, "width": 16})
+
+    whole = learned()
+    small_batches(monkeypatch)
+    parted = learned()
+    assert (parted.card.people, parted.card.data) == (60, whole.card.data)
+    for name, array in parted.recipe.arrays().items():
+        assert np.isclose(array, whole.recipe.arrays()[name], rtol=1e-3, atol=1e-4).mean() > 0.999, name
+
+
+def test_a_fingerprint_is_that_of_the_whole_arrays(monkeypatch):
+    small_batches(monkeypatch)
+    trips = town(200)
+    content = b"".join(array.tobytes() for array in (trips.offsets, trips.time, trips.lat, trips.lon))
+    assert fingerprint(trips) == hashlib.sha256(content).hexdigest()[:8]
+
+
+def test_examples_are_drawn_by_weight_across_piles(monkeypatch):
+    monkeypatch.setattr(examples, "PILE", 500)
+    numbers = np.arange(3000)
+    weight, held = 1.0 + 2 * (numbers % 2), numbers < 100
+    parts = np.split(numbers, [50, 1000, 2000])  # the first is all held out
+    batches = [(rows, [torch.tensor(rows)]) for rows in parts]
+    piled = examples.Examples(batches, weight, held, 0)
+    drawn = torch.cat([batch[0] for batch in islice(piled.draws(50, np.random.default_rng(0)), 1500)])
+    assert drawn.min() == 100 and len(drawn.unique()) > 2890
+    assert (drawn % 2).float().mean() == pytest.approx(0.75, abs=0.01)
+    assert piled.unseen[0].max() < 100 <= piled.seen[0].min()

@@ -1,0 +1,1 @@
+"""Trips in memory and on disk, requests for new ones, and regions."""

@@ -1,1 +1,0 @@
-"""From fixes in any order and state to trips."""

@@ -1,0 +1,1 @@
+"""The Earth, grid cells, paths, coastlines and place names."""

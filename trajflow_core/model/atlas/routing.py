@@ -1,0 +1,250 @@
+"""Drawing the flow's curves onto the atlas.
+
+Stations stand a cell apart along a curve, each with lanes to its left and right. Dynamic programming
+picks the cheapest way through them: cheap on busy cells that are travelled in that direction, and
+dearer the farther it is from the curve. The result is the curve for a finer level. Every station
+must be passed, so loops keep their length, and on an empty atlas the cheapest way is the curve.
+"""
+
+import numpy as np
+
+from ...geo.grid import CODE_BITS, FINEST, LEVEL_BITS, code_at, find, key_of, tile_of
+from ...geo.paths import Paths, distances_along, norm, points_at
+from ...runtime.compiled import inner, kernel
+from ...runtime.parallel import in_slices
+from ...runtime.ragged import offsets_of
+from .atlas import ANY_MODE, HEADINGS, LEVELS, Atlas, heading_of
+
+STATIONS = 80  # at most, at the first level
+LONG_LEASH = 0.64
+FINE_REACH = 4  # lanes to each side at later levels
+SPILL = (1, 0.6, 0.15, 0.05, 0.05, 0.05, 0.15, 0.6)  # support that a pass lends to each turn from its heading
+OTHER_MODES = 0.5, 3.0  # worth of a pass by any mode, and how many such passes count
+EMPTY = 0.01  # passes that a cell outside the atlas is worth
+SIDESTEP = 1.2  # cost of a step square to the curve, against one along it
+
+FRACTION = 24  # bits of a lane's place within its cell
+RECENT = 16  # tiles along each side of the square that a search remembers
+SPREAD = np.array([0, 1, 4, 5, 16, 17, 20, 21], np.uint8)  # three bits, ready to interleave as in `grid`
+IN_TILE = (2 * SPREAD[:, None] + SPREAD).ravel()
+# The atlas's index, and the tiles last looked up in it: a name, a mode's tile and the pooled one.
+Index = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+class AtlasRouter:
+    def __init__(self, atlas: Atlas) -> None:
+        self.index = atlas.index
+        # The cost of a step in each heading; row -1 is for a cell outside the atlas.
+        self.costs = np.ones((len(atlas.keys) + 1, HEADINGS), np.float32)
+        spill = np.stack([np.roll(SPILL, h) for h in range(HEADINGS)], dtype=np.float32)
+        in_slices(_price, len(atlas.keys), atlas.keys, atlas.passes, spill, *self.index, self.costs)
+
+    def follow(self, curves: np.ndarray, mode: np.ndarray, leash: float) -> tuple[Paths, np.ndarray]:
+        """Routes near (trips, K) curves, with the same ends, and the share of each on the atlas.
+
+        A step costs double at `leash` times the curve's length from it.
+        """
+        index = (*self.index, np.full((RECENT**2, 3), -1))
+        points, sizes, on_atlas = _follow(curves, mode + 1, leash, index, self.costs)
+        return Paths(points, offsets_of(sizes)), on_atlas
+
+
+@kernel
+def _price(
+    start: int,
+    stop: int,
+    keys: np.ndarray,
+    passes: np.ndarray,
+    spill: np.ndarray,
+    slots: np.ndarray,
+    tiles: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    worth, most = OTHER_MODES
+    for cell in range(start, stop):
+        pool = find(slots, tiles, keys[cell] & (2 ** (CODE_BITS + LEVEL_BITS) - 1))  # the cell for ANY_MODE
+        for heading in range(HEADINGS):
+            own = pooled = 0.0
+            for passed in range(HEADINGS):
+                own += passes[cell, passed] * spill[passed, heading]
+                pooled += passes[pool, passed] * spill[passed, heading]
+            support = own * (pool != cell) + worth * min(pooled, most) * (pool >= 0)
+            costs[cell, heading] = 1 / np.sqrt(1 + support / EMPTY)
+
+
+@kernel
+def _follow(
+    curves: np.ndarray, layers: np.ndarray, leash: float, index: Index, costs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    routes, used = np.empty(1024, np.complex128), 0
+    sizes, on_atlas = np.empty(len(curves), np.int64), np.empty(len(curves))
+    for trip in range(len(curves)):
+        route, layer = curves[trip], layers[trip]
+        cells, level = distances_along(route)[-1] / FINEST, 0
+        while cells > STATIONS and level < LEVELS - 1:
+            cells, level = cells / 2, level + 1
+        # A route that leaves the atlas, as over a river, looks once more, farther afield.
+        for slack in (leash, max(leash, LONG_LEASH)):
+            reach = int(min(0.25 + slack / 2, 0.5) * min(cells, STATIONS)) + 2
+            route = _snap(curves[trip], level, layer, reach, slack * cells + 1, index, costs)
+            if slack >= LONG_LEASH or _misses(route, level, layer, index) == 0:
+                break
+        while level > 0:
+            level = max(0, level - 2)
+            route = _snap(route, level, layer, FINE_REACH, float(FINE_REACH), index, costs)
+        if used + len(route) > len(routes):
+            routes, earlier = np.empty(2 * (used + len(route)), np.complex128), routes
+            for i in range(used):
+                routes[i] = earlier[i]
+        for point in route:
+            routes[used] = point
+            used += 1
+        sizes[trip], on_atlas[trip] = len(route), 1 - _misses(route, 1, layer, index) / len(route)
+    return routes[:used], sizes, on_atlas
+
+
+@inner
+def _row_at(column: int, row: int, level: int, layer: int, index: Index) -> int:
+    """The atlas's row for a cell in a mode, or else in any mode, or else -1."""
+    slots, tiles, recent = index
+    name = ((layer << LEVEL_BITS | level) + 1 << 48) + (column >> 3 << 24) + (row >> 3)
+    entry = (column >> 3 & RECENT - 1) * RECENT + (row >> 3 & RECENT - 1)
+    if recent[entry, 0] != name:
+        code = code_at(complex(column + 0.5, row + 0.5) * (FINEST * (1 << level)))
+        recent[entry, 0] = name
+        recent[entry, 1] = _unsigned(tile_of(slots, key_of(code, level, layer)), len(tiles))
+        recent[entry, 2] = _unsigned(tile_of(slots, key_of(code, level, ANY_MODE)), len(tiles))
+    cell = IN_TILE[(row & 7) << 3 | column & 7]
+    # The pooled layer comes first in the atlas, so the greater row is the mode's own, if it has one.
+    return max(tiles[np.uint64(recent[entry, 1]), cell], tiles[np.uint64(recent[entry, 2]), cell])
+
+
+@inner
+def _unsigned(row: int, rows: int) -> int:
+    """An index that may be -1, made fit to use without a test of its sign."""
+    return row + (row < 0) * rows
+
+
+@inner
+def _misses(route: np.ndarray, level: int, layer: int, index: Index) -> int:
+    misses, scale = 0, 1 / (FINEST * (1 << level))
+    for i in range(len(route)):
+        column, row = int(np.floor(route[i].real * scale)), int(np.floor(route[i].imag * scale))
+        misses += _row_at(column, row, level, layer, index) < 0
+    return misses
+
+
+@kernel
+def _snap(
+    curve: np.ndarray, level: int, layer: int, reach: int, leash: float, index: Index, costs: np.ndarray
+) -> np.ndarray:
+    width = FINEST * (1 << level)
+    count, lanes = int(distances_along(curve)[-1] / width) + 2, 2 * reach + 1
+    stations = points_at(curve, np.linspace(0, 1, count))
+    left = np.empty(count, np.complex128)  # from one lane to the next
+    for i in range(count):
+        # Looking far ahead and behind keeps the lanes of neighbouring stations from crossing.
+        ahead = stations[min(i + 2 * reach, count - 1)] - stations[max(i - 2 * reach, 0)]
+        left[i] = complex(-ahead.imag, ahead.real) * (width / max(norm(ahead), 1e-9))
+    pull = np.empty(lanes, np.float32)
+    for lane in range(lanes):
+        pull[lane] = 1 + ((lane - reach) / leash) ** 2
+    # How each position is best reached: -1, 0 or 1 lanes over from the station before, or -2 or 2
+    # for a sidestep from the next lane of the same station.
+    came_from = np.empty((count, lanes), np.int8)
+    # The least cost to each lane of this station and of the one before, padded by a lane each side.
+    best, rows = np.full((2, lanes + 2), np.inf, np.float32), np.empty(lanes, np.uint32)
+    best[1, reach + 1] = 0
+    _search(stations, left, pull, level, layer, index, costs, best, rows, came_from)
+    return _trace_back(stations, left, came_from)
+
+
+@inner
+def _search(
+    stations: np.ndarray,
+    left: np.ndarray,
+    pull: np.ndarray,
+    level: int,
+    layer: int,
+    index: Index,
+    costs: np.ndarray,
+    best: np.ndarray,
+    rows: np.ndarray,
+    came_from: np.ndarray,
+) -> None:
+    reach, scale = len(pull) // 2, 1 / (FINEST * (1 << level))
+    for i in range(len(stations)):
+        edge, across = (
+            (stations[i] - reach * left[i]) * (scale * 2**FRACTION),
+            left[i] * (scale * 2**FRACTION),
+        )
+        x, y, east, north = int(edge.real), int(edge.imag), int(across.real), int(across.imag)
+        for lane in range(len(rows)):
+            row = _row_at(x + lane * east >> FRACTION, y + lane * north >> FRACTION, level, layer, index)
+            rows[lane] = _unsigned(row, len(costs))
+        last = max(i - 1, 0)
+        fan = (left[i] - left[last]) * scale
+        step = (stations[i] - stations[last]) * scale - reach * fan
+        heading = heading_of(complex(left[i].imag, -left[i].real))
+        _advance(best[~i & 1], best[i & 1], came_from[i], rows, costs, pull, heading, step, fan, i == 0)
+
+
+@inner
+def _advance(
+    before: np.ndarray,
+    best: np.ndarray,
+    came_from: np.ndarray,
+    rows: np.ndarray,
+    costs: np.ndarray,
+    pull: np.ndarray,
+    heading: int,
+    first_step: complex,
+    fan: complex,
+    starting: bool,
+) -> None:
+    """One station on. The step to its first lane is `first_step`, and `fan` more to each next one.
+
+    Choices are made by arithmetic, since a processor cannot predict them.
+    """
+    lanes, one, sideways = len(rows), np.float32(1), np.float32(SIDESTEP)
+    step, widening = np.complex64(first_step), np.complex64(fan)
+    barred = np.float32(np.inf if starting else 0)  # at the origin, lanes change by sidesteps alone
+    spent, least = (
+        before[lanes // 2 + 1],
+        np.float32(np.inf),
+    )  # less `spent`, sums stay small enough for 32 bits
+    for lane in range(lanes):
+        squared = max(one, step.real * step.real + step.imag * step.imag)  # a bend's inside is no short cut
+        step += widening
+        straight, slant = pull[lane] * np.sqrt(squared), pull[lane] * np.sqrt(squared + one) + barred
+        row = rows[lane]
+        ahead = before[lane + 1] + straight * costs[row, heading % HEADINGS]
+        leftwards = before[lane] + slant * costs[row, (heading + 1) % HEADINGS]
+        rightwards = before[lane + 2] + slant * costs[row, (heading - 1) % HEADINGS]
+        sidestep = least + sideways * pull[lane] * costs[row, (heading + 2) % HEADINGS]
+        move, least = -int(leftwards < ahead), min(ahead, leftwards)
+        move, least = move + (rightwards < least) * (1 - move), min(least, rightwards) - spent
+        move, least = move + (sidestep < least) * (-2 - move), min(least, sidestep)
+        came_from[lane], best[lane + 1] = move, least
+    for back in range(1, lanes):
+        lane = lanes - 1 - back
+        sidestep = least + sideways * pull[lane] * costs[rows[lane], (heading - 2) % HEADINGS]
+        came_from[lane] += (sidestep < best[lane + 1]) * (2 - came_from[lane])
+        least = best[lane + 1] = min(best[lane + 1], sidestep)
+
+
+@kernel
+def _trace_back(stations: np.ndarray, left: np.ndarray, came_from: np.ndarray) -> np.ndarray:
+    """The cheapest way, with its stairs smoothed."""
+    route, middle = np.empty(came_from.size, np.complex128), came_from.shape[1] // 2
+    i, lane, first = len(stations) - 1, middle, len(route)
+    while i >= 0:
+        first -= 1
+        route[first] = stations[i] + (lane - middle) * left[i]
+        move = came_from[i, lane]
+        lane += np.sign(move)
+        i -= abs(move) < 2
+    previous = route[first]
+    for i in range(first + 1, len(route) - 1):
+        previous, route[i] = route[i], (previous + 2 * route[i] + route[i + 1]) * 0.25
+    return route[first:]

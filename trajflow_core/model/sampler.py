@@ -1,0 +1,97 @@
+"""Generating a batch at a time: the caller settles each one, and any thread or machine draws its trips."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from threadpoolctl import ThreadpoolController
+
+from ..data.requests import Requests
+from ..data.trips import Trips
+from ..geo import earth
+from ..runtime.parallel import on_this_thread
+from ..runtime.ragged import row_of
+from .demand import ConditionSampler, Plan
+from .recipe import Recipe, Sampling
+from .storage import Arrays
+
+BATCH = 2048  # trips
+DECIMALS = 6  # of a degree: 10 cm
+
+
+class Batch(NamedTuple):
+    labels: pd.DataFrame  # trip_id and mode
+    plan: Plan
+    random: np.random.Generator  # its own, so that its trips do not depend on where or when it is drawn
+
+
+def most_fixes(requests: Requests, intervals: pd.Series) -> float:
+    """The fixes of the fullest batch, as far as they are known before any duration or mode is drawn."""
+    timed = requests.rows["duration"].notna().to_numpy()
+    rows, fixes = requests.rows.loc[timed, ["duration", "mode"]], np.zeros(len(timed))
+    fixes[timed] = (
+        rows["duration"] / intervals.reindex(rows["mode"].str.upper(), fill_value=intervals.max()).array
+    )
+    before = np.r_[0, np.cumsum(fixes * requests.counts)]
+    starts = np.arange(0.0, len(requests) + BATCH, BATCH)
+    return np.diff(np.interp(starts, requests.offsets, before)).max()
+
+
+def settled_batches(
+    requests: Requests, settler: ConditionSampler, modes: list[str], seed: int
+) -> Iterator[Batch]:
+    """Trips that have no id get the lowest numbers that no other has."""
+    given = requests.rows["trip_id"].dropna()
+    taken = np.sort(given[given.str.fullmatch("[1-9][0-9]{0,17}")].to_numpy(np.int64))
+    free_below, numbered = taken - np.arange(1, len(taken) + 1), 0
+    for start in range(0, len(requests), BATCH):
+        table, random = requests.take(slice(start, start + BATCH)).rows, np.random.default_rng([seed, start])
+        asked, ids = table["mode"].str.upper(), table["trip_id"]
+        plan = settler.settle(table, pd.Index(modes).get_indexer(pd.Index(asked)), random)
+        nth = numbered + ids.isna().to_numpy().cumsum()
+        numbers, numbered = nth + np.searchsorted(free_below, nth), nth[-1]
+        labels = {
+            "trip_id": ids.fillna(pd.Series(numbers).astype("str")),
+            "mode": asked.fillna(pd.Series(np.array(modes)[plan.journeys.mode])),
+        }
+        yield Batch(pd.DataFrame(labels), plan, random)
+
+
+class Sampler(NamedTuple):
+    """What every batch of one call shares."""
+
+    recipe: Recipe
+    sampling: Sampling
+    timezone: str
+    notes: dict[str, str]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The recipe travels as it is stored, so that each machine puts it on its own device."""
+        return _restored, (type(self.recipe), self.recipe.settings, self.recipe.arrays(), *self[1:])
+
+    def trips(self, batch: Batch) -> Trips:
+        tracks = self.recipe.draw(batch.plan.journeys, self.sampling, batch.random)
+        offsets = tracks.fixes.offsets
+        time = batch.plan.depart[row_of(offsets)] + tracks.seconds
+        lat, lon = np.round(earth.from_plane(tracks.fixes.points), DECIMALS)
+        table = batch.labels.assign(on_atlas=tracks.on_atlas.round(3))
+        return Trips(table, offsets, time, lat, lon, self.timezone, dict(self.notes))
+
+    def trips_on_one_core(self, batch: Batch) -> Trips:
+        """Cores that each have their own batch never wait for one another."""
+        # Torch sets a thread's OpenMP limit at its first use. Its own setter would reach other threads.
+        torch.get_num_threads()
+        with _openmp().limit(limits=1), on_this_thread():
+            return self.trips(batch)
+
+
+def _restored(kind: Any, settings: dict[str, Any], arrays: Arrays, *rest: Any) -> Sampler:
+    return Sampler(kind.restore(settings, arrays), *rest)
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")

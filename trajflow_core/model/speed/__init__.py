@@ -1,0 +1,6 @@
+"""When a traveller is where on a route, and what their GPS makes of it."""
+
+from .gps_noise import wander
+from .speed_model import SpeedModel
+
+__all__ = ["SpeedModel", "wander"]

@@ -1,0 +1,56 @@
+"""The fine detail that keypoints and cells miss: GPS noise, and a walker's weaving."""
+
+import numpy as np
+
+from ...geo.paths import Paths, norm
+from ...runtime.compiled import inner, kernel
+from ...runtime.parallel import in_slices
+
+LEAST, MOST = 2.0, 16.0  # size of the drift in the plane, roughly metres
+# A deviation persists for at least these seconds and metres, so it barely changes during a stop.
+SECONDS, METRES = 30.0, 40.0
+STILL_SECONDS = 2000.0
+
+
+def wander(fixes: Paths, seconds: np.ndarray, length: np.ndarray, random: np.random.Generator) -> Paths:
+    """Fixes with drifting noise, as strong as it takes, within limits, to make up each trip's length."""
+    points = random.standard_normal((len(seconds), 2)).view(complex)[:, 0]
+    stretch = length / np.maximum(fixes.length, 1e-3)
+    in_slices(_drift, len(fixes), fixes.points, fixes.offsets, seconds, stretch, points)
+    return Paths(points, fixes.offsets)
+
+
+@inner
+def _length(points: np.ndarray, drift: np.ndarray, scale: float) -> float:
+    total = 0.0
+    for i in range(1, len(points)):
+        total += norm(points[i] - points[i - 1] + scale * (drift[i] - drift[i - 1]))
+    return total
+
+
+@kernel
+def _drift(
+    start: int,
+    stop: int,
+    fixes: np.ndarray,
+    offsets: np.ndarray,
+    times: np.ndarray,
+    stretch: np.ndarray,
+    noise: np.ndarray,
+) -> None:
+    """Turn white `noise`, in place, into the fixes plus drift."""
+    for trip in range(start, stop):
+        span = slice(offsets[trip], offsets[trip + 1])
+        points, seconds, drift = fixes[span], times[span], noise[span]
+        for i in range(1, len(points)):
+            wait, step = seconds[i] - seconds[i - 1], norm(points[i] - points[i - 1])
+            kept = np.exp(-min(wait / SECONDS, step / METRES + wait / STILL_SECONDS))
+            drift[i] = kept * drift[i - 1] + np.sqrt(1 - kept**2) * drift[i]
+        for i in range(len(points)):
+            drift[i] *= min(1.0, min(seconds[i], seconds[-1] - seconds[i]) / SECONDS)  # the ends stay put
+        wanted, low, high = stretch[trip] * _length(points, drift, 0.0), LEAST, MOST
+        for _ in range(5):
+            middle = (low + high) / 2
+            low, high = (middle, high) if _length(points, drift, middle) < wanted else (low, middle)
+        for i in range(len(points)):
+            drift[i] = points[i] + high * drift[i]

@@ -1,0 +1,1 @@
+"""From one traveller's fixes to trips: outliers, stays and cutting."""

@@ -1,0 +1,1 @@
+"""Who is one person, and the rule that limits what a model learns of them."""

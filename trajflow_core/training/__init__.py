@@ -1,0 +1,1 @@
+"""From trips to a model. `train.train` is the one way in."""

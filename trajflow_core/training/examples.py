@@ -1,0 +1,72 @@
+"""A network's training examples, shuffled into piles of which one at a time is in memory."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..runtime.spill import Spill, as_records, as_table
+
+PILE = 250_000  # examples, on average at most
+CHECKED = 6000
+
+Columns = list[Tensor]
+
+
+class Examples:
+    """Examples are drawn in proportion to their weight. `held` ones are only ever checked."""
+
+    def __init__(
+        self,
+        batches: Iterable[tuple[np.ndarray, Columns]],
+        weight: np.ndarray,
+        held: np.ndarray,
+        seed: int,
+        checked: int = CHECKED,
+    ) -> None:
+        """Each batch comes with its examples' positions in `weight` and `held`."""
+        random = np.random.default_rng(seed)
+        piles = random.integers(len(weight) // PILE + 1, size=len(weight))
+        learned = weight * ~held
+        unseen = weight * held if (weight * held).any() else learned
+        samples = [random.choice(len(weight), checked, p=odds / odds.sum()) for odds in (unseen, learned)]
+        times = [np.bincount(sample, minlength=len(weight)) for sample in samples]
+
+        self._spill, self._shares = Spill(), np.bincount(piles, learned) / learned.sum()
+        kept: list[list[np.ndarray]] = [[], []]
+        for rows, columns in batches:
+            records, self.device = _records(learned[rows], columns), columns[0].device
+            self._spill.scatter(piles[rows][~held[rows]], as_table(records[~held[rows]]))
+            for parts, drawn in zip(kept, times, strict=True):
+                parts.append(records.repeat(drawn[rows]))
+        self._dtype, self._size = records.dtype, int((~held).sum())
+        # A fixed sample of the held-out examples, and one of those that are learned from.
+        self.unseen, self.seen = (self._columns(np.concatenate(parts)) for parts in kept)
+
+    def draws(self, batch: int, random: np.random.Generator) -> Iterator[Columns]:
+        """Batches without end. Each pile gives its share of a pass, and then makes way for another."""
+        piles = np.flatnonzero(self._shares)
+        while True:
+            for pile in random.permutation(piles):
+                records = as_records(self._spill.read(int(pile)), self._dtype)
+                columns, edges = self._columns(records), np.cumsum(records["weight"])
+                for _ in (
+                    count() if len(piles) == 1 else range(int(self._shares[pile] * self._size / batch) + 1)
+                ):
+                    rows = np.searchsorted(edges[:-1], random.random(batch) * edges[-1], "right")
+                    chosen = torch.as_tensor(rows, device=self.device)
+                    yield [column[chosen] for column in columns]
+
+    def _columns(self, records: np.ndarray) -> Columns:
+        names = map(str, range(len(records.dtype.descr) - 1))
+        return [torch.as_tensor(records[name].copy(), device=self.device) for name in names]
+
+
+def _records(weight: np.ndarray, columns: Columns) -> np.ndarray:
+    arrays = {"weight": weight} | {str(at): column.cpu().numpy() for at, column in enumerate(columns)}
+    records = np.empty(len(weight), [(name, array.dtype, array.shape[1:]) for name, array in arrays.items()])
+    for name, array in arrays.items():
+        records[name] = array
+    return records
