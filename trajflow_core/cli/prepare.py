@@ -6,14 +6,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .options import (
-    add_reading_options,
-    add_scheduler_option,
-    add_writing_options,
-    reading_options,
-    writing_options,
-)
+from .options import add_reading_options, add_scheduler_option, reading_options
 from .progress import counted, progress
+from .writing_options import add_writing_options, writing_options
 
 if TYPE_CHECKING:
     from ..files import Summary

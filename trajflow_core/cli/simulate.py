@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from .options import add_writing_options, writing_options
 from .progress import counted, progress
+from .writing_options import add_writing_options, writing_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
