@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,29 @@ if TYPE_CHECKING:
 
 @contextmanager
 def progress(doing: str, trips: int | None = None) -> Iterator[Any]:
-    """A bar of so many trips, or else only a clock. It ticks between updates too."""
+    """A bar of so many trips, or else only a clock."""
+    with _bar(
+        desc=doing, total=trips, unit=" trips", bar_format=None if trips else "{desc}: {elapsed}"
+    ) as bar:
+        yield bar
+
+
+@contextmanager
+def time_budget(doing: str, seconds: float) -> Iterator[Callable[[float, float, str], None]]:
+    """A bar of seconds. Yields `show(seconds spent, seconds allowed, note)`."""
+
+    def show(spent: float, allowed: float, note: str) -> None:
+        left = bar.format_interval(max(0, allowed - spent))
+        bar.set_description_str(f", at most {left} left" + (f", {note}" if note else ""), refresh=False)
+        bar.update(min(spent, allowed) - bar.n)
+
+    with _bar(total=seconds, bar_format=doing + " {bar} {elapsed} spent{desc}") as bar:
+        yield show
+
+
+@contextmanager
+def _bar(**options: Any) -> Iterator[Any]:
+    """A tqdm bar whose clock ticks between updates too."""
     from tqdm import tqdm
 
     def tick() -> None:
@@ -21,17 +43,7 @@ def progress(doing: str, trips: int | None = None) -> Iterator[Any]:
 
     # Left to measure a terminal that states no size, tqdm shows nothing.
     width, done = (shutil.get_terminal_size().columns or 80) - 1, threading.Event()
-    layout = None if trips else "{desc}: {elapsed}"
-    with tqdm(
-        desc=doing,
-        total=trips,
-        unit=" trips",
-        bar_format=layout,
-        ncols=width,
-        nrows=24,
-        disable=None,
-        leave=False,
-    ) as bar:
+    with tqdm(ncols=width, nrows=24, disable=None, leave=False, **options) as bar:
         clock = threading.Thread(target=tick, daemon=True)
         clock.start()
         try:

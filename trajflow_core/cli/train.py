@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .options import add_reading_options, reading_options
+from .progress import time_budget
 
 NOT_AUDITED = (
     "Too few people to set some aside, so this model is not audited. `trajflow audit` needs trips of people "
@@ -63,10 +64,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def run(arguments: Namespace) -> None:
-    from tqdm import tqdm
-
-    layout = "Training {bar} {elapsed} spent{desc}"
-    with tqdm(total=60 * arguments.minutes, bar_format=layout, disable=None, leave=False) as bar:
+    with time_budget("Training", 60 * arguments.minutes) as show_time:
         from ..auditing import Audit
         from ..model.card import FOR_RESEARCH
         from ..training.processes import rank
@@ -74,10 +72,8 @@ def run(arguments: Namespace) -> None:
         from ..training.train import train
 
         def show(progress: Progress) -> None:
-            left = tqdm.format_interval(max(0, progress.budget - progress.seconds))
-            loss = f", held-out loss {progress.losses[-1][2]:.3f}" if progress.losses else ""
-            bar.set_description_str(f", at most {left} left{loss}", refresh=False)
-            bar.update(min(progress.seconds, progress.budget) - bar.n)
+            loss = f"held-out loss {progress.losses[-1][2]:.3f}" if progress.losses else ""
+            show_time(progress.seconds, progress.budget, loss)
 
         names = ("minutes", "recipe", "region", "seed", "min_people")
         options = {name: getattr(arguments, name) for name in names}
