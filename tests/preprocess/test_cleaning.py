@@ -149,7 +149,7 @@ def test_people_on_one_route_at_one_time_are_not_merged():
     assert sizes(read_trips(logs.rename(columns={"Wer": "Respondent"}))) == [20] * 3
     trips, summary = prepare(logs, columns={"user_id": ""})
     assert sizes(trips) == [20]
-    assert "--column user_id=NAME (unused columns: Wer)" in summary.remarks[-1]
+    assert "--column user_id=NAME (unused columns: Wer)" in summary.remarks[-1].text
 
 
 def test_a_bare_id_keeps_logs_apart_but_makes_no_people():

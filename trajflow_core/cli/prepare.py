@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .flags import as_flag
 from .options import add_reading_options, add_scheduler_option, reading_options
 from .progress import counted, progress
 from .writing_options import add_writing_options, writing_options
@@ -41,6 +42,6 @@ def run(arguments: Namespace) -> None:
 
 
 def report(summary: "Summary", as_json: bool) -> None:
-    text = json.dumps(summary.to_dict(), indent=2) if as_json else str(summary)
+    text = json.dumps(summary.to_dict(as_flag), indent=2) if as_json else summary.spelled(as_flag)
     encoding = sys.stdout.encoding or "utf-8"  # a console's may lack the letters of a column's name
     print(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import TrajFlowError
+from ..errors import Advice, Option, Spelling, TrajFlowError, as_keyword
 from .parsing.columns import listed
 
 
@@ -25,11 +25,12 @@ class Summary:
     timezone: str = ""
     departures_by_hour: list[int] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
+    remarks: list[Advice] = field(default_factory=list)
 
-    def remark(self, text: str) -> None:
-        if text not in self.remarks:
-            self.remarks.append(text)
+    def remark(self, text: str, *options: Option) -> None:
+        """Tell the user something, once. Any one of the options would change it."""
+        if (advice := Advice(text, options)) not in self.remarks:
+            self.remarks.append(advice)
 
     def describe(self, table: pd.DataFrame, departure: pd.DatetimeIndex, fixes: int, timezone: str) -> None:
         """Record what was kept."""
@@ -47,10 +48,24 @@ class Summary:
         unused = f" (unused columns: {listed(self.unused_columns)})" if self.unused_columns else ""
         return f"Name the column that tells people apart with --column user_id=NAME{unused}."
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"dropped": dict(+self.dropped), "skipped": dict(+self.skipped)}
+    def to_dict(self, spell: Spelling = as_keyword) -> dict[str, Any]:
+        remarks = [remark.spelled(spell) for remark in self.remarks]
+        return vars(self) | {
+            "dropped": dict(+self.dropped),
+            "skipped": dict(+self.skipped),
+            "remarks": remarks,
+        }
+
+    @staticmethod
+    def from_dict(saved: dict[str, Any]) -> "Summary":
+        """The reverse of `to_dict`, except that a remark's options stay part of its text."""
+        counts = {name: Counter(saved[name]) for name in ("dropped", "skipped")}
+        return Summary(**saved | counts | {"remarks": [Advice(text) for text in saved["remarks"]]})
 
     def __str__(self) -> str:
+        return self.spelled()
+
+    def spelled(self, spell: Spelling = as_keyword) -> str:
         lines = [
             f"Read {self.fixes_read:,} fixes and kept {self.fixes_kept:,}. "
             f"Trips: {self.trips:,}. People: {self.people:,}."
@@ -64,7 +79,7 @@ class Summary:
                 hours = range(start, start + 12)
                 lines.append("".join(f"{hour}h".rjust(width) for hour in hours))
                 lines.append("".join(str(self.departures_by_hour[hour]).rjust(width) for hour in hours))
-        return "\n".join(lines + self.remarks)
+        return "\n".join(lines + [remark.spelled(spell) for remark in self.remarks])
 
 
 class NoTripsError(TrajFlowError):

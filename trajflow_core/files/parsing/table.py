@@ -23,6 +23,7 @@ class Table:
     metadata: Metadata | None = None  # only the product's own files have it
     headerless: bool = False  # the columns are then named 1, 2, ...
     skipped: Counter[str] = field(default_factory=Counter)  # rows that the reader could not take
+    assumed_zone: str | None = None  # of times that state none, by the format's own rule (GPX: UTC)
 
 
 class Chunks:

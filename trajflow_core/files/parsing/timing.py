@@ -25,7 +25,8 @@ class Timer:
 
     def __init__(self, tables: Chunks, roles: dict[str, str], vertices: Vertices, settings: Settings) -> None:
         self._tables, self._roles, self._vertices, self._settings = tables, roles, vertices, settings
-        self._zoneless = bool(settings.source_timezone) or not _named_utc(roles)
+        assumed_utc = tables.first.assumed_zone == "UTC" or _named_utc(roles)
+        self._zoneless = bool(settings.source_timezone) or not assumed_utc
         self.whole_trips = False  # whether the lines are trips, timed only from their starts
         self._per_vertex = False
         found: Any = vertices(tables.first)

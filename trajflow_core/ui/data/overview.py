@@ -60,7 +60,7 @@ def show_account(summary: Summary) -> None:
     left, right = st.columns([5, 3])
     with left:
         st.markdown("**What was understood**")
-        st.text("\n".join(summary.remarks))
+        st.text("\n".join(map(str, summary.remarks)))
     with right:
         st.markdown(f"**Kept {summary.fixes_kept:,} of {summary.fixes_read:,} fixes**")
         if lost := (summary.dropped + summary.skipped).most_common():

@@ -1,7 +1,6 @@
 """Trips that have been read and cleaned, each set with the account of its reading."""
 
 import json
-from collections import Counter
 from pathlib import Path
 
 from ...data.trips import Trips
@@ -36,5 +35,5 @@ def read(name: str) -> tuple[Trips, Summary]:
     trips, summary = prepare(file_of(name))
     if name not in SAMPLES:
         first = json.loads(file_of(name).with_name("summary.json").read_bytes())
-        summary = Summary(**first | {key: Counter(first[key]) for key in ("dropped", "skipped")})
+        summary = Summary.from_dict(first)
     return trips, summary
