@@ -5,6 +5,17 @@ import pytest
 from town import town, trained
 
 
+def pytest_addoption(parser):
+    parser.addoption("--precision", choices=["float32", "bfloat16"], help="whatever the processor is fast at")
+
+
+def pytest_configure(config):
+    if precision := config.getoption("precision"):
+        import torch
+
+        torch.cpu.get_capabilities = lambda: {"avx512_bf16": precision == "bfloat16"}
+
+
 class Cluster:
     """A Dask scheduler and two worker processes, on loopback."""
 

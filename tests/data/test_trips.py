@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pyproj
 import pytest
 from town import assemble, drive, town
 
-from trajflow_core import TrajFlowError, Trips
+from trajflow_core import TrajFlowError, Trips, read_trips
 from trajflow_core.data.regions import within
 from trajflow_core.geo import earth
 
@@ -21,6 +23,21 @@ def test_taking_and_joining_keep_each_trips_fixes():
     fixes = trips.to_pandas().set_index("trip_id").loc[["7", "3", "11"]].reset_index()
     assert again.to_pandas().equals(fixes)
     assert again.to_geopandas().to_crs(32632).length.to_numpy() == pytest.approx(again.length, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda trips: {"time": trips.time[::-1]}, "times that rise"),
+        (lambda trips: {"lat": trips.lat * np.nan}, "latitudes within"),
+        (lambda trips: {"offsets": trips.offsets[:-1]}, "one offset more"),
+        (lambda trips: {"table": trips.table[["trip_id"]]}, "trip_id and mode"),
+    ],
+)
+def test_trips_that_break_the_rules_are_refused_at_the_door(change, message):
+    trips = town(3)
+    with pytest.raises(TrajFlowError, match=message):
+        read_trips(replace(trips, **change(trips)))
 
 
 def test_a_region_keeps_only_trips_wholly_inside():

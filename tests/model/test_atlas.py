@@ -3,9 +3,9 @@ import pytest
 from town import assemble, drive
 
 from trajflow_core.geo import earth, grid
-from trajflow_core.harmonize import Paths
+from trajflow_core.geo.paths import Paths
 from trajflow_core.model.atlas.atlas import Atlas
-from trajflow_core.model.atlas.building import survey
+from trajflow_core.model.atlas.building import build_atlas
 from trajflow_core.model.atlas.routing import AtlasRouter
 from trajflow_core.model.atlas.visits import steps_of
 
@@ -19,17 +19,17 @@ def atlas_of(*ways, modes=None, people=19, every=10.0, origin=0):
     trips = assemble(tracks, "CAR", "a")
     paths = Paths(np.concatenate([points for _, points in tracks]) + origin, trips.offsets)
     mode = np.repeat(modes or [0] * len(ways), people)
-    return surveyed(paths, trips.time, mode)
+    return atlas_from(paths, trips.time, mode)
 
 
-def surveyed(paths, time, mode):
+def atlas_from(paths, time, mode):
     """Each path is another person's."""
     numbers = np.arange(len(paths))
-    return survey([steps_of(paths, time, numbers)], len(time), mode, numbers, 3)
+    return build_atlas([steps_of(paths, time, numbers)], len(time), mode, numbers, 3)
 
 
-def follow(atlas, curve, mode=0, leash=0.3):
-    routes, on_atlas = AtlasRouter(atlas).follow(np.array([curve], complex), np.array([mode]), leash)
+def follow(atlas, curve, mode=0, corridor=0.3):
+    routes, on_atlas = AtlasRouter(atlas).follow(np.array([curve], complex), np.array([mode]), corridor)
     return routes.points, on_atlas[0], routes.length[0]
 
 
@@ -117,5 +117,5 @@ def test_a_heading_that_one_person_took_is_not_kept():
     tracks = [drive(way, 0, 10, random) for way in [[19j, 2000 + 19j]] * 30 + [[2000 + 19j, 19j]]]
     trips = assemble(tracks, "CAR", "a")
     paths = Paths(np.concatenate([points for _, points in tracks]), trips.offsets)
-    passes = surveyed(paths, trips.time, np.zeros(31, int)).passes
+    passes = atlas_from(paths, trips.time, np.zeros(31, int)).passes
     assert (passes[:, 4] == passes[:, 2]).all() and np.median(passes[:, 0] / passes[:, 4]) > 20

@@ -25,10 +25,12 @@ from town import (
 
 from trajflow_core import Requests, TrajFlowError, Trips
 from trajflow_core.geo import earth
+from trajflow_core.geo.paths import Paths
 from trajflow_core.model import default, sampler
 from trajflow_core.model.atlas.atlas import heading_of
-from trajflow_core.model.recipe import Sampling
-from trajflow_core.model.speed.time_steps import _hold_below
+from trajflow_core.model.conditions import Conditions
+from trajflow_core.model.recipe import SamplingOptions
+from trajflow_core.model.speed.time_steps import _cap_speeds
 from trajflow_core.runtime import parallel
 
 
@@ -96,9 +98,9 @@ def test_a_cluster_draws_the_same_trips_though_a_worker_is_killed(model, small_b
 
 
 def test_a_worker_puts_the_recipe_on_its_own_device(model, monkeypatch):
-    sent = pickle.dumps(sampler.Sampler(model.recipe, Sampling(), "UTC", {}))
+    sent = pickle.dumps(sampler.Sampler(model.recipe, SamplingOptions(), "UTC", {}))
     monkeypatch.setattr(default, "best_device", lambda: torch.device("meta"))
-    assert b"torch" not in sent and pickle.loads(sent).recipe.flow.limits.is_meta
+    assert b"torch" not in sent and pickle.loads(sent).recipe.flow.length_speed.limits.is_meta
 
 
 def test_the_limit_on_fixes_is_for_each_batch(model, monkeypatch):
@@ -106,7 +108,7 @@ def test_the_limit_on_fixes_is_for_each_batch(model, monkeypatch):
         return Requests.of(duration=3600 * np.array(hours)).repeat(np.array(counts))
 
     hours, random = np.full(2000, 5 * 3600.0), np.random.default_rng(0)
-    assert model.recipe.pace.clock(np.zeros(2000, int), hours, 1, random)[1][-1] == 2000 * 18_001
+    assert model.recipe.speed.fix_times(np.zeros(2000, int), hours, 1, random)[1][-1] == 2000 * 18_001
     model.stream(timed([5], [1_000_000]), interval=1)
     with pytest.raises(TrajFlowError, match="hold 108,000,000 fixes"):
         model.stream(timed([np.nan, 15], [4096, 2000]), interval=1)
@@ -114,7 +116,7 @@ def test_the_limit_on_fixes_is_for_each_batch(model, monkeypatch):
         model.stream(timed([720], [5000]))  # at the data's 10 s
     monkeypatch.setattr("trajflow_core.model.speed.speed_model.MAX_FIXES", 100)
     drawn = model.stream(100)
-    with pytest.raises(TrajFlowError, match="longer --interval"):
+    with pytest.raises(TrajFlowError, match="more seconds between fixes"):
         next(drawn)
 
 
@@ -261,7 +263,7 @@ def test_the_flows_steps_lead_from_noise_to_a_curve(model):
     [(np.inf, [1, 2, 9]), (2.5, [1, 2, 9]), (1.5, [2, 4, 6]), (1.2, [2.4, 4.8, 4.8]), (0.5, [4, 4, 4])],
 )
 def test_speeds_above_the_top_are_made_up_for_by_the_others(most, expected):
-    _hold_below(speeds := np.array([1.0, 2, 9]), most)
+    _cap_speeds(speeds := np.array([1.0, 2, 9]), most)
     assert speeds == pytest.approx(expected)
 
 
@@ -270,13 +272,25 @@ def test_no_trip_is_faster_than_its_mode_has_been(model, trips):
         return np.maximum.reduceat(some.steps / np.diff(some.time, prepend=0).clip(1), some.first)
 
     seen = pd.Series(top(trips)).groupby(trips.table["mode"]).max().to_numpy()
-    assert model.recipe.pace.top_speed == pytest.approx(seen, rel=0.15)
+    assert model.recipe.speed.top_speed == pytest.approx(seen, rel=0.15)
     # A duration that leaves time for no great detour.
     assert (
         top(model.generate(journey(0, 3000j, 300, mode="CAR", duration=400), interval=40)).max()
         < 1.2 * seen[0]
     )
-    # With a top speed below the mean, the pace is even.
-    slow = replace(model.recipe, pace=replace(model.recipe.pace, top_speed=np.ones(2)))
-    made = replace(model, recipe=slow).generate(journey(0, 3000j, 50, mode="CAR"), interval=100)
-    assert np.median(top(made) * made.duration / made.length) < 1.03
+
+
+def test_with_a_top_speed_below_the_mean_the_speed_is_even(model):
+    route = Paths.through(earth.to_plane(*degrees([[0, 1500j, 1500 + 1500j]])))
+    conditions = Conditions(
+        route.points[:1], route.points[2:], np.array([0]), np.array([8.0]), np.array([400.0])
+    )
+    seconds = np.arange(0, 401.0, 20)
+
+    def progress(top_speed):
+        speed = replace(model.recipe.speed, top_speed=np.full(2, top_speed))
+        fixes = np.array([0, len(seconds)])
+        return speed.progress(route, conditions, seconds, fixes, model.recipe.atlas, np.random.default_rng(0))
+
+    assert progress(1.0) == pytest.approx(seconds / 400, abs=0.002)
+    assert progress(np.inf) != pytest.approx(seconds / 400, abs=0.002)

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from trajflow_core.model.flow.matching import euler, guided, matching_loss, midpoint
-from trajflow_core.model.flow.velocity_field import Field
+from trajflow_core.model.flow.velocity_field import VelocityField
 
 
 def test_euler_takes_exactly_its_steps():
@@ -35,7 +35,7 @@ def test_the_exact_field_of_a_point_has_no_loss():
 
 def test_a_field_learns_two_clusters():
     torch.manual_seed(0)
-    field, generator = Field(1, 1, 1, 0, 32, 2), torch.Generator().manual_seed(0)
+    field, generator = VelocityField(1, 1, 1, 0, 32, 2), torch.Generator().manual_seed(0)
 
     def near_clusters():
         drawn = euler(field.given(field.no_conditions), torch.randn(1000, 1), 30)

@@ -5,7 +5,7 @@ import torch
 from bends import bends
 
 from trajflow_core import train
-from trajflow_core.paper import recipe, totals
+from trajflow_core.paper import learning
 
 SMALL = {"width": 16, "blocks": 1, "k": 7, "batch": 48, "rate": 5e-3, "epochs": 25, "schedule": "decay"}
 
@@ -16,8 +16,8 @@ def brief():
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(totals, "STEPS", 60)
-        patch.setattr(recipe, "CHECKED", 64)
+        patch.setattr(learning, "LENGTH_SPEED_STEPS", 60)
+        patch.setattr(learning, "VALIDATION_DRAWS", 64)
         yield
     torch.set_num_threads(threads)
 

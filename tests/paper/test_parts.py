@@ -5,17 +5,17 @@ from bends import HOME, bends, trips_along
 from torch import nn
 
 from trajflow_core.geo import earth
-from trajflow_core.harmonize import Paths
+from trajflow_core.geo.paths import Paths
 from trajflow_core.model.conditions import Conditions
 from trajflow_core.paper.backbones import Attention, Recurrent, UNet
 from trajflow_core.paper.diffusion import LEVELS, SIGNAL, ddim
-from trajflow_core.paper.generator import Network
+from trajflow_core.paper.generator import Generator
 from trajflow_core.paper.objectives import Adversarial
 from trajflow_core.paper.settings import ResearchSettings
 from trajflow_core.paper.space import NUMBERS, Space
 from trajflow_core.training.examples import Examples
 from trajflow_core.training.loop import Schedule, fit
-from trajflow_core.training.run import Run
+from trajflow_core.training.run import TrainingRun
 
 NOISE = torch.linspace(-2, 2, 9, dtype=torch.float64)
 UNBOUNDED = torch.tensor(1e9)
@@ -50,24 +50,24 @@ def test_ddim_nears_the_exact_map_to_a_gaussian_even_when_it_skips_levels():
 def test_a_loop_survives_normalisation_even_across_the_antimeridian(od, place):
     loop = place + np.array([[0, 500, 500 + 500j, 500j, 0]])
     trips = trips_along(loop, "WALK")
-    journeys, paths = Conditions.of(trips, ["WALK"]), Paths.of(trips)
-    space = Space.learn(ResearchSettings(k=5, od=od), journeys)
-    kept = space.decode(space.encode(paths, journeys, paths.length), journeys, paths.length)
+    conditions, paths = Conditions.of(trips, ["WALK"]), Paths.of(trips)
+    space = Space.learn(ResearchSettings(k=5, od=od), conditions)
+    kept = space.decode(space.encode(paths, conditions, paths.length), conditions, paths.length)
     assert kept.points == pytest.approx(loop[0], abs=0.01)
 
 
 def test_normalising_each_trip_hides_its_size_and_place():
     shape = np.array([0, 1 + 1j, 3])
     trips = trips_along(np.array([HOME + 1000 * shape, HOME - 3e6 + 90_000 * shape]), "CAR")
-    journeys, paths = Conditions.of(trips, ["CAR"]), Paths.of(trips)
-    small, large = Space.learn(ResearchSettings(k=3), journeys).encode(paths, journeys, paths.length)
+    conditions, paths = Conditions.of(trips, ["CAR"]), Paths.of(trips)
+    small, large = Space.learn(ResearchSettings(k=3), conditions).encode(paths, conditions, paths.length)
     assert small == pytest.approx(large, abs=0.01)
 
 
 def test_departures_fall_in_bins_of_five_minutes():
     trips = bends(300)
-    journeys = Conditions.of(trips, ["BIKE", "CAR"])
-    described = Space.learn(ResearchSettings(), journeys).describe(journeys, trips.length)
+    conditions = Conditions.of(trips, ["BIKE", "CAR"])
+    described = Space.learn(ResearchSettings(), conditions).describe(conditions, trips.length)
     assert np.array_equal(described.departure, trips.time[trips.first] % 86400 // 300)
 
 
@@ -92,10 +92,10 @@ def test_a_backbone_gives_as_many_points_as_it_takes(backbone, k):
 def test_each_further_term_adds_in_proportion_to_its_weight(term):
     def loss(weight):
         torch.manual_seed(0)
-        network = Network(ResearchSettings(width=8, blocks=1, **{term: weight}), 1, 1)
+        net = Generator(ResearchSettings(width=8, blocks=1, **{term: weight}), 1, 1)
         zeros = torch.zeros(4, 2, dtype=torch.int64)
         examples = [3 * torch.randn(4, 10, 2), torch.randn(4, 4), torch.randn(4, NUMBERS)]
-        return network([*examples, zeros[:, 0], zeros, zeros[:, 0]], torch.Generator().manual_seed(0))
+        return net([*examples, zeros[:, 0], zeros, zeros[:, 0]], torch.Generator().manual_seed(0))
 
     assert (loss(1) > loss(0)).all()
     assert torch.allclose(loss(3) - loss(0), 3 * (loss(1) - loss(0)), atol=1e-3)
@@ -124,10 +124,10 @@ class Flat(nn.Linear):
 
 
 def test_a_plateau_halves_the_rate_at_each_check_until_patience_ends():
-    network, rates = Flat(1, 1), []
-    optimizer = torch.optim.Adam(network.parameters(), 1.0)
-    run = Run(1e6, 0, report=lambda progress: rates.append(optimizer.param_groups[0]["lr"]))
+    net, rates = Flat(1, 1), []
+    optimizer = torch.optim.Adam(net.parameters(), 1.0)
+    run = TrainingRun(1e6, 0, report=lambda progress: rates.append(optimizer.param_groups[0]["lr"]))
     examples = Examples([(np.arange(4), [torch.ones(4)])], np.ones(4), np.arange(4) < 1, 0)
-    fit(network, optimizer, examples, run, Schedule(2, plateau=True, patience=600))
+    fit(net, optimizer, examples, run, Schedule(2, plateau=True, patience=600))
     assert rates[::200] == [1, 1, 0.5, 0.25]
     assert run.losses[-1][0] == 800

@@ -9,7 +9,7 @@ from bends import bends
 from trajflow_core import Requests, TrajFlowError, load_model, read_trips, train, write_trips
 from trajflow_core.cli import main
 from trajflow_core.geo import earth
-from trajflow_core.harmonize import Paths
+from trajflow_core.geo.paths import Paths
 from trajflow_core.model.recipes import DEFINITIONS
 from trajflow_core.training import loop
 
@@ -76,7 +76,7 @@ def test_guidance_decides_how_much_the_conditions_count(trained, recipe):
 @pytest.mark.parametrize(("recipe", "steps"), [("paper", 10), ("paper-no-fm", 10), ("paper-no-fm", 50)])
 def test_the_steps_asked_for_are_taken(trained, recipe, steps):
     calls, model = [], trained(recipe)
-    with model.recipe.network.objective.backbone.register_forward_hook(lambda *_: calls.append(1)):
+    with model.recipe.generator.objective.backbone.register_forward_hook(lambda *_: calls.append(1)):
         model.generate(ASKED, steps=steps)
     assert len(calls) == steps
 

@@ -96,13 +96,13 @@ def test_ids_that_share_fixes_are_one_person():
 
 def test_data_without_ids_is_refused_unless_told_what_marks_a_person(trips):
     anonymous = replace(trips, table=trips.table.drop(columns="user_id"))
-    with pytest.raises(TrajFlowError, match=r"no user ids.*--person-per trip.*--min-people 1"):
+    with pytest.raises(TrajFlowError, match=r"no user ids.*person_per='trip'.*min_people=1"):
         trained(anonymous)
     assert trained(anonymous, steps=20, person_per="trip").card.people == len(trips)
 
 
 def test_too_few_people_are_refused():
-    with pytest.raises(TrajFlowError, match=r"come from 1 person.*--min-people 1"):
+    with pytest.raises(TrajFlowError, match=r"come from 1 person.*min_people=1"):
         trained(joined(loner("a"), loner("b"), loner("c")))
 
 

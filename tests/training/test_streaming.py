@@ -1,4 +1,4 @@
-"""Training in batches, piles and parts gives what training on everything at once would."""
+"""Training in batches, partitions and parts gives what training on everything at once would."""
 
 import hashlib
 from dataclasses import replace
@@ -12,7 +12,7 @@ from town import joined, town
 
 from trajflow_core import simulate
 from trajflow_core.data import dataset, limits
-from trajflow_core.harmonize import Paths
+from trajflow_core.geo.paths import Paths
 from trajflow_core.model.atlas import building
 from trajflow_core.model.atlas.visits import steps_of
 from trajflow_core.model.splits import fingerprint
@@ -26,7 +26,7 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(limits, "BATCH_FIXES", 3000)
     monkeypatch.setattr(spill, "IN_MEMORY", 1)
     monkeypatch.setattr(dataset, "TRIPS_PER_BATCH", 70)
-    monkeypatch.setattr(people, "STEPS_PER_PILE", 2000)
+    monkeypatch.setattr(people, "STEPS_PER_PARTITION", 2000)
     monkeypatch.setattr(building, "STEPS_PER_PART", 1000)
     monkeypatch.setattr(building, "STEPS_AT_ONCE", 500)
 
@@ -52,8 +52,8 @@ def test_running_sums_cap_everyone_at_the_crowds_least(crowd):
 def test_an_atlas_is_the_same_however_the_map_is_divided(monkeypatch):
     trips = simulate(300)
     steps, numbers = steps_of(Paths.of(trips), trips.time, np.arange(300)), np.arange(300)
-    whole = building.survey([steps], 1, numbers % 2, numbers // 3, 1)
-    parted = building.survey(
+    whole = building.build_atlas([steps], 1, numbers % 2, numbers // 3, 1)
+    parted = building.build_atlas(
         np.array_split(steps, 3), 40 * building.STEPS_PER_PART, numbers % 2, numbers // 3, 1
     )
     assert np.array_equal(whole.keys, parted.keys) and len(whole.keys) > 50_000
@@ -82,14 +82,14 @@ def test_a_fingerprint_is_that_of_the_whole_arrays(monkeypatch):
     assert fingerprint(trips) == hashlib.sha256(content).hexdigest()[:8]
 
 
-def test_examples_are_drawn_by_weight_across_piles(monkeypatch):
-    monkeypatch.setattr(examples, "PILE", 500)
+def test_examples_are_drawn_by_weight_across_partitions(monkeypatch):
+    monkeypatch.setattr(examples, "PARTITION_SIZE", 500)
     numbers = np.arange(3000)
     weight, held = 1.0 + 2 * (numbers % 2), numbers < 100
     parts = np.split(numbers, [50, 1000, 2000])  # the first is all held out
     batches = [(rows, [torch.tensor(rows)]) for rows in parts]
-    piled = examples.Examples(batches, weight, held, 0)
-    drawn = torch.cat([batch[0] for batch in islice(piled.draws(50, np.random.default_rng(0)), 1500)])
+    partitioned = examples.Examples(batches, weight, held, 0)
+    drawn = torch.cat([batch[0] for batch in islice(partitioned.draws(50, np.random.default_rng(0)), 1500)])
     assert drawn.min() == 100 and len(drawn.unique()) > 2890
     assert (drawn % 2).float().mean() == pytest.approx(0.75, abs=0.01)
-    assert piled.unseen[0].max() < 100 <= piled.seen[0].min()
+    assert partitioned.unseen[0].max() < 100 <= partitioned.seen[0].min()

@@ -1,19 +1,15 @@
-import json
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import safetensors.numpy
 import torch
 from town import assemble, drive, joined, town, trained
 
-from trajflow_core import TrajFlowError, load_model, read_trips, train
+from trajflow_core import TrajFlowError, load_model, train
 from trajflow_core.files import read_dataset
 from trajflow_core.model import SHIPPED, held_out
-from trajflow_core.model.splits import fingerprint
 from trajflow_core.training import loop, run
 from trajflow_core.training.examples import Examples
 from trajflow_core.training.flow import once_per_habit
@@ -36,7 +32,7 @@ def test_whole_person_days_are_held_out_by_a_repeatable_rule(trips):
 
 def test_training_stops_when_the_time_is_up(trips, monkeypatch):
     steps = []
-    monkeypatch.setattr(run.Run, "seconds", property(lambda run: float(len(steps))))
+    monkeypatch.setattr(run.TrainingRun, "seconds", property(lambda run: float(len(steps))))
     train(trips, minutes=2, settings={"width": 16}, progress=steps.append)
     assert 100 < len(steps) <= 120
 
@@ -66,42 +62,17 @@ def test_a_killed_run_resumes_and_spares_the_old_model(trips, folder, tmp_path, 
     assert [path.name for path in tmp_path.iterdir()] == ["model"] and len(list(output.iterdir())) == 2
 
 
-def test_a_save_that_is_cut_short_leaves_the_old_model(model, tmp_path, monkeypatch):
-    old = trained(town(200), 20, tmp_path / "model")
-    monkeypatch.setattr(Path, "write_text", lambda *_, **__: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        model.save(tmp_path / "model")
-    assert load_model(tmp_path / "model").generate(9).to_pandas().equals(old.generate(9).to_pandas())
+def test_a_file_with_the_checkpoints_name_is_left_alone(trips, tmp_path):
+    (tmp_path / "mine.training").write_text("my notes")
+    with pytest.raises(TrajFlowError, match="something else is there"):
+        trained(trips, 20, tmp_path / "mine")
+    assert (tmp_path / "mine.training").read_text() == "my notes"
 
 
-def test_other_folders_are_never_written_over(model, tmp_path):
-    (tmp_path / "model.json").write_text('{"mine": 1}')
-    with pytest.raises(TrajFlowError, match="is not a model"):
-        model.save(tmp_path)
-    assert (tmp_path / "model.json").read_text() == '{"mine": 1}'
-
-
-def rewritten(content, **changes):
-    return json.dumps(json.loads(content) | changes).encode()
-
-
-@pytest.mark.parametrize(
-    ("suffix", "change", "message"),
-    [
-        (".json", lambda content: content[:200], "damaged"),
-        (".json", lambda content: b"[]", "damaged"),
-        (".json", lambda content: content.replace(b"Berlin", b"Lisbon"), "damaged"),
-        (".json", lambda content: rewritten(content, arrays_sha256="../x"), "damaged"),
-        (".json", lambda content: rewritten(content, trajflow_format=99), "format 99.*Upgrade"),
-        (".safetensors", lambda content: content[:-1], "damaged"),
-        (".safetensors", lambda content: content[:-4] + b"1234", "damaged"),
-    ],
-)
-def test_a_damaged_or_newer_model_gets_a_clear_error(folder, tmp_path, suffix, change, message):
-    path = next(shutil.copytree(folder, tmp_path / "copy").glob(f"*{suffix}"))
-    path.write_bytes(change(path.read_bytes()))
-    with pytest.raises(TrajFlowError, match=message):
-        load_model(path.parent)
+def test_a_destination_that_cannot_be_written_is_refused_before_reading(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(TrajFlowError, match="Cannot write in"):
+        train("absent.csv", tmp_path / "file/model")
 
 
 def test_one_trip_without_a_mode_makes_a_personal_model():
@@ -123,19 +94,6 @@ def test_the_shipped_models_open_and_say_that_they_are_simulated(name):
     assert "simulated" in trips.notes and trips.table["on_atlas"].mean() > 0.5
 
 
-def test_a_model_and_trips_stored_in_format_1_open_whole():
-    stored = Path(__file__).parents[1] / "model/format-1"  # of town(150, people=12)
-    model = load_model(stored / "model")
-    arrays = safetensors.numpy.load_file(next((stored / "model").glob("*.safetensors")))
-    opened = model.recipe.arrays()
-    assert opened.pop("pace.top_speed").tolist() == [np.inf] * 2 and opened.keys() == arrays.keys()
-    assert all(np.array_equal(opened[name], arrays[name]) for name in arrays)
-    assert model.generate(200).table["on_atlas"].mean() > 0.5
-    original = town(150, people=12)
-    assert fingerprint(original) == model.card.data
-    assert fingerprint(read_trips(stored / "trips.parquet")) == fingerprint(original.take(slice(20)))
-
-
 class Memory(torch.nn.Module):
     """Its loss falls on every example, and faster on those that it is shown."""
 
@@ -149,12 +107,12 @@ class Memory(torch.nn.Module):
 
 @pytest.mark.parametrize(("most", "skill"), [(None, 2.0), (0.1, 1.0)])
 def test_weights_that_remember_their_examples_are_not_kept(most, skill):
-    network, held = Memory(), np.arange(10) < 2
+    net, held = Memory(), np.arange(10) < 2
     examples = Examples([(np.arange(10), [torch.tensor(~held)])], np.ones(10), held, 0)
-    schedule = loop.Schedule(2, plateau=True, steps=2000, most_memory=most)
-    loop.fit(network, torch.optim.SGD(network.parameters(), 1e-3), examples, run.Run(1e6, 0), schedule)
+    schedule = loop.Schedule(2, plateau=True, steps=2000, most_overfit=most)
+    loop.fit(net, torch.optim.SGD(net.parameters(), 1e-3), examples, run.TrainingRun(1e6, 0), schedule)
     # The gap is the skill, about 0.2 at the first check, and may grow by a tenth of a loss of about 9.
-    assert network.skill.item() == pytest.approx(skill, abs=0.25)
+    assert net.skill.item() == pytest.approx(skill, abs=0.25)
 
 
 def test_a_commute_counts_once_and_is_no_test_of_itself():

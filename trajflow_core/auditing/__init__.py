@@ -1,7 +1,7 @@
 """What a model and its trips give away about the people whom it learned from."""
 
-from .examining import audit
+from .examining import audit, quick_audit
 from .findings import FAIL, PASS, TOO_FEW, Finding
 from .result import Audit
 
-__all__ = ["FAIL", "PASS", "TOO_FEW", "Audit", "Finding", "audit"]
+__all__ = ["FAIL", "PASS", "TOO_FEW", "Audit", "Finding", "audit", "quick_audit"]

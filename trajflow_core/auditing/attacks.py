@@ -49,7 +49,7 @@ def on_model(model: Model, targets: Targets, answers: Answers, draws: int) -> di
         "loss": -model.recipe.losses(targets.trips, model.modes, draws),
     }
     scores = {name: _unexpected(score, targets) for name, score in raw.items()}
-    return scores | (footprints(model, targets) if len(model.recipe.atlas.keys) else {})
+    return scores | (footprints(model, targets) if model.recipe.atlas else {})
 
 
 def with_all_together(scores: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -20,10 +20,11 @@ class Card:
     region: str | None
     trips: int  # in the data, held-out ones included
     people: int
-    data: str  # see splitting.fingerprint
+    data: str  # see splits.fingerprint
     seed: int
     minutes: float  # that training took
     settings: dict[str, Any]  # the recipe's own
     losses: list[list[float]] = field(default_factory=list)  # step, training loss, held-out loss
     research: bool = False  # knows places as finely as its data does, so must not be shared
+    inferred_modes: str | None = None  # how, if the training trips' modes were inferred
     audit: dict[str, Any] | None = None  # figures and verdicts of the quick audit; see Audit.from_figures

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from ..data.requests import MAX_TRIPS, Requests
-from ..errors import TrajFlowError
+from ..errors import Option, TrajFlowError
 from ..geo import earth
 from .card import Card
 from .demand.condition_sampler import ENDS, points_of
 from .demand.zones import zone_centres
-from .recipe import Sampling
+from .recipe import SamplingOptions
 
-MARGIN = 100_000  # metres outside a model's area
+MAX_METRES_OUTSIDE = 100_000  # metres outside a model's area
 MAX_DURATION = 30 * 86400
 MAX_MINUTES = 7 * 24 * 60
 MAX_STEPS = 1000
@@ -21,24 +21,32 @@ MAX_SEED = 2**63 - 1
 
 def check_seed(seed: int) -> None:
     if not 0 <= seed <= MAX_SEED:
-        raise TrajFlowError(f"The seed must be a whole number from 0 to {MAX_SEED}, not {seed}.")
+        raise TrajFlowError(
+            f"The seed must be a whole number from 0 to {MAX_SEED}, not {seed}.", Option("seed")
+        )
 
 
 def check_training(minutes: float, seed: int, min_people: int) -> None:
     check_seed(seed)
     if not 0 < minutes <= MAX_MINUTES:
-        raise TrajFlowError(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes}.")
+        raise TrajFlowError(
+            f"The minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes}.", Option("minutes")
+        )
     if min_people < 1:
-        raise TrajFlowError(f"--min-people must be at least 1, not {min_people}.")
+        raise TrajFlowError(f"The fewest people must be at least 1, not {min_people}.", Option("min_people"))
 
 
-def check_sampling(sampling: Sampling) -> None:
+def check_sampling(sampling: SamplingOptions) -> None:
     if not 1 <= sampling.steps <= MAX_STEPS:
-        raise TrajFlowError(f"Steps must be from 1 to {MAX_STEPS}, not {sampling.steps}.")
+        raise TrajFlowError(f"Steps must be from 1 to {MAX_STEPS}, not {sampling.steps}.", Option("steps"))
     if sampling.guidance is not None and not 0 <= sampling.guidance <= MAX_GUIDANCE:
-        raise TrajFlowError(f"Guidance must be from 0 to {MAX_GUIDANCE}, not {sampling.guidance}.")
+        raise TrajFlowError(
+            f"Guidance must be from 0 to {MAX_GUIDANCE}, not {sampling.guidance}.", Option("guidance")
+        )
     if sampling.interval is not None and not 0.1 <= sampling.interval <= MAX_DURATION:
-        raise TrajFlowError(f"The interval must be from 0.1 s to 30 days, not {sampling.interval} s.")
+        raise TrajFlowError(
+            f"The interval must be from 0.1 s to 30 days, not {sampling.interval} s.", Option("interval")
+        )
 
 
 def check_requests(requests: Requests, card: Card) -> None:
@@ -87,9 +95,9 @@ def check_requests(requests: Requests, card: Card) -> None:
     south, west, north, east = card.bounds
     for end, points in zip(ENDS, (origin, destination), strict=True):
         refuse(
-            _distance_outside(points, card.bounds) > MARGIN,
-            f"The {end} is over {MARGIN // 1000} km outside this model's area, which covers latitudes "
-            f"{south:.2f} to {north:.2f} and longitudes {west:.2f} to {east:.2f}.",
+            _distance_outside(points, card.bounds) > MAX_METRES_OUTSIDE,
+            f"The {end} is over {MAX_METRES_OUTSIDE // 1000} km outside this model's area, which covers "
+            f"latitudes {south:.2f} to {north:.2f} and longitudes {west:.2f} to {east:.2f}.",
         )
 
 

@@ -1,4 +1,4 @@
-"""What is known of a trip before its route: the common form of real trips and of settled requests."""
+"""What is known of a trip before its route: the common form of real trips and of completed requests."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -8,6 +8,8 @@ import pandas as pd
 
 from ..data.trips import Trips
 from ..geo import earth
+
+HOURS = 48  # of a weekday, then of a weekend day
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ class Conditions:
         return Conditions(*(getattr(self, field.name)[index] for field in fields(self)))
 
     @cached_property
-    def gap(self) -> np.ndarray:
+    def distance(self) -> np.ndarray:
         """Metres from origin to destination."""
         return earth.distance(*earth.from_plane(self.origin), *earth.from_plane(self.destination))
 

@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import torch
 
 
@@ -18,3 +19,8 @@ def fast_precision(device: torch.device, wanted: bool = True) -> torch.autocast:
     else:
         fast = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
     return torch.autocast(device.type, torch.bfloat16, enabled=wanted and fast)
+
+
+def tensor_on(device: torch.device, array: np.ndarray) -> torch.Tensor:
+    """In 32 bits if it holds floats, and else as indices."""
+    return torch.tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else torch.int64, device=device)

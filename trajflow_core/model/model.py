@@ -12,7 +12,7 @@ import safetensors
 
 from ..data.requests import Requests
 from ..data.trips import Trips
-from ..errors import TrajFlowError
+from ..errors import Advice, TrajFlowError
 from ..geo import earth
 from ..runtime.bundled import bundled
 from ..runtime.parallel import mapped
@@ -21,18 +21,29 @@ from .card import FOR_RESEARCH, Card
 from .checks import check_requests, check_sampling, check_seed
 from .default import DefaultRecipe
 from .demand import ConditionSampler
-from .recipe import Recipe, Sampling
-from .recipes import kind_of
-from .sampler import Batch, Sampler, most_fixes, settled_batches
+from .recipe import Recipe, SamplingOptions
+from .recipes import class_of
+from .sampler import Batch, Sampler, completed_batches, most_fixes
 from .speed.speed_model import MAX_FIXES, check_fixes
 
 SHIPPED = ("central-tokyo", "tokyo-metropolis", "japan")
+ADVISED_NOTES = ("simulated", "inferred_modes", "research_only", "evaluation_only")
 MOST_TRACED = 8192
 FOR_EVALUATION = "These trips have the ends and departure times of real ones. Do not share them."
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A trained generator of trips, from `train` or `load_model`.
+
+    Args:
+        card: what it says of itself: modes, area, time zone, and how it was trained.
+        recipe: its learned parts.
+
+    Example:
+        >>> load_model("japan").generate(20).to_geopandas()
+    """
+
     card: Card
     recipe: Recipe
 
@@ -58,10 +69,19 @@ class Model:
 
     def streets(self, limit: int) -> pd.DataFrame:
         """At most `limit` cells of the atlas, for a map: lat, lon, metres (their width) and volume."""
-        return self.recipe.atlas.streets(limit)
+        atlas = self.recipe.atlas
+        return atlas.streets(limit) if atlas else pd.DataFrame(columns=["lat", "lon", "metres", "volume"])
 
     def generate(self, requests: Requests | int, **options: Any) -> Trips:
-        """One trip for each request, or a population of so many trips. It takes `stream`'s options."""
+        """Generate trips, all in memory.
+
+        Args:
+            requests: what to generate, or the size of a population.
+            options: those of `stream`.
+
+        Example:
+            >>> trips = load_model("central-tokyo").generate(1000, seed=1, dates=["2024-04-06"])
+        """
         return Trips.concat(list(self.stream(requests, **options)))
 
     def stream(
@@ -75,25 +95,44 @@ class Model:
         guidance: float | None = None,
         scheduler: str | None = None,
     ) -> Iterator[Trips]:
-        """`generate`'s trips, in batches that are drawn as they are taken.
+        """Generate trips in batches, which are drawn as they are taken.
 
-        Mistakes are refused at once. Only a batch whose drawn durations or modes take it past the limit
-        on fixes is refused in its turn.
+        Mistakes are refused at once, but for a batch whose drawn durations take it past the limit on fixes.
 
-        Trips whose request has no date fall on `dates`, by default a week from the middle of the data.
-        Fixes come every `interval` seconds, by default at the data's own rhythm. The trips are the
-        same whether they are drawn here or on the Dask cluster whose `scheduler` has that address.
+        Args:
+            requests: what to generate, or the size of a population.
+            seed: the same seed gives the same trips.
+            dates: the days of requests that have none; by default a week from the middle of the data.
+            interval: seconds between fixes; by default as in the data.
+            steps: Euler steps of the flow.
+            guidance: the weight of classifier-free guidance; by default the recipe's own.
+            scheduler: the address of a Dask cluster to draw on, which gives the same trips.
+
+        Example:
+            >>> write_trips(load_model("japan").stream(5_000_000), "population.parquet")
         """
         if not isinstance(requests, Requests):
             requests = Requests.of(mode=[None]).repeat(requests)
-        sampling = Sampling(steps, guidance, interval)
-        batches = self._batches(requests, sampling, seed, dates)
+        options = SamplingOptions(steps, guidance, interval)
+        batches = self._batches(requests, options, seed, dates)
         fixes = most_fixes(requests, pd.Series(interval or self.recipe.intervals, self.modes))
         check_fixes(fixes)
-        drawing = Sampler(self.recipe, sampling, self.timezone, self._notes(requests, seed))
-        if self.card.research:  # its network is large enough to keep every core busy with one batch
-            return mapped(Sampler.trips, batches, drawing, scheduler, most_threads=1)
-        return mapped(Sampler.trips_on_one_core, batches, drawing, scheduler, int(MAX_FIXES / max(fixes, 1)))
+        sampler = Sampler(self.recipe, options, self.timezone, self._notes(requests, seed))
+        if self.card.research:  # its net is large enough to keep every core busy with one batch
+            return mapped(Sampler.trips, batches, sampler, scheduler, most_threads=1)
+        return mapped(Sampler.trips_on_one_core, batches, sampler, scheduler, int(MAX_FIXES / max(fixes, 1)))
+
+    def advice(self, trips: Trips) -> list[Advice]:
+        """What to know before using some trips of this model. Only their table and notes are read."""
+        advice = [Advice(trips.notes[name]) for name in ADVISED_NOTES if name in trips.notes]
+        if self.card.recipe == "default" and (share := trips.table["on_atlas"].mean()) < 0.5:
+            advice.append(
+                Advice(
+                    f"Only {share:.0%} of their way is on streets that the model knows, so routes and "
+                    "ends are mostly invented. Keep to its area, or train on more people's trips there."
+                )
+            )
+        return advice
 
     def flow_steps(
         self,
@@ -107,9 +146,9 @@ class Model:
         """(steps + 1, trips, keypoints) latitudes and longitudes, from noise to `generate`'s curves."""
         if not isinstance(self.recipe, DefaultRecipe) or len(requests) > MOST_TRACED:
             raise TrajFlowError(f"Only the default recipe shows its flow, for up to {MOST_TRACED:,} trips.")
-        sampling = Sampling(steps, guidance)
+        sampling = SamplingOptions(steps, guidance)
         states = [
-            self.recipe.curves(batch.plan.journeys, sampling, batch.random, traced=True).keypoints
+            self.recipe.curves(batch.requests.conditions, sampling, batch.random, traced=True).keypoints
             for batch in self._batches(requests, sampling, seed, dates)
         ]
         return earth.from_plane(np.concatenate(states, axis=1))
@@ -119,16 +158,16 @@ class Model:
         storage.write(Path(folder), self.card, self.recipe.arrays())
 
     def _batches(
-        self, requests: Requests, sampling: Sampling, seed: int, dates: Sequence[str | date] | None
+        self, requests: Requests, sampling: SamplingOptions, seed: int, dates: Sequence[str | date] | None
     ) -> Iterator[Batch]:
         check_seed(seed)
         check_sampling(sampling)
         check_requests(requests, self.card)
         recipe = self.recipe
-        settler = ConditionSampler(
-            requests, recipe.demand, lambda: recipe.spots, self._days(dates), self.timezone
+        conditions = ConditionSampler(
+            requests, recipe.demand, lambda: recipe.endpoints, self._days(dates), self.timezone
         )
-        return settled_batches(requests, settler, self.modes, seed)
+        return completed_batches(requests, conditions, self.modes, seed)
 
     def _days(self, dates: Sequence[str | date] | None) -> pd.DatetimeIndex:
         if dates is None:
@@ -147,6 +186,8 @@ class Model:
         notes = {"generated": f"Pseudo trips from TrajFlow, recipe {self.card.recipe}, seed {seed}."}
         if self.simulated:
             notes["simulated"] = "The model was trained on simulated trips."
+        if self.card.inferred_modes:
+            notes["inferred_modes"] = self.card.inferred_modes
         if self.card.research:
             notes["research_only"] = FOR_RESEARCH
         if requests.real:
@@ -155,7 +196,15 @@ class Model:
 
 
 def load_model(model: str | Path) -> Model:
-    """Open a model folder, or a shipped model by its name."""
+    """Open a saved model.
+
+    Args:
+        model: its folder, or one of the shipped "central-tokyo", "tokyo-metropolis" and "japan".
+
+    Example:
+        >>> load_model("japan").modes
+        ['BIKE', 'BUS', 'CAR', 'TRAIN', 'WALK']
+    """
     folder = Path(model)
     if not (folder / storage.INDEX).is_file():
         if model not in SHIPPED:
@@ -166,6 +215,6 @@ def load_model(model: str | Path) -> Model:
         folder = bundled("checkpoints") / model
     try:
         card, arrays = storage.read(folder)
-        return Model(card, kind_of(card.research).restore(card.settings, arrays))
+        return Model(card, class_of(card.recipe).restore(card.settings, arrays))
     except (safetensors.SafetensorError, KeyError, TypeError, RuntimeError) as error:
         raise storage.damaged(folder, f"its arrays do not fit its recipe ({error})") from None

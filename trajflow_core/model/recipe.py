@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ..data.trips import Trips
-from ..harmonize import Paths
+from ..geo.paths import Paths
 from .atlas.atlas import Atlas
 from .conditions import Conditions
 from .demand import Demand
@@ -16,29 +16,35 @@ from .storage import Arrays
 LOSS_BATCH = 1024
 
 
-class Sampling(NamedTuple):
+class SamplingOptions(NamedTuple):
     steps: int = 10
     guidance: float | None = None  # the recipe's own
     interval: float | None = None
 
 
 class Tracks(NamedTuple):
+    """A batch of generated trips, without their labels and departures."""
+
     fixes: Paths
     seconds: np.ndarray  # from departure to each fix
     on_atlas: np.ndarray
 
 
 class Recipe(Protocol):
-    """A trained generator. Its class also has `learn` and `restore`, as `DefaultRecipe` does."""
+    """A trained generator. `recipes.Kind` says how one is learned."""
 
     @property
-    def atlas(self) -> Atlas: ...
+    def atlas(self) -> Atlas | None: ...
+
+    @property
+    def bounds(self) -> list[float]:
+        """See Card.bounds."""
 
     @property
     def demand(self) -> Demand: ...
 
     @property
-    def spots(self) -> EndpointDistribution: ...
+    def endpoints(self) -> EndpointDistribution: ...
 
     @property
     def intervals(self) -> np.ndarray:
@@ -49,19 +55,26 @@ class Recipe(Protocol):
 
     def arrays(self) -> Arrays: ...
 
-    def draw(self, journeys: Conditions, sampling: Sampling, random: np.random.Generator) -> Tracks: ...
+    @staticmethod
+    def restore(settings: dict[str, Any], arrays: Arrays) -> "Recipe": ...
+
+    @staticmethod
+    def check_settings(settings: dict[str, Any]) -> None:
+        """Refuse values out of range. The class's `SETTINGS` give each one's name and type."""
+
+    def draw(
+        self, conditions: Conditions, sampling: SamplingOptions, random: np.random.Generator
+    ) -> Tracks: ...
 
     def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray: ...
 
 
 @torch.no_grad()
-def mean_losses(network: torch.nn.Module, examples: list[torch.Tensor], draws: int) -> np.ndarray:
+def mean_losses(net: torch.nn.Module, examples: list[torch.Tensor], draws: int) -> np.ndarray:
     """Each example's training loss, averaged over draws of noise that are the same at every call."""
     generator = torch.Generator(examples[0].device).manual_seed(0)
     batches = zip(*(column.split(LOSS_BATCH) for column in examples), strict=True)
-    means = [
-        torch.stack([network(list(batch), generator) for _ in range(draws)]).mean(0) for batch in batches
-    ]
+    means = [torch.stack([net(list(batch), generator) for _ in range(draws)]).mean(0) for batch in batches]
     return torch.cat(means).double().cpu().numpy()
 
 

@@ -1,4 +1,4 @@
-"""Generating a batch at a time: the caller settles each one, and any thread or machine draws its trips."""
+"""Generating in batches: the caller completes the requests, and any thread or machine draws the trips."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -14,8 +14,8 @@ from ..data.trips import Trips
 from ..geo import earth
 from ..runtime.parallel import on_this_thread
 from ..runtime.ragged import row_of
-from .demand import ConditionSampler, Plan
-from .recipe import Recipe, Sampling
+from .demand import Completed, ConditionSampler
+from .recipe import Recipe, SamplingOptions
 from .storage import Arrays
 
 BATCH = 2048  # trips
@@ -24,7 +24,7 @@ DECIMALS = 6  # of a degree: 10 cm
 
 class Batch(NamedTuple):
     labels: pd.DataFrame  # trip_id and mode
-    plan: Plan
+    requests: Completed
     random: np.random.Generator  # its own, so that its trips do not depend on where or when it is drawn
 
 
@@ -40,8 +40,8 @@ def most_fixes(requests: Requests, intervals: pd.Series) -> float:
     return np.diff(np.interp(starts, requests.offsets, before)).max()
 
 
-def settled_batches(
-    requests: Requests, settler: ConditionSampler, modes: list[str], seed: int
+def completed_batches(
+    requests: Requests, conditions: ConditionSampler, modes: list[str], seed: int
 ) -> Iterator[Batch]:
     """Trips that have no id get the lowest numbers that no other has."""
     given = requests.rows["trip_id"].dropna()
@@ -50,21 +50,21 @@ def settled_batches(
     for start in range(0, len(requests), BATCH):
         table, random = requests.take(slice(start, start + BATCH)).rows, np.random.default_rng([seed, start])
         asked, ids = table["mode"].str.upper(), table["trip_id"]
-        plan = settler.settle(table, pd.Index(modes).get_indexer(pd.Index(asked)), random)
+        completed = conditions.sample(table, pd.Index(modes).get_indexer(pd.Index(asked)), random)
         nth = numbered + ids.isna().to_numpy().cumsum()
         numbers, numbered = nth + np.searchsorted(free_below, nth), nth[-1]
         labels = {
             "trip_id": ids.fillna(pd.Series(numbers).astype("str")),
-            "mode": asked.fillna(pd.Series(np.array(modes)[plan.journeys.mode])),
+            "mode": asked.fillna(pd.Series(np.array(modes)[completed.conditions.mode])),
         }
-        yield Batch(pd.DataFrame(labels), plan, random)
+        yield Batch(pd.DataFrame(labels), completed, random)
 
 
 class Sampler(NamedTuple):
     """What every batch of one call shares."""
 
     recipe: Recipe
-    sampling: Sampling
+    options: SamplingOptions
     timezone: str
     notes: dict[str, str]
 
@@ -73,9 +73,9 @@ class Sampler(NamedTuple):
         return _restored, (type(self.recipe), self.recipe.settings, self.recipe.arrays(), *self[1:])
 
     def trips(self, batch: Batch) -> Trips:
-        tracks = self.recipe.draw(batch.plan.journeys, self.sampling, batch.random)
+        tracks = self.recipe.draw(batch.requests.conditions, self.options, batch.random)
         offsets = tracks.fixes.offsets
-        time = batch.plan.depart[row_of(offsets)] + tracks.seconds
+        time = batch.requests.depart[row_of(offsets)] + tracks.seconds
         lat, lon = np.round(earth.from_plane(tracks.fixes.points), DECIMALS)
         table = batch.labels.assign(on_atlas=tracks.on_atlas.round(3))
         return Trips(table, offsets, time, lat, lon, self.timezone, dict(self.notes))

@@ -30,11 +30,11 @@ def set_aside(trips: Trips, person: np.ndarray, seed: int) -> np.ndarray:
     if len(sizes) < AUDITED_FROM:
         return np.zeros(len(trips), bool)
     ids = pd.DataFrame({"person": trips.table["user_id"], "seed": seed})
-    lots = pd.util.hash_pandas_object(ids, index=False).groupby(person).min()
-    spared = lots[sizes <= SHARE * len(trips)].nsmallest(
+    hashes = pd.util.hash_pandas_object(ids, index=False).groupby(person).min()
+    chosen = hashes[sizes <= SHARE * len(trips)].nsmallest(
         np.clip(len(sizes) // ONE_IN, FEWEST_ASIDE, MOST_ASIDE)
     )
-    aside = np.isin(person, spared.index)
+    aside = np.isin(person, chosen.index)
     return aside & ~np.isin(person, person[~_mode_is_among(trips, ~aside)])
 
 
@@ -45,13 +45,13 @@ def validation(trips: Trips, aside: np.ndarray, seed: int) -> np.ndarray:
     """
     wanted, departure = min(SHARE * len(trips), MOST), trips.departure.tz_localize(None)
     for when in (departure.normalize(), departure):
-        lots = pd.DataFrame({"person": trips.table.get("user_id", ""), "day": when, "seed": seed})
-        _, lot, sizes = np.unique(
-            pd.util.hash_pandas_object(lots, index=False), return_inverse=True, return_counts=True
+        hashes = pd.DataFrame({"person": trips.table.get("user_id", ""), "day": when, "seed": seed})
+        _, group, sizes = np.unique(
+            pd.util.hash_pandas_object(hashes, index=False), return_inverse=True, return_counts=True
         )
         if (fits := sizes <= wanted).any():
             break
-    held = (fits & (np.cumsum(sizes * fits) <= wanted))[lot]
+    held = (fits & (np.cumsum(sizes * fits) <= wanted))[group]
     return held & ~aside & _mode_is_among(trips, ~held & ~aside)
 
 

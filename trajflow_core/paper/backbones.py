@@ -1,4 +1,4 @@
-"""Networks from one sequence to another, steered by time and conditions.
+"""Nets from one sequence to another, steered by time and conditions.
 
 Each is made as `Backbone(inputs, outputs, k, width, blocks)`, and maps x (batch, k, inputs),
 t (batch or 1,) and encoded conditions (batch or 1, width) to (batch, k, outputs).

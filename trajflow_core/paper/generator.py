@@ -30,7 +30,7 @@ class WideAndDeep(nn.Module):
         return self.norm(self.wide(numbers) + self.deep(categories))
 
 
-class Network(nn.Module):
+class Generator(nn.Module):
     mean: Tensor  # of the conditions' numbers
     deviation: Tensor
     bound: Tensor  # of the training data, either side of zero
@@ -52,7 +52,7 @@ class Network(nn.Module):
 
         self.objective = OBJECTIVES[settings.objective](build, settings.k)
 
-    def take_scales(self, data: Tensor, numbers: Tensor) -> None:
+    def fit_scales(self, data: Tensor, numbers: Tensor) -> None:
         self.mean[:], self.deviation[:] = numbers.mean(dim=0), numbers.std(dim=0, correction=0) + 0.05
         self.bound[:] = data.abs().max()
 
@@ -78,8 +78,8 @@ class Network(nn.Module):
     def sample(self, noise: Tensor, conditions: list[Tensor], steps: int, guidance: float) -> list[Tensor]:
         """Data, and the ends' places in their zones: the centres, if there is no OD head."""
         encoded = self.encode(*conditions)
-        network = self.objective.given(encoded)
+        net = self.objective.given(encoded)
         if guidance != 1:
-            network = guided(network, self.objective.given(self.no_conditions), guidance)
+            net = guided(net, self.objective.given(self.no_conditions), guidance)
         places = noise.new_zeros(len(noise), 4) if self.od_head is None else self.od_head(encoded)
-        return [self.objective.solve(network, noise, steps, self.bound), places.clamp(-0.5, 0.5)]
+        return [self.objective.solve(net, noise, steps, self.bound), places.clamp(-0.5, 0.5)]

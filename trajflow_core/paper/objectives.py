@@ -22,14 +22,14 @@ class Objective(nn.Module):
         self.noise_shape: tuple[int, ...] = (k, 2)
 
     def given(self, encoded: Tensor) -> Velocity:
-        """The network under encoded conditions."""
+        """The net under encoded conditions."""
         return lambda x, t: self.backbone(x, t, encoded)
 
     def loss(self, data: Tensor, encoded: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-        """Each example's loss, and the network's guess at the data, for regularisers."""
+        """Each example's loss, and the net's guess at the data, for regularisers."""
         raise NotImplementedError
 
-    def solve(self, network: Velocity, noise: Tensor, steps: int, bound: Tensor) -> Tensor:
+    def solve(self, net: Velocity, noise: Tensor, steps: int, bound: Tensor) -> Tensor:
         """From noise to data, which lie within ±bound."""
         raise NotImplementedError
 
@@ -51,8 +51,8 @@ class FlowMatching(Objective):
         velocity = self.backbone(x, t.flatten(), encoded)
         return _squared(velocity - (data - noise)), x + (1 - t) * velocity
 
-    def solve(self, network: Velocity, noise: Tensor, steps: int, bound: Tensor) -> Tensor:
-        return euler(network, noise, steps)
+    def solve(self, net: Velocity, noise: Tensor, steps: int, bound: Tensor) -> Tensor:
+        return euler(net, noise, steps)
 
 
 class Diffusion(Objective):
@@ -71,8 +71,8 @@ class Diffusion(Objective):
         # The guess's error is scaled by the signal, or the noisiest levels would swamp a regulariser.
         return _squared(error), data - (1 - signal).sqrt() * error
 
-    def solve(self, network: Velocity, noise: Tensor, steps: int, bound: Tensor) -> Tensor:
-        return ddim(network, noise, steps, bound)
+    def solve(self, net: Velocity, noise: Tensor, steps: int, bound: Tensor) -> Tensor:
+        return ddim(net, noise, steps, bound)
 
 
 class _OneStep(Objective):
@@ -85,8 +85,8 @@ class _OneStep(Objective):
     def given(self, encoded: Tensor) -> Velocity:
         return lambda latent, t: self.backbone(latent[:, None].expand(-1, self.k, -1), t, encoded)
 
-    def solve(self, network: Velocity, noise: Tensor, steps: int, bound: Tensor) -> Tensor:
-        return network(noise, noise.new_zeros(1))
+    def solve(self, net: Velocity, noise: Tensor, steps: int, bound: Tensor) -> Tensor:
+        return net(noise, noise.new_zeros(1))
 
     def _decode(self, latent: Tensor, encoded: Tensor) -> Tensor:
         return self.given(encoded)(latent, latent.new_zeros(1))

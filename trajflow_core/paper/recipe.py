@@ -1,117 +1,96 @@
-"""Training a research generator, and drawing trips from it."""
+"""A trained research generator, and drawing trips from it."""
 
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 
 from ..data.trips import Trips
-from ..harmonize import Paths, reconstruct
-from ..model.atlas.atlas import HEADINGS, Atlas
+from ..geo import grid
+from ..geo.paths import Paths
+from ..harmonize import reconstruct
 from ..model.conditions import Conditions
 from ..model.demand import Demand
 from ..model.demand.endpoints import EndpointDistribution
-from ..model.device import best_device
-from ..model.flow import Flow
-from ..model.recipe import Sampling, Tracks, mean_losses, part_of
+from ..model.device import best_device, tensor_on
+from ..model.flow import LengthSpeedFlow
+from ..model.recipe import SamplingOptions, Tracks, mean_losses, part_of
 from ..model.storage import Arrays
 from ..runtime.ragged import offsets_of, row_of
-from ..training.examples import Examples
-from ..training.loop import Schedule, fit
-from ..training.run import Run
-from ..training.training_set import TrainingSet
-from .generator import Network
+from .generator import Generator
 from .settings import ResearchSettings
 from .space import Space
-from .totals import learn_totals, new_totals
 
-PATIENCE = 5000  # steps
-CHECKED = 1024  # held-out draws: far fewer than for the default's small network
 BATCH = 1024  # trips drawn at once
-NO_ATLAS = Atlas(np.zeros(0, np.int64), np.zeros((0, HEADINGS), np.float16), np.zeros(0, np.float16))
+LENGTH_SPEED_WIDTH = 128
 
 
 @dataclass(frozen=True, eq=False)
 class ResearchRecipe:
     space: Space
-    network: Network
-    totals: Flow  # draws a length, and a duration where the request has none
+    generator: Generator
+    length_speed: LengthSpeedFlow  # draws a length, and a duration where the request has none
     demand: Demand  # draws a mode, a departure or a point in a zone where the request has none
     intervals: np.ndarray  # each mode's median seconds between fixes
-    atlas = NO_ATLAS
+    atlas = None
+
+    SETTINGS: ClassVar = {name: type(value) for name, value in asdict(ResearchSettings()).items()}
 
     @staticmethod
-    def learn(training_set: TrainingSet, run: Run, settings: dict[str, Any]) -> "ResearchRecipe":
-        chosen, trips, journeys = (
-            ResearchSettings(**settings),
-            training_set.dataset.load(),
-            training_set.journeys,
-        )
-        paths, seen, demand = Paths.of(trips), training_set.learned.journeys, training_set.demand()
-        length = paths.length
-        rhythm = pd.Series(trips.duration / (np.diff(trips.offsets) - 1)).groupby(journeys.mode).median()
-        space = Space.learn(chosen, seen)
-        totals = learn_totals(training_set, run)
-        with torch.random.fork_rng([]):
-            torch.manual_seed(run.seed)
-            network = Network(chosen, len(space.zone_keys), len(training_set.modes)).to(best_device())
+    def check_settings(settings: dict[str, Any]) -> None:
+        ResearchSettings(**settings)
 
-        data, places = space.encode(paths, journeys, length), space.places_in_zones(journeys)
-        columns = _tensors(data, places, *space.describe(journeys, length))
-        network.take_scales(columns[0], columns[2])
-        rows = np.arange(len(trips))
-        examples = Examples([(rows, columns)], np.ones(len(rows)), training_set.held, run.seed, CHECKED)
-        optimizer = torch.optim.Adam(network.parameters(), chosen.rate, (chosen.momentum, 0.999), fused=True)
-        steps = chosen.epochs * -(-len(seen) // chosen.batch)
-        # Sixteen bits cannot hold map coordinates, and would handicap the recipes that draw in them.
-        schedule = Schedule(chosen.batch, 0, chosen.schedule == "plateau", PATIENCE, steps, bfloat16=False)
-        fit(network, optimizer, examples, run, schedule)
-        return ResearchRecipe(space, network, totals, demand, rhythm.round().clip(lower=1).to_numpy())
+    @property
+    def bounds(self) -> list[float]:
+        return grid.bounds_of(self.demand.end_keys)
 
     @cached_property
-    def spots(self) -> EndpointDistribution:
-        return EndpointDistribution.of(
-            self.demand.end_keys, self.demand.end_weights, 2 * len(self.intervals), self.atlas
-        )
+    def endpoints(self) -> EndpointDistribution:
+        demand = self.demand
+        return EndpointDistribution.of(demand.end_keys, demand.end_weights, 2 * len(self.intervals), None)
 
-    def draw(self, journeys: Conditions, sampling: Sampling, random: np.random.Generator) -> Tracks:
-        drawn = self.totals.sample(journeys, random, 10, 1.0)
-        length, duration = drawn.length, np.round(drawn.length / drawn.speed).clip(1)
-        journeys = replace(
-            journeys, duration=np.where(np.isnan(journeys.duration), duration, journeys.duration)
+    def draw(self, conditions: Conditions, sampling: SamplingOptions, random: np.random.Generator) -> Tracks:
+        length, speed = self.length_speed.sample(conditions, random)
+        duration = np.round(length / speed).clip(1)
+        conditions = replace(
+            conditions, duration=np.where(np.isnan(conditions.duration), duration, conditions.duration)
         )
-        noise = random.standard_normal((len(journeys), *self.network.objective.noise_shape))
-        columns = _tensors(noise, *self.space.describe(journeys, length))
+        noise = random.standard_normal((len(conditions), *self.generator.objective.noise_shape))
+        columns = tensors(noise, *self.space.describe(conditions, length))
         guidance = 1.0 if sampling.guidance is None else sampling.guidance
         batches = [
-            self.network.sample(first, rest, sampling.steps, guidance)
+            self.generator.sample(first, rest, sampling.steps, guidance)
             for first, *rest in zip(*(column.split(BATCH) for column in columns), strict=True)
         ]
         data, places = (torch.cat(parts).double().cpu().numpy() for parts in zip(*batches, strict=True))
         if self.space.settings.ends == "zones":
-            journeys = self.space.moved(journeys, places)
-        interval = np.broadcast_to(sampling.interval or self.intervals[journeys.mode], len(journeys))
-        return _at_even_speed(self.space.decode(data, journeys, length), journeys.duration, interval)
+            conditions = self.space.moved(conditions, places)
+        interval = np.broadcast_to(sampling.interval or self.intervals[conditions.mode], len(conditions))
+        return _at_even_speed(self.space.decode(data, conditions, length), conditions.duration, interval)
 
     def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray:
-        space, journeys, paths = self.space, Conditions.of(trips, modes), Paths.of(trips)
-        data, conditions = space.encode(paths, journeys, paths.length), space.describe(journeys, paths.length)
-        return mean_losses(self.network, _tensors(data, space.places_in_zones(journeys), *conditions), draws)
+        space, conditions, paths = self.space, Conditions.of(trips, modes), Paths.of(trips)
+        data, conditions = (
+            space.encode(paths, conditions, paths.length),
+            space.describe(conditions, paths.length),
+        )
+        return mean_losses(
+            self.generator, tensors(data, space.places_in_zones(conditions), *conditions), draws
+        )
 
     @property
     def settings(self) -> dict[str, Any]:
         return asdict(self.space.settings)
 
     def arrays(self) -> Arrays:
-        networks = torch.nn.ModuleDict({"network": self.network, "totals": self.totals})
+        nets = torch.nn.ModuleDict({"generator": self.generator, "length_speed": self.length_speed})
         return {
-            **{name: value.cpu().numpy() for name, value in networks.state_dict().items()},
+            **{name: value.cpu().numpy() for name, value in nets.state_dict().items()},
             **{f"demand.{field.name}": getattr(self.demand, field.name) for field in fields(self.demand)},
-            "place_keys": self.totals.places.keys,
+            "place_keys": self.length_speed.places.keys,
             "zone_keys": self.space.zone_keys,
             "extent": self.space.extent,
             "intervals": self.intervals,
@@ -121,18 +100,17 @@ class ResearchRecipe:
     def restore(settings: dict[str, Any], arrays: Arrays) -> "ResearchRecipe":
         space = Space(ResearchSettings(**settings), arrays["zone_keys"], arrays["extent"])
         modes = len(arrays["intervals"])
-        network = Network(space.settings, len(space.zone_keys), modes)
-        totals = new_totals(modes, arrays["place_keys"])
-        for name, module in {"network": network, "totals": totals}.items():
+        generator = Generator(space.settings, len(space.zone_keys), modes)
+        length_speed = LengthSpeedFlow(LENGTH_SPEED_WIDTH, modes, arrays["place_keys"])
+        for name, module in {"generator": generator, "length_speed": length_speed}.items():
             module.load_state_dict({key: torch.tensor(array) for key, array in part_of(arrays, name).items()})
             module.to(best_device()).eval()
         demand = Demand(**part_of(arrays, "demand"))
-        return ResearchRecipe(space, network, totals, demand, arrays["intervals"])
+        return ResearchRecipe(space, generator, length_speed, demand, arrays["intervals"])
 
 
-def _tensors(*arrays: np.ndarray) -> list[Tensor]:
-    kinds = {"f": torch.float32, "i": torch.int64}
-    return [torch.tensor(array, dtype=kinds[array.dtype.kind], device=best_device()) for array in arrays]
+def tensors(*arrays: np.ndarray) -> list[Tensor]:
+    return [tensor_on(best_device(), array) for array in arrays]
 
 
 def _at_even_speed(paths: Paths, duration: np.ndarray, interval: np.ndarray) -> Tracks:

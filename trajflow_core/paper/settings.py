@@ -39,7 +39,7 @@ class ResearchSettings:
     harmonizer: str = "rdp_k"
     k: int = 10
     od: bool = True  # per-trip normalisation and the OD head; without, trips are drawn in map coordinates
-    ends: str = "given"  # or "zones": the network sees only the ends' zones, and the OD head places them
+    ends: str = "given"  # or "zones": the generator sees only the ends' zones, and the OD head places them
     width: int = 128
     blocks: int = 2  # residual blocks a stage, or LSTM layers
     zone_level: int = 5  # see grid: cells of about 1 km

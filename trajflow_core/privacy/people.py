@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..data.dataset import TripDataset
 from ..data.trips import Trips
-from ..errors import TrajFlowError
+from ..errors import Option, TrajFlowError
 from ..files import read_dataset
 from ..runtime.groups import groups_of
 from ..runtime.parallel import mapped
@@ -15,7 +15,7 @@ from ..runtime.ragged import offsets_of
 from ..runtime.spill import Spill, as_records, as_table
 
 OWNED_STEP = np.dtype([("hash", np.uint64), ("owner", np.int32)])
-STEPS_PER_PILE = 1_000_000
+STEPS_PER_PARTITION = 1_000_000
 
 
 def people_of(*sets: Trips | TripDataset) -> np.ndarray:
@@ -30,12 +30,15 @@ def people_of(*sets: Trips | TripDataset) -> np.ndarray:
     ids, names = pd.concat([dataset.ends.table["user_id"] for dataset in datasets]).factorize(
         use_na_sentinel=False
     )
-    spill, piles = Spill(), sum(int(dataset.sizes.sum()) for dataset in datasets) // STEPS_PER_PILE + 1
+    spill, partitions = (
+        Spill(),
+        sum(int(dataset.sizes.sum()) for dataset in datasets) // STEPS_PER_PARTITION + 1,
+    )
     for dataset, first in zip(datasets, bounds, strict=False):
         for steps in mapped(_hashed_steps, dataset.batches(), ids[first:]):
-            spill.scatter((steps["hash"] % piles).astype(np.int64), as_table(steps))
-    links = np.concatenate(list(mapped(_links, spill.partitions, spill)))
-    graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(names),) * 2)
+            spill.scatter((steps["hash"] % partitions).astype(np.int64), as_table(steps))
+    pairs = np.concatenate(list(mapped(_shared_owners, spill.partitions, spill)))
+    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(names),) * 2)
     return connected_components(graph, directed=False)[1][ids].astype(np.int64)
 
 
@@ -50,9 +53,9 @@ def _hashed_steps(ids: np.ndarray, batch: tuple[np.ndarray, Trips]) -> np.ndarra
     return steps
 
 
-def _links(spill: Spill, pile: int) -> np.ndarray:
-    """(links, 2) owners of the same step."""
-    steps = as_records(spill.read(pile), OWNED_STEP)
+def _shared_owners(spill: Spill, partition: int) -> np.ndarray:
+    """(pairs, 2) owners of the same step."""
+    steps = as_records(spill.read(partition), OWNED_STEP)
     step, example = groups_of(steps["hash"].copy())
     owner, an_owner = steps["owner"], steps["owner"][example][step]
     return np.unique(np.c_[owner, an_owner][owner != an_owner], axis=0)
@@ -67,7 +70,8 @@ def require_people(trips: Trips, people: np.ndarray, min_people: int) -> None:
             else "These trips have no user ids, so they count as one person"
         )
         raise TrajFlowError(
-            f"{cause}, and a model learns only places that {min_people} people share. If the data has no "
-            "ids and each trip or file is a different person, say so with --person-per trip or "
-            "--person-per file. For a model that you keep to yourself, use --min-people 1."
+            f"{cause}, and a model learns only places that {min_people} people share.",
+            Option("person_per", "trip", "if each trip is another person"),
+            Option("person_per", "file", "if each file is"),
+            Option("min_people", 1, "for a model that you keep to yourself"),
         )

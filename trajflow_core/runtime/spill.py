@@ -63,7 +63,7 @@ class Spill:
 
 
 def split(partitions: np.ndarray, rows: pa.Table) -> Iterator[tuple[int, pa.Table]]:
-    """Each partition's number and its rows, both in order. They are copies: a slice would keep all rows alive."""
+    """Each partition's number and its rows, in order. They are copies: a slice would keep all alive."""
     sizes, rows = np.bincount(partitions), rows.combine_chunks()
     # NumPy's stable sort is a radix sort for integers of up to 16 bits.
     order = np.argsort(partitions.astype(np.min_scalar_type(len(sizes))), kind="stable")

@@ -1,4 +1,4 @@
-"""A network's training examples, shuffled into piles of which one at a time is in memory."""
+"""A net's training examples, shuffled into partitions of which one at a time is in memory."""
 
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -9,14 +9,14 @@ from torch import Tensor
 
 from ..runtime.spill import Spill, as_records, as_table
 
-PILE = 250_000  # examples, on average at most
-CHECKED = 6000
+PARTITION_SIZE = 250_000  # examples, on average at most
+VALIDATION_DRAWS = 6000
 
 Columns = list[Tensor]
 
 
 class Examples:
-    """Examples are drawn in proportion to their weight. `held` ones are only ever checked."""
+    """Examples are drawn in proportion to their weight. `held` ones are only used for validation."""
 
     def __init__(
         self,
@@ -24,21 +24,23 @@ class Examples:
         weight: np.ndarray,
         held: np.ndarray,
         seed: int,
-        checked: int = CHECKED,
+        validation_draws: int = VALIDATION_DRAWS,
     ) -> None:
         """Each batch comes with its examples' positions in `weight` and `held`."""
         random = np.random.default_rng(seed)
-        piles = random.integers(len(weight) // PILE + 1, size=len(weight))
+        partitions = random.integers(len(weight) // PARTITION_SIZE + 1, size=len(weight))
         learned = weight * ~held
         unseen = weight * held if (weight * held).any() else learned
-        samples = [random.choice(len(weight), checked, p=odds / odds.sum()) for odds in (unseen, learned)]
+        samples = [
+            random.choice(len(weight), validation_draws, p=odds / odds.sum()) for odds in (unseen, learned)
+        ]
         times = [np.bincount(sample, minlength=len(weight)) for sample in samples]
 
-        self._spill, self._shares = Spill(), np.bincount(piles, learned) / learned.sum()
+        self._spill, self._shares = Spill(), np.bincount(partitions, learned) / learned.sum()
         kept: list[list[np.ndarray]] = [[], []]
         for rows, columns in batches:
             records, self.device = _records(learned[rows], columns), columns[0].device
-            self._spill.scatter(piles[rows][~held[rows]], as_table(records[~held[rows]]))
+            self._spill.scatter(partitions[rows][~held[rows]], as_table(records[~held[rows]]))
             for parts, drawn in zip(kept, times, strict=True):
                 parts.append(records.repeat(drawn[rows]))
         self._dtype, self._size = records.dtype, int((~held).sum())
@@ -46,14 +48,16 @@ class Examples:
         self.unseen, self.seen = (self._columns(np.concatenate(parts)) for parts in kept)
 
     def draws(self, batch: int, random: np.random.Generator) -> Iterator[Columns]:
-        """Batches without end. Each pile gives its share of a pass, and then makes way for another."""
-        piles = np.flatnonzero(self._shares)
+        """Batches without end. Each partition gives its share of an epoch in turn."""
+        partitions = np.flatnonzero(self._shares)
         while True:
-            for pile in random.permutation(piles):
-                records = as_records(self._spill.read(int(pile)), self._dtype)
+            for partition in random.permutation(partitions):
+                records = as_records(self._spill.read(int(partition)), self._dtype)
                 columns, edges = self._columns(records), np.cumsum(records["weight"])
                 for _ in (
-                    count() if len(piles) == 1 else range(int(self._shares[pile] * self._size / batch) + 1)
+                    count()
+                    if len(partitions) == 1
+                    else range(int(self._shares[partition] * self._size / batch) + 1)
                 ):
                     rows = np.searchsorted(edges[:-1], random.random(batch) * edges[-1], "right")
                     chosen = torch.as_tensor(rows, device=self.device)

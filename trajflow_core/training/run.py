@@ -12,6 +12,8 @@ import safetensors.torch
 import torch
 from torch import nn
 
+from ..errors import TrajFlowError
+from ..model.storage import check_writable
 from ..runtime.atomic import replacing
 from . import processes
 
@@ -29,12 +31,12 @@ class TrainingState:
     best_loss: float = float("inf")
     began: float = 0.0  # seconds into the run, at the first step
     seconds: float = 0.0
-    stalls: int = 0  # checks that were no better
-    first_gap: float | None = None  # between held-out and learned examples' losses, at the first check
+    stalls: int = 0  # validations that were no better
+    first_overfit: float | None = None  # held-out loss less training loss, at the first validation
 
 
 @dataclass
-class Run:
+class TrainingRun:
     budget: float  # seconds
     seed: int
     started: float = field(default_factory=time.monotonic)
@@ -47,15 +49,15 @@ class Run:
     def seconds(self) -> float:
         return time.monotonic() - self.started
 
-    def save(self, at: TrainingState, modules: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+    def save(self, state: TrainingState, modules: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         if self.checkpoint is None:
             return
         tensors = dict(modules.state_dict())
-        for number, state in optimizer.state_dict()["state"].items():
-            tensors |= {f"optimizer.{number}.{name}": value for name, value in state.items()}
+        for number, moments in optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer.{number}.{name}": value for name, value in moments.items()}
         notes = {
             "identity": self.identity,
-            "position": json.dumps(asdict(at)),
+            "state": json.dumps(asdict(state)),
             "losses": json.dumps(self.losses),
         }
         with replacing(self.checkpoint) as scratch:
@@ -65,25 +67,44 @@ class Run:
 
     def resume(self, modules: nn.Module, optimizer: torch.optim.Optimizer) -> TrainingState:
         """Take up this same run's checkpoint, if the first process has a whole one."""
-        notes = json.loads(processes.agreed_bytes(json.dumps(self._notes()).encode()))
+        own = _metadata_of(self.checkpoint) if self.checkpoint else {}
+        notes = json.loads(processes.broadcast_bytes(json.dumps(own).encode()))
         if notes.get("identity") != self.identity:
             return TrainingState(began=self.seconds)
-        content = processes.agreed_bytes(self.checkpoint.read_bytes() if self.checkpoint else b"")
+        content = processes.broadcast_bytes(self.checkpoint.read_bytes() if self.checkpoint else b"")
         tensors, state = safetensors.torch.load(content), optimizer.state_dict()
         for key in [key for key in tensors if key.startswith("optimizer.")]:
             _, number, name = key.split(".")
             state["state"].setdefault(int(number), {})[name] = tensors.pop(key)
         modules.load_state_dict(tensors)
         optimizer.load_state_dict(state)
-        at = TrainingState(**json.loads(notes["position"]))
-        self.started, self.losses = time.monotonic() - at.seconds, json.loads(notes["losses"])
-        return at
+        resumed = TrainingState(**json.loads(notes["state"]))
+        self.started, self.losses = time.monotonic() - resumed.seconds, json.loads(notes["losses"])
+        return resumed
 
-    def _notes(self) -> dict[str, str]:
-        if self.checkpoint is None or not self.checkpoint.is_file():
-            return {}
-        try:
-            with safetensors.safe_open(self.checkpoint, "pt") as file:
-                return file.metadata() or {}
-        except safetensors.SafetensorError:
-            return {}
+    def finish(self) -> None:
+        """Remove the checkpoint, once the model is saved."""
+        if self.checkpoint and _metadata_of(self.checkpoint):
+            self.checkpoint.unlink(missing_ok=True)
+
+
+def checkpoint_for(folder: Path) -> Path:
+    """Beside a model's folder. A file of that name that is no checkpoint is the user's, and is left alone."""
+    path = folder.with_name(f"{folder.name}.training")
+    if path.exists() and not _metadata_of(path):
+        raise TrajFlowError(
+            f"{path} is where training keeps its checkpoint, and something else is there. "
+            "Move it, or give the model another name."
+        )
+    check_writable(path.parent)
+    return path
+
+
+def _metadata_of(checkpoint: Path) -> dict[str, str]:
+    """Empty for anything but a checkpoint."""
+    try:
+        with safetensors.safe_open(checkpoint, "pt") as file:
+            metadata = file.metadata() or {}
+    except (safetensors.SafetensorError, OSError):
+        return {}
+    return metadata if {"identity", "losses"} <= metadata.keys() else {}

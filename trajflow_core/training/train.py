@@ -1,27 +1,27 @@
-"""From trips to a model."""
+"""From trips to a model: read, split, learn, audit, save."""
 
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..auditing.examining import quick_audit
-from ..errors import TrajFlowError
+from ..auditing import quick_audit
+from ..data.trips import Trips
+from ..errors import Option, TrajFlowError
 from ..files import read_dataset
-from ..geo import grid
-from ..model import storage
+from ..model import Model, storage
 from ..model.card import Card
 from ..model.checks import check_training
-from ..model.model import Model
-from ..model.recipes import define, kind_of
+from ..model.recipes import define
 from ..model.splits import fingerprint, set_aside, validation
 from ..privacy.people import people_of, require_people
 from . import processes
-from .run import Progress, Run
+from .run import Progress, TrainingRun, checkpoint_for
 from .training_set import TrainingSet
 
 MAX_MODES = 100
@@ -41,56 +41,66 @@ def train(
     progress: Callable[[Progress], None] = lambda progress: None,
     **reading: Any,
 ) -> Model:
-    """Learn from anything that `read_trips(source, **reading)` takes, in at most about `minutes`.
+    """Learn a model from trips or raw logs.
 
-    `recipe` is one of RECIPES, and `settings` change it. A research recipe ignores `min_people`.
-    With `output`, the model is saved in that folder, and a run that is killed resumes when repeated.
-    With 200 people or more a few are set aside, and `trajflow_core.train` audits the model against them.
-    Under `torchrun` every process makes this call, and the first one saves and audits.
+    With 200 people or more, a few are set aside and the model is audited against them. Under `torchrun`
+    every process makes this call, and the first one audits and saves.
+
+    Args:
+        source: anything that `read_trips` takes.
+        output: the folder to save the model in. A run that is killed resumes when it is repeated.
+        minutes: the time budget, reading included.
+        recipe: one of `trajflow_core.model.RECIPES`.
+        settings: changes to the recipe, such as `{"width": 32}`.
+        region: keep only the trips inside a named region, or "SOUTH,WEST,NORTH,EAST".
+        seed: decides the held-out trips and the first weights.
+        min_people: how many must share a place before the model may know it. Research recipes ignore it.
+        progress: called after each step.
+        reading: options of `read_trips`.
+
+    Example:
+        >>> model = train("logs/", "model", minutes=10)
     """
-    run = Run(60 * minutes, seed, report=progress)
+    run = TrainingRun(60 * minutes, seed, report=progress)
     check_training(minutes, seed, min_people)
-    _, chosen, research = define(recipe, settings or {})
-    kind, min_people = kind_of(research), 1 if research else min_people
+    definition = define(recipe, settings or {})
+    min_people = 1 if definition.research else min_people
     folder = Path(output).resolve() if output is not None and processes.rank() == 0 else None
     if folder is not None:
         storage.check_destination(folder)
-        run.checkpoint = folder.with_name(f"{folder.name}.training")
+        run.checkpoint = checkpoint_for(folder)
 
+    # Read.
     dataset = read_dataset(source, **reading).within(region)
-    trips = dataset.ends
-    if not len(trips):
-        raise TrajFlowError("There are no trips to learn from.")
-    modes = sorted(trips.table["mode"].unique())
-    if len(modes) > MAX_MODES:
-        raise TrajFlowError(
-            f"These trips have {len(modes):,} modes, and a model takes {MAX_MODES}. Check the mode column."
-        )
+    trips, modes = dataset.ends, _modes_of(dataset.ends)
     person = people_of(dataset)
     require_people(trips, person, min_people)
+
+    # Split: whole people for the audit, and whole person-days for validation.
     aside = set_aside(trips, person, seed)
     held = validation(trips, aside, seed)
-    audited = aside.any() and not research
+    audited = aside.any() and not definition.research
     if audited:
         run.budget -= min(AUDIT_SECONDS + dataset.sizes.sum() // AUDITED_A_SECOND, run.budget / 10)
-    data = fingerprint(dataset)
-    labels = int(pd.util.hash_pandas_object(trips.table).sum())
-    run.identity = json.dumps(
-        [storage.FORMAT, data, labels, trips.timezone, seed, min_people, recipe, chosen]
-    )
 
+    # Learn.
+    data, labels = fingerprint(dataset), int(pd.util.hash_pandas_object(trips.table).sum())
+    options = [seed, min_people, recipe, definition.settings]
+    run.identity = json.dumps([storage.FORMAT, data, labels, trips.timezone, *options])
     processes.join(run.identity)
-    training_set = TrainingSet(dataset.take(~aside), modes, person[~aside], held[~aside], min_people)
-    learned = kind.learn(training_set, run, chosen)
-    middle = trips.departure.sort_values()[len(trips) // 2].date()
+    learn = resolve_name(definition.kind.learn)
+    learned = learn(
+        TrainingSet(dataset, modes, person, held, min_people).take(~aside), run, definition.settings
+    )
     card = Card(
         recipe=recipe,
         modes=modes,
-        bounds=grid.bounds_of(learned.demand.end_keys if research else learned.atlas.keys),
+        bounds=learned.bounds,
         timezone=trips.timezone,
-        week=str(middle - pd.Timedelta(days=middle.weekday())),
+        week=_middle_week(trips),
         min_people=min_people,
         simulated="simulated" in trips.notes,
+        inferred_modes=trips.notes.get("inferred_modes"),
         region=region,
         trips=len(trips),
         people=len(np.unique(person)),
@@ -99,15 +109,35 @@ def train(
         minutes=round(run.seconds / 60, 2),
         settings=learned.settings,
         losses=run.losses,
-        research=research,
+        research=definition.research,
     )
     # Restored from its arrays, so that it gives the same trips now as after saving and loading.
-    model = Model(card, kind.restore(card.settings, learned.arrays()))
-    del learned, training_set
+    model = Model(card, learned.restore(card.settings, learned.arrays()))
+    del learned
+
+    # Audit, and save.
     if audited and processes.rank() == 0:
         figures = quick_audit(model, dataset, person, ~held & ~aside, aside)
         model = replace(model, card=replace(card, audit=figures, minutes=round(run.seconds / 60, 2)))
-    if folder is not None and run.checkpoint is not None:
+    if folder is not None:
         model.save(folder)
-        run.checkpoint.unlink(missing_ok=True)
+        run.finish()
     return model
+
+
+def _modes_of(trips: Trips) -> list[str]:
+    if not len(trips):
+        raise TrajFlowError("There are no trips to learn from.")
+    modes = sorted(trips.table["mode"].unique())
+    if len(modes) > MAX_MODES:
+        raise TrajFlowError(
+            f"These trips have {len(modes):,} modes, and a model takes {MAX_MODES}. Check the mode column.",
+            Option("columns", {"mode": "NAME"}),
+        )
+    return modes
+
+
+def _middle_week(trips: Trips) -> str:
+    """The Monday before the middle departure."""
+    middle = trips.departure.sort_values()[len(trips) // 2].date()
+    return str(middle - pd.Timedelta(days=middle.weekday()))

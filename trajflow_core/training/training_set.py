@@ -1,6 +1,6 @@
 """What a recipe learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,25 +12,25 @@ from ..model.demand import Demand
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    dataset: TripDataset
+    trips: TripDataset
     modes: list[str]
     person: np.ndarray  # see people_of
-    held: np.ndarray  # a mask of the trips that only check progress
+    held: np.ndarray  # a mask of the validation trips, which only check progress
     min_people: int
 
+    def take(self, index: np.ndarray) -> "TrainingSet":
+        return replace(self, trips=self.trips.take(index), person=self.person[index], held=self.held[index])
+
     @cached_property
-    def journeys(self) -> Conditions:
-        return Conditions.of(self.dataset.ends, self.modes)
+    def conditions(self) -> Conditions:
+        return Conditions.of(self.trips.ends, self.modes)
 
     @cached_property
     def learned(self) -> "TrainingSet":
-        """Without the held-out trips."""
-        kept = ~self.held
-        return TrainingSet(
-            self.dataset.take(kept), self.modes, self.person[kept], self.held[kept], self.min_people
-        )
+        """Without the validation trips."""
+        return self.take(~self.held)
 
     def demand(self) -> Demand:
         seen = self.learned
-        dates = seen.dataset.ends.departure.tz_localize(None)
-        return Demand.learn(seen.journeys, dates, seen.person, self.min_people)
+        dates = seen.trips.ends.departure.tz_localize(None)
+        return Demand.learn(seen.conditions, dates, seen.person, self.min_people)

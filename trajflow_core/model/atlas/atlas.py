@@ -62,6 +62,16 @@ class Atlas:
         _, levels, layers = grid.parts_of(self.keys)
         return np.flatnonzero((levels == level) & (layers == layers[:1]))
 
+    def street_cells(self) -> np.ndarray:
+        """Sorted codes of the finest cells, of all modes together."""
+        return grid.parts_of(self.keys[self.pooled(0)])[0]
+
+    def passes_at(self, codes: np.ndarray, mode: int) -> np.ndarray:
+        """A mode's passes through some finest cells."""
+        first, last = np.searchsorted(self.keys, [grid.key_of(0, 0, mode + 1), grid.key_of(0, 1, mode + 1)])
+        rows = grid.rows_among(self.keys[first:last], grid.key_of(codes, 0, mode + 1))
+        return np.append(self.passes[first:last].sum(axis=1), 0)[rows]
+
     def streets(self, limit: int) -> pd.DataFrame:
         """Centre, width and volume of the cells at the finest level that has at most `limit`."""
         for level in range(LEVELS):

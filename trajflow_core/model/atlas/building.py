@@ -1,4 +1,4 @@
-"""Learning an atlas. Steps are dealt into parts of the map on disk, and each part is summed alone."""
+"""Building an atlas. Steps are partitioned by area on disk, and each part of the map is summed alone."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ STEPS_PER_PART, MOST_PARTS = 100_000, 256
 STEPS_AT_ONCE = 20_000
 
 
-def survey(
+def build_atlas(
     batches: Iterable[np.ndarray], fixes: int, mode: np.ndarray, person: np.ndarray, min_people: int
 ) -> Atlas:
     """From batches of the steps between so many fixes, person by person. `mode` and `person` are by trip."""
@@ -36,7 +36,7 @@ def survey(
     own, pooled = grid.key_of(0, 0, mode + 1), grid.key_of(0, 0, ANY_MODE + 0 * mode)
     layers = [(own, for_mode), (pooled, for_pool)] if mode.any() else [(own, for_pool)]
 
-    def survey_part(spill: Spill, part: int) -> list[tuple[np.ndarray, ...]]:
+    def sum_part(spill: Spill, part: int) -> list[tuple[np.ndarray, ...]]:
         sums = [(CrowdSums(crowd), CrowdSums(for_heading)) for _, crowd in layers]
         for rows in spill.parts(part):
             steps = as_records(rows, STEP)
@@ -51,7 +51,7 @@ def survey(
         return [_cells(*pair) for pair in sums]
 
     # Parts of like size run side by side, so that no core waits for a busy one.
-    found = [layer for part in mapped(survey_part, np.argsort(-sizes).tolist(), spill) for layer in part]
+    found = [layer for part in mapped(sum_part, np.argsort(-sizes).tolist(), spill) for layer in part]
     keys, passes, speed = (np.concatenate(column) for column in zip(*found, strict=True))
     order = np.argsort(keys)
     return Atlas(keys[order], BYTE_VALUES[passes[order]], BYTE_VALUES[speed[order]])

@@ -16,15 +16,16 @@ from ...runtime.ragged import offsets_of
 from .atlas import ANY_MODE, HEADINGS, LEVELS, Atlas, heading_of
 
 STATIONS = 80  # at most, at the first level
-LONG_LEASH = 0.64
+WIDEST_CORRIDOR = 0.64
 FINE_REACH = 4  # lanes to each side at later levels
-SPILL = (1, 0.6, 0.15, 0.05, 0.05, 0.05, 0.15, 0.6)  # support that a pass lends to each turn from its heading
+# What a pass counts for in each heading, by the turn from its own.
+TURN_WEIGHTS = (1, 0.6, 0.15, 0.05, 0.05, 0.05, 0.15, 0.6)
 OTHER_MODES = 0.5, 3.0  # worth of a pass by any mode, and how many such passes count
-EMPTY = 0.01  # passes that a cell outside the atlas is worth
-SIDESTEP = 1.2  # cost of a step square to the curve, against one along it
+PRIOR_PASSES = 0.01  # passes that a cell outside the atlas is worth
+SIDESTEP_COST = 1.2  # cost of a step square to the curve, against one along it
 
-FRACTION = 24  # bits of a lane's place within its cell
-RECENT = 16  # tiles along each side of the square that a search remembers
+FRACTION_BITS = 24  # bits of a lane's place within its cell
+CACHED_TILES = 16  # tiles along each side of the square that a search remembers
 SPREAD = np.array([0, 1, 4, 5, 16, 17, 20, 21], np.uint8)  # three bits, ready to interleave as in `grid`
 IN_TILE = (2 * SPREAD[:, None] + SPREAD).ravel()
 # The atlas's index, and the tiles last looked up in it: a name, a mode's tile and the pooled one.
@@ -36,26 +37,26 @@ class AtlasRouter:
         self.index = atlas.index
         # The cost of a step in each heading; row -1 is for a cell outside the atlas.
         self.costs = np.ones((len(atlas.keys) + 1, HEADINGS), np.float32)
-        spill = np.stack([np.roll(SPILL, h) for h in range(HEADINGS)], dtype=np.float32)
-        in_slices(_price, len(atlas.keys), atlas.keys, atlas.passes, spill, *self.index, self.costs)
+        turns = np.stack([np.roll(TURN_WEIGHTS, h) for h in range(HEADINGS)], dtype=np.float32)
+        in_slices(_fill_costs, len(atlas.keys), atlas.keys, atlas.passes, turns, *self.index, self.costs)
 
-    def follow(self, curves: np.ndarray, mode: np.ndarray, leash: float) -> tuple[Paths, np.ndarray]:
+    def follow(self, curves: np.ndarray, mode: np.ndarray, corridor: float) -> tuple[Paths, np.ndarray]:
         """Routes near (trips, K) curves, with the same ends, and the share of each on the atlas.
 
-        A step costs double at `leash` times the curve's length from it.
+        A step costs double at `corridor` times the curve's length from it.
         """
-        index = (*self.index, np.full((RECENT**2, 3), -1))
-        points, sizes, on_atlas = _follow(curves, mode + 1, leash, index, self.costs)
+        index = (*self.index, np.full((CACHED_TILES**2, 3), -1))
+        points, sizes, on_atlas = _follow(curves, mode + 1, corridor, index, self.costs)
         return Paths(points, offsets_of(sizes)), on_atlas
 
 
 @kernel
-def _price(
+def _fill_costs(
     start: int,
     stop: int,
     keys: np.ndarray,
     passes: np.ndarray,
-    spill: np.ndarray,
+    turns: np.ndarray,
     slots: np.ndarray,
     tiles: np.ndarray,
     costs: np.ndarray,
@@ -66,15 +67,15 @@ def _price(
         for heading in range(HEADINGS):
             own = pooled = 0.0
             for passed in range(HEADINGS):
-                own += passes[cell, passed] * spill[passed, heading]
-                pooled += passes[pool, passed] * spill[passed, heading]
-            support = own * (pool != cell) + worth * min(pooled, most) * (pool >= 0)
-            costs[cell, heading] = 1 / np.sqrt(1 + support / EMPTY)
+                own += passes[cell, passed] * turns[passed, heading]
+                pooled += passes[pool, passed] * turns[passed, heading]
+            evidence = own * (pool != cell) + worth * min(pooled, most) * (pool >= 0)
+            costs[cell, heading] = 1 / np.sqrt(1 + evidence / PRIOR_PASSES)
 
 
 @kernel
 def _follow(
-    curves: np.ndarray, layers: np.ndarray, leash: float, index: Index, costs: np.ndarray
+    curves: np.ndarray, layers: np.ndarray, corridor: float, index: Index, costs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     routes, used = np.empty(1024, np.complex128), 0
     sizes, on_atlas = np.empty(len(curves), np.int64), np.empty(len(curves))
@@ -84,10 +85,10 @@ def _follow(
         while cells > STATIONS and level < LEVELS - 1:
             cells, level = cells / 2, level + 1
         # A route that leaves the atlas, as over a river, looks once more, farther afield.
-        for slack in (leash, max(leash, LONG_LEASH)):
-            reach = int(min(0.25 + slack / 2, 0.5) * min(cells, STATIONS)) + 2
-            route = _snap(curves[trip], level, layer, reach, slack * cells + 1, index, costs)
-            if slack >= LONG_LEASH or _misses(route, level, layer, index) == 0:
+        for tried in (corridor, max(corridor, WIDEST_CORRIDOR)):
+            reach = int(min(0.25 + tried / 2, 0.5) * min(cells, STATIONS)) + 2
+            route = _snap(curves[trip], level, layer, reach, tried * cells + 1, index, costs)
+            if tried >= WIDEST_CORRIDOR or _misses(route, level, layer, index) == 0:
                 break
         while level > 0:
             level = max(0, level - 2)
@@ -108,7 +109,7 @@ def _row_at(column: int, row: int, level: int, layer: int, index: Index) -> int:
     """The atlas's row for a cell in a mode, or else in any mode, or else -1."""
     slots, tiles, recent = index
     name = ((layer << LEVEL_BITS | level) + 1 << 48) + (column >> 3 << 24) + (row >> 3)
-    entry = (column >> 3 & RECENT - 1) * RECENT + (row >> 3 & RECENT - 1)
+    entry = (column >> 3 & CACHED_TILES - 1) * CACHED_TILES + (row >> 3 & CACHED_TILES - 1)
     if recent[entry, 0] != name:
         code = code_at(complex(column + 0.5, row + 0.5) * (FINEST * (1 << level)))
         recent[entry, 0] = name
@@ -136,7 +137,7 @@ def _misses(route: np.ndarray, level: int, layer: int, index: Index) -> int:
 
 @kernel
 def _snap(
-    curve: np.ndarray, level: int, layer: int, reach: int, leash: float, index: Index, costs: np.ndarray
+    curve: np.ndarray, level: int, layer: int, reach: int, corridor: float, index: Index, costs: np.ndarray
 ) -> np.ndarray:
     width = FINEST * (1 << level)
     count, lanes = int(distances_along(curve)[-1] / width) + 2, 2 * reach + 1
@@ -146,16 +147,16 @@ def _snap(
         # Looking far ahead and behind keeps the lanes of neighbouring stations from crossing.
         ahead = stations[min(i + 2 * reach, count - 1)] - stations[max(i - 2 * reach, 0)]
         left[i] = complex(-ahead.imag, ahead.real) * (width / max(norm(ahead), 1e-9))
-    pull = np.empty(lanes, np.float32)
+    penalty = np.empty(lanes, np.float32)
     for lane in range(lanes):
-        pull[lane] = 1 + ((lane - reach) / leash) ** 2
+        penalty[lane] = 1 + ((lane - reach) / corridor) ** 2
     # How each position is best reached: -1, 0 or 1 lanes over from the station before, or -2 or 2
     # for a sidestep from the next lane of the same station.
     came_from = np.empty((count, lanes), np.int8)
     # The least cost to each lane of this station and of the one before, padded by a lane each side.
     best, rows = np.full((2, lanes + 2), np.inf, np.float32), np.empty(lanes, np.uint32)
     best[1, reach + 1] = 0
-    _search(stations, left, pull, level, layer, index, costs, best, rows, came_from)
+    _search(stations, left, penalty, level, layer, index, costs, best, rows, came_from)
     return _trace_back(stations, left, came_from)
 
 
@@ -163,7 +164,7 @@ def _snap(
 def _search(
     stations: np.ndarray,
     left: np.ndarray,
-    pull: np.ndarray,
+    penalty: np.ndarray,
     level: int,
     layer: int,
     index: Index,
@@ -172,21 +173,23 @@ def _search(
     rows: np.ndarray,
     came_from: np.ndarray,
 ) -> None:
-    reach, scale = len(pull) // 2, 1 / (FINEST * (1 << level))
+    reach, scale = len(penalty) // 2, 1 / (FINEST * (1 << level))
     for i in range(len(stations)):
         edge, across = (
-            (stations[i] - reach * left[i]) * (scale * 2**FRACTION),
-            left[i] * (scale * 2**FRACTION),
+            (stations[i] - reach * left[i]) * (scale * 2**FRACTION_BITS),
+            left[i] * (scale * 2**FRACTION_BITS),
         )
         x, y, east, north = int(edge.real), int(edge.imag), int(across.real), int(across.imag)
         for lane in range(len(rows)):
-            row = _row_at(x + lane * east >> FRACTION, y + lane * north >> FRACTION, level, layer, index)
+            row = _row_at(
+                x + lane * east >> FRACTION_BITS, y + lane * north >> FRACTION_BITS, level, layer, index
+            )
             rows[lane] = _unsigned(row, len(costs))
         last = max(i - 1, 0)
         fan = (left[i] - left[last]) * scale
         step = (stations[i] - stations[last]) * scale - reach * fan
         heading = heading_of(complex(left[i].imag, -left[i].real))
-        _advance(best[~i & 1], best[i & 1], came_from[i], rows, costs, pull, heading, step, fan, i == 0)
+        _advance(best[~i & 1], best[i & 1], came_from[i], rows, costs, penalty, heading, step, fan, i == 0)
 
 
 @inner
@@ -196,7 +199,7 @@ def _advance(
     came_from: np.ndarray,
     rows: np.ndarray,
     costs: np.ndarray,
-    pull: np.ndarray,
+    penalty: np.ndarray,
     heading: int,
     first_step: complex,
     fan: complex,
@@ -206,7 +209,7 @@ def _advance(
 
     Choices are made by arithmetic, since a processor cannot predict them.
     """
-    lanes, one, sideways = len(rows), np.float32(1), np.float32(SIDESTEP)
+    lanes, one, sideways = len(rows), np.float32(1), np.float32(SIDESTEP_COST)
     step, widening = np.complex64(first_step), np.complex64(fan)
     barred = np.float32(np.inf if starting else 0)  # at the origin, lanes change by sidesteps alone
     spent, least = (
@@ -216,19 +219,19 @@ def _advance(
     for lane in range(lanes):
         squared = max(one, step.real * step.real + step.imag * step.imag)  # a bend's inside is no short cut
         step += widening
-        straight, slant = pull[lane] * np.sqrt(squared), pull[lane] * np.sqrt(squared + one) + barred
+        straight, slant = penalty[lane] * np.sqrt(squared), penalty[lane] * np.sqrt(squared + one) + barred
         row = rows[lane]
         ahead = before[lane + 1] + straight * costs[row, heading % HEADINGS]
         leftwards = before[lane] + slant * costs[row, (heading + 1) % HEADINGS]
         rightwards = before[lane + 2] + slant * costs[row, (heading - 1) % HEADINGS]
-        sidestep = least + sideways * pull[lane] * costs[row, (heading + 2) % HEADINGS]
+        sidestep = least + sideways * penalty[lane] * costs[row, (heading + 2) % HEADINGS]
         move, least = -int(leftwards < ahead), min(ahead, leftwards)
         move, least = move + (rightwards < least) * (1 - move), min(least, rightwards) - spent
         move, least = move + (sidestep < least) * (-2 - move), min(least, sidestep)
         came_from[lane], best[lane + 1] = move, least
     for back in range(1, lanes):
         lane = lanes - 1 - back
-        sidestep = least + sideways * pull[lane] * costs[rows[lane], (heading - 2) % HEADINGS]
+        sidestep = least + sideways * penalty[lane] * costs[rows[lane], (heading - 2) % HEADINGS]
         came_from[lane] += (sidestep < best[lane + 1]) * (2 - came_from[lane])
         least = best[lane + 1] = min(best[lane + 1], sidestep)
 

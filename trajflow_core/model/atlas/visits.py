@@ -1,4 +1,4 @@
-"""The cells that trips pass through, and a division of the map into parts that can be surveyed alone."""
+"""The cells that trips pass through, and a division of the map into parts that can be summed alone."""
 
 import numpy as np
 
@@ -7,8 +7,8 @@ from ...geo.paths import Paths, norm
 from ...runtime.compiled import kernel
 from .atlas import ANY_MODE, LEVELS, heading_of
 
-JOIN = 8  # fixes more cells apart than this are not joined, so sparse data draws no false streets
-TOP = LEVELS - 1  # a part of the map is a set of cells of this level, so no cell is in two
+MAX_JOINED_CELLS = 8  # fixes more cells apart than this are not joined, so sparse data draws no false streets
+TOP_LEVEL = LEVELS - 1  # a part of the map is a set of cells of this level, so no cell is in two
 STEP = np.dtype(
     [
         ("start", np.complex128),
@@ -39,19 +39,19 @@ def _fill(
 
 @kernel
 def _part_at(point: complex, parts: int) -> int:
-    return ((code_at(point) >> 2 * TOP) * 0x2545F4914F6CDD1D >> 32 & 0xFFFFFFFF) * parts >> 32
+    return ((code_at(point) >> 2 * TOP_LEVEL) * 0x2545F4914F6CDD1D >> 32 & 0xFFFFFFFF) * parts >> 32
 
 
 @kernel
 def parts_reached(steps: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of a step, in rising order, and one of so many parts of the map in which it may visit cells."""
-    width, pairs, seen = FINEST * 2**TOP, [(0, 0)][:0], np.full(parts, -1)
+    width, pairs, seen = FINEST * 2**TOP_LEVEL, [(0, 0)][:0], np.full(parts, -1)
     for i in range(len(steps)):
         start, move = steps[i].start, np.complex128(steps[i].move)
         # Points under a cell apart, over the box round the step, fall in each cell that the box touches.
         east, north = (
             (int(abs(move.real) / width) + 1, int(abs(move.imag) / width) + 1)
-            if norm(move) <= (JOIN + 1) * width
+            if norm(move) <= (MAX_JOINED_CELLS + 1) * width
             else (1, 1)
         )
         for x in range(east + 1):
@@ -68,7 +68,7 @@ def parts_reached(steps: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray
 
 @kernel
 def _samples(span: float) -> int:
-    return int(1.5 * span) + 1 if span <= JOIN else 2
+    return int(1.5 * span) + 1 if span <= MAX_JOINED_CELLS else 2
 
 
 @kernel
@@ -92,7 +92,9 @@ def visits_of(steps: np.ndarray, levels: np.ndarray, part: int, parts: int) -> t
             samples = _samples(span)
             share = 1 / samples
             for sample in range(samples):
-                point = step.start + step.move * ((sample + 0.5) * share if span <= JOIN else sample)
+                point = step.start + step.move * (
+                    (sample + 0.5) * share if span <= MAX_JOINED_CELLS else sample
+                )
                 key = key_of(code_at(point), level, ANY_MODE)
                 if v < 0 or trips[v] != step.trip or headings[v] != heading or keys[v] != key:
                     if _part_at(point, parts) != part:

@@ -1,6 +1,6 @@
 """Who travels where, how and when."""
 
-from .condition_sampler import ConditionSampler, Plan
+from .condition_sampler import Completed, ConditionSampler
 from .demand import Demand
 
-__all__ = ["ConditionSampler", "Demand", "Plan"]
+__all__ = ["Completed", "ConditionSampler", "Demand"]

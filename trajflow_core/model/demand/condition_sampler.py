@@ -11,56 +11,58 @@ from ...data.requests import Requests
 from ...data.trips import local_times
 from ...geo import earth
 from ..conditions import Conditions, hour_of
-from .demand import BANDS, SHORTEST_GAP, Demand, band_of
+from .demand import BANDS, SHORTEST_DISTANCE, Demand, band_of
 from .endpoints import EndpointDistribution
 from .zones import ZoneEnds
 
 ENDS = ("origin", "destination")
 
 
-class Plan(NamedTuple):
-    journeys: Conditions
+class Completed(NamedTuple):
+    """Requests with nothing left out but, perhaps, their durations."""
+
+    conditions: Conditions
     depart: np.ndarray  # seconds since 1970 UTC
 
 
 class ConditionSampler:
-    """Settles some requests a batch at a time. What the batches share is worked out once, if needed."""
+    """Completes some requests a batch at a time. What the batches share is worked out once, if needed."""
 
     def __init__(
         self,
         requests: Requests,
         demand: Demand,
-        spots: Callable[[], EndpointDistribution],
+        endpoints: Callable[[], EndpointDistribution],
         days: pd.DatetimeIndex,
         timezone: str,
     ) -> None:
         """`days` have no time zone."""
-        self.requests, self.demand, self.spots = requests, demand, spots
+        self.requests, self.demand, self.endpoints = requests, demand, endpoints
         self.days, self.timezone = days, timezone
         self.weekends = (days.day_of_week >= 5).astype(int)
         # A kind of day that the data lacks is used only if no other is asked for.
         per_day = demand.per_day + 1e-9 * demand.per_day[:, ::-1].astype(float)
         self.odds = per_day * np.bincount(self.weekends, minlength=2)
-        self.day_odds, self.journey_modes = self.odds.sum(axis=0), demand.mode
-        self._journeys_by = cache(self._journeys_of)
+        self.day_odds, self.pair_modes = self.odds.sum(axis=0), demand.mode
+        self._pairs_by = cache(self._pairs_of)
 
-    def settle(self, table: pd.DataFrame, mode: np.ndarray, random: np.random.Generator) -> Plan:
+    def sample(self, table: pd.DataFrame, mode: np.ndarray, random: np.random.Generator) -> Completed:
         """`table` has a row for each trip, and `mode` its position among the model's modes, or -1."""
         demand, mode = self.demand, mode.copy()
         ends = np.stack([points_of(table, end) for end in ENDS], axis=1)
-        weekend = _choose(np.broadcast_to(self.day_odds, (len(table), 2)), random)
+        weekend = _draw_columns(np.broadcast_to(self.day_odds, (len(table), 2)), random)
 
         placed = ~np.isnan(ends[:, 0]) | table["origin_zone"].notna().to_numpy()
         for wanted in np.unique(mode[~placed]):
             rows = np.flatnonzero(~placed & (mode == wanted))
-            journeys, cumulative = self._journeys_by(wanted)
+            pairs, cumulative = self._pairs_by(wanted)
             drawn, weekend[rows] = np.divmod(
                 np.searchsorted(cumulative, random.random(len(rows)), "right"), 2
             )
-            journey = journeys[drawn]
-            cells = demand.origin_keys[journey], demand.destination_keys[journey]
-            ends[rows] = self.spots().pairs(*cells, SHORTEST_GAP * 2.0 ** demand.band[journey], random)
-            mode[rows] = self.journey_modes[journey]
+            pair = pairs[drawn]
+            cells = demand.origin_keys[pair], demand.destination_keys[pair]
+            ends[rows] = self.endpoints().pairs(*cells, SHORTEST_DISTANCE * 2.0 ** demand.band[pair], random)
+            mode[rows] = self.pair_modes[pair]
 
         def draw_zone_ends(rows: np.ndarray, modes: np.ndarray) -> None:
             for side, end in enumerate(ENDS):
@@ -70,39 +72,41 @@ class ConditionSampler:
 
         if (open_mode := mode < 0).any():
             draw_zone_ends(open_mode, 0 * mode)  # provisional, for the distance that decides the mode
-            gap = np.abs(earth.wrapped(np.diff(ends[open_mode])[:, 0]))
-            mode[open_mode] = _choose(self._mode_odds[band_of(gap)], random)
+            distance = np.abs(earth.wrapped(np.diff(ends[open_mode])[:, 0]))
+            mode[open_mode] = _draw_columns(self._mode_odds[band_of(distance)], random)
         draw_zone_ends(placed, mode)
 
         depart = table["depart"].to_numpy(copy=True)
         if (untimed := np.isnan(depart)).any():
-            clock = _clock(
+            clock = _draw_clock_times(
                 demand.hour_odds(ends[untimed, 0], mode[untimed], weekend[untimed]),
                 table["from_hour"][untimed].fillna(0).to_numpy(),
                 table["to_hour"][untimed].fillna(24).to_numpy(),
                 random,
             )
-            day = self.days[_choose(self.weekends == weekend[untimed, None], random)]
+            day = self.days[_draw_columns(self.weekends == weekend[untimed, None], random)]
             depart[untimed] = _instants(day + pd.to_timedelta(clock, "s"), self.timezone)
         destination = ends[:, 0] + earth.wrapped(ends[:, 1] - ends[:, 0])
         hour = hour_of(local_times(depart, self.timezone))
-        return Plan(Conditions(ends[:, 0], destination, mode, hour, table["duration"].to_numpy()), depart)
+        return Completed(
+            Conditions(ends[:, 0], destination, mode, hour, table["duration"].to_numpy()), depart
+        )
 
-    def _journeys_of(self, mode: int) -> tuple[np.ndarray, np.ndarray]:
-        """The demand's journeys in a mode, and their cumulative chances on a weekday and at the weekend."""
-        journeys = np.flatnonzero((self.journey_modes == mode) | (mode < 0))
-        cumulative = np.cumsum(self.odds[journeys])
-        return journeys, cumulative / cumulative[-1]
+    def _pairs_of(self, mode: int) -> tuple[np.ndarray, np.ndarray]:
+        """The demand's OD pairs in a mode, and their cumulative chances on a weekday and at the weekend."""
+        pairs = np.flatnonzero((self.pair_modes == mode) | (mode < 0))
+        cumulative = np.cumsum(self.odds[pairs])
+        return pairs, cumulative / cumulative[-1]
 
     @cached_property
     def _mode_odds(self) -> np.ndarray:
         """For each band of distance."""
-        return self.demand.mode_odds(1.5 * SHORTEST_GAP * 2.0 ** np.arange(BANDS))
+        return self.demand.mode_odds(1.5 * SHORTEST_DISTANCE * 2.0 ** np.arange(BANDS))
 
     @cached_property
     def _zone_ends(self) -> ZoneEnds:
         names = pd.concat([self.requests.rows[f"{end}_zone"] for end in ENDS]).dropna().unique()
-        return ZoneEnds({name: self.requests.zones[name] for name in names}, self.spots())
+        return ZoneEnds({name: self.requests.zones[name] for name in names}, self.endpoints())
 
 
 def points_of(table: pd.DataFrame, end: str) -> np.ndarray:
@@ -110,19 +114,19 @@ def points_of(table: pd.DataFrame, end: str) -> np.ndarray:
     return earth.to_plane(table[f"{end}_lat"].to_numpy(), table[f"{end}_lon"].to_numpy())
 
 
-def _choose(odds: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _draw_columns(odds: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """A column of each row, in proportion to its odds."""
     cumulative = np.cumsum(odds, axis=1)
     return (cumulative <= random.random((len(odds), 1)) * cumulative[:, -1:]).sum(axis=1)
 
 
-def _clock(
+def _draw_clock_times(
     odds: np.ndarray, earliest: np.ndarray, latest: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """Whole seconds after midnight, by the odds of each hour, within spans that may cross midnight."""
     latest = np.where(latest < earliest, latest + 24, latest)
     edges = np.clip(np.arange(49), earliest[:, None], latest[:, None])
-    hour = _choose(np.tile(odds, 2) * np.diff(edges), random).clip(max=47)
+    hour = _draw_columns(np.tile(odds, 2) * np.diff(edges), random).clip(max=47)
     start, end = np.take_along_axis(edges, np.c_[hour, hour + 1], axis=1).T * 3600
     return np.floor(random.uniform(start, end) + 1e-6) % 86400
 

@@ -1,4 +1,4 @@
-"""Tables of journeys, ends and hours, each kept only as finely as enough people share it."""
+"""Tables of OD pairs, ends and hours, each kept only as finely as enough people share it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,46 +10,47 @@ from ...geo import grid
 from ...geo.grid import WORLD, key_of
 from ...privacy.rule import shared
 from ...runtime.groups import groups_of
-from ..conditions import Conditions
-from ..flow.velocity_field import HOURS
+from ..conditions import HOURS, Conditions
 
-JOURNEY_LEVELS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14)
+PAIR_LEVELS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14)
 END_LEVELS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14)
 HOUR_LEVELS = (7, 5)  # 4 km, then 1 km
 HOUR_PRIOR = 20.0  # trips' worth of trust in the hours of the larger area
-BANDS = 24  # of the gap between a journey's ends in the plane: each spans a doubling
-SHORTEST_GAP = 16.0
+BANDS = 24  # of the distance between a trip's ends in the plane: each spans a doubling
+SHORTEST_DISTANCE = 16.0
 
 
 @dataclass(frozen=True, eq=False)
 class Demand:
-    # Conditions: cells at one level, whose keys have the layers of `EndpointDistribution`, and a band of distance.
+    # OD pairs: two cells of one level, in the layers of `EndpointDistribution`, and a band of distance.
     origin_keys: np.ndarray
     destination_keys: np.ndarray
     band: np.ndarray
-    per_day: np.ndarray  # (journeys, 2) trips on a weekday and on a weekend day
+    per_day: np.ndarray  # (pairs, 2) trips on a weekday and on a weekend day
     end_keys: np.ndarray
     end_weights: np.ndarray
     hour_keys: np.ndarray  # sorted, of origin cells by mode
     hours: np.ndarray  # (hour_keys, HOURS) departures
 
     @staticmethod
-    def learn(journeys: Conditions, dates: pd.DatetimeIndex, person: np.ndarray, min_people: int) -> "Demand":
-        origin, destination = grid.codes_at(journeys.origin), grid.codes_at(journeys.destination)
-        mode, band = journeys.mode, band_of(np.abs(journeys.destination - journeys.origin))
-        weekend = (journeys.hour >= 24).astype(int)
+    def learn(
+        conditions: Conditions, dates: pd.DatetimeIndex, person: np.ndarray, min_people: int
+    ) -> "Demand":
+        origin, destination = grid.codes_at(conditions.origin), grid.codes_at(conditions.destination)
+        mode, band = conditions.mode, band_of(np.abs(conditions.destination - conditions.origin))
+        weekend = (conditions.hour >= 24).astype(int)
         days = np.bincount(dates.normalize().unique().day_of_week >= 5, minlength=2).clip(1)
 
         pairs = []
         for level, weight in _finest_shared(
-            (*JOURNEY_LEVELS, WORLD), [origin, destination], [band], person, min_people
+            (*PAIR_LEVELS, WORLD), [origin, destination], [band], person, min_people
         ):
             keys = key_of(origin, level, 2 * mode), key_of(destination, level, 2 * mode + 1)
-            pairs.append(_totals([*keys, band], weight / days[weekend], weekend, 2))
+            pairs.append(_sums([*keys, band], weight / days[weekend], weekend, 2))
 
         ends, codes, layer = [], np.r_[origin, destination], np.r_[2 * mode, 2 * mode + 1]
         for level, weight in _finest_shared(END_LEVELS, [codes], [], np.tile(person, 2), min_people):
-            ends.append(_totals([key_of(codes, level, layer)], weight, 0 * layer, 1))
+            ends.append(_sums([key_of(codes, level, layer)], weight, 0 * layer, 1))
 
         hours = []
         for level in (WORLD, *HOUR_LEVELS):
@@ -57,8 +58,10 @@ class Demand:
             if level < WORLD:
                 group, _ = groups_of(cells)
                 weight = shared(group, person, weight, min_people)
-                weight *= np.bincount(group, weight)[group] >= HOUR_PRIOR / 2  # fewer would barely tell
-            hours.append(_totals([cells], weight, journeys.hour.astype(int), HOURS))
+                weight *= (
+                    np.bincount(group, weight)[group] >= HOUR_PRIOR / 2
+                )  # fewer would barely move the prior
+            hours.append(_sums([cells], weight, conditions.hour.astype(int), HOURS))
 
         # Sorted, since the order of a table would otherwise follow that of the people in the data.
         def joined(tables: list[list[np.ndarray]]) -> list[np.ndarray]:
@@ -82,12 +85,12 @@ class Demand:
     def mode(self) -> np.ndarray:
         return grid.parts_of(self.origin_keys)[2] // 2
 
-    def mode_odds(self, gap: np.ndarray) -> np.ndarray:
-        """(trips, modes) for gaps in the plane."""
+    def mode_odds(self, distance: np.ndarray) -> np.ndarray:
+        """(trips, modes) for distances in the plane."""
         trips = np.zeros((BANDS, self.mode.max() + 1))
         np.add.at(trips, (self.band, self.mode), self.per_day @ [5, 2])
         nearness = 0.05 ** np.abs(np.arange(BANDS) - np.arange(BANDS)[:, None])
-        return (nearness @ trips)[band_of(gap)]
+        return (nearness @ trips)[band_of(distance)]
 
     def hour_odds(self, origin: np.ndarray, mode: np.ndarray, weekend: np.ndarray) -> np.ndarray:
         """(trips, 24) odds of leaving in each hour."""
@@ -100,8 +103,8 @@ class Demand:
         return odds
 
 
-def band_of(gap: np.ndarray) -> np.ndarray:
-    return np.log2(np.maximum(gap / SHORTEST_GAP, 1)).astype(int).clip(max=BANDS - 1)
+def band_of(distance: np.ndarray) -> np.ndarray:
+    return np.log2(np.maximum(distance / SHORTEST_DISTANCE, 1)).astype(int).clip(max=BANDS - 1)
 
 
 def _finest_shared(
@@ -111,17 +114,17 @@ def _finest_shared(
     person: np.ndarray,
     min_people: int,
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """The part of each record that may be told at each level; the rest waits for a coarser one."""
+    """Weight released at each level; the remainder rolls up to the next."""
     left = whole = np.ones(len(person))
     for level in levels:
         group, _ = groups_of(*(code >> 2 * level for code in codes), *labels)
-        # The whole world is no place, so whatever is left may be told of it.
-        told = left if level == WORLD else np.minimum(left, shared(group, person, whole, min_people))
-        yield level, told
-        left = np.where(left - told > 1e-9, left - told, 0)
+        # The whole world is no place, so all that is left is released there.
+        released = left if level == WORLD else np.minimum(left, shared(group, person, whole, min_people))
+        yield level, released
+        left = np.where(left - released > 1e-9, left - released, 0)
 
 
-def _totals(columns: list[np.ndarray], weight: np.ndarray, slot: np.ndarray, slots: int) -> list[np.ndarray]:
+def _sums(columns: list[np.ndarray], weight: np.ndarray, slot: np.ndarray, slots: int) -> list[np.ndarray]:
     """The distinct rows of the columns that have any weight, and (rows, slots) sums of it."""
     some = weight > 0
     group, example = groups_of(*(column[some] for column in columns))

@@ -20,12 +20,16 @@ def zone_centres(names: pd.Series, zones: Zones) -> np.ndarray:
 
 
 class ZoneEnds:
-    """The spots that each zone holds, found once for all the trips that begin or end in them."""
+    """The endpoint squares that each zone holds, found once for all the trips that begin or end in them."""
 
-    def __init__(self, zones: Zones, spots: EndpointDistribution) -> None:
-        self.names, self.shapes, self.spots = pd.Index(list(zones)), np.array(list(zones.values())), spots
+    def __init__(self, zones: Zones, endpoints: EndpointDistribution) -> None:
+        self.names, self.shapes, self.endpoints = (
+            pd.Index(list(zones)),
+            np.array(list(zones.values())),
+            endpoints,
+        )
         shapely.prepare(self.shapes)
-        self.centres = spots.corner + spots.width * (0.5 + 0.5j)
+        self.centres = endpoints.corner + endpoints.width * (0.5 + 0.5j)
         (lat, lon), (west, south, east, north) = (
             earth.from_plane(self.centres),
             shapely.total_bounds(self.shapes),
@@ -33,26 +37,26 @@ class ZoneEnds:
         near = np.flatnonzero((south <= lat) & (lat <= north) & (west <= lon) & (lon <= east))
         tree = shapely.STRtree(shapely.points(lon[near], lat[near]))
         holder, held = tree.query(self.shapes, predicate="contains")
-        # Zone i holds the spots `held[offsets[i]:offsets[i + 1]]`.
+        # Zone i holds the squares `held[offsets[i]:offsets[i + 1]]`.
         self.held, self.offsets = near[held], offsets_of(np.bincount(holder, minlength=len(zones)))
-        self.cumulative = [np.r_[0, np.cumsum(np.diff(layer)[self.held])] for layer in spots.cumulative]
+        self.cumulative = [np.r_[0, np.cumsum(np.diff(layer)[self.held])] for layer in endpoints.cumulative]
 
     def draw(self, names: pd.Series, layer: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """A point in each named zone: at a spot of that layer if the zone holds one, and else anywhere."""
+        """A point in each named zone: in a square of that layer if the zone holds one, and else anywhere."""
         zone, points = self.names.get_indexer(pd.Index(names)), np.full(len(names), np.nan, complex)
         first, last = self.offsets[zone], self.offsets[zone + 1]
         for this in np.unique(layer):
             cumulative = self.cumulative[this]
             rows = np.flatnonzero((layer == this) & (cumulative[first] < cumulative[last]))
             chance = random.uniform(cumulative[first[rows]], cumulative[last[rows]])
-            spot = self.held[np.minimum(np.searchsorted(cumulative, chance, "right"), last[rows]) - 1]
-            anywhere = self.spots.corner[spot] + self.spots.width[spot] * (
+            square = self.held[np.minimum(np.searchsorted(cumulative, chance, "right"), last[rows]) - 1]
+            anywhere = self.endpoints.corner[square] + self.endpoints.width[square] * (
                 random.random((len(rows), 2)) @ [1, 1j]
             )
             inside = shapely.contains_xy(self.shapes[zone[rows]], *earth.from_plane(anywhere)[::-1])
-            points[rows] = np.where(inside, anywhere, self.centres[spot])
-        spotless = np.isnan(points)
-        points[spotless] = _anywhere(self.shapes[zone[spotless]], random)
+            points[rows] = np.where(inside, anywhere, self.centres[square])
+        undrawn = np.isnan(points)
+        points[undrawn] = _anywhere(self.shapes[zone[undrawn]], random)
         return points
 
 

@@ -1,5 +1,6 @@
-"""Flow matching, and the default recipe's networks."""
+"""Flow matching: one flow draws a trip's length and speed, and a second its shape."""
 
 from .flow import Curves, Flow, FlowSettings
+from .length_speed import LengthSpeedFlow
 
-__all__ = ["Curves", "Flow", "FlowSettings"]
+__all__ = ["Curves", "Flow", "FlowSettings", "LengthSpeedFlow"]

@@ -9,14 +9,19 @@ from ...runtime.groups import groups_of
 from ..conditions import Conditions
 
 PLACE_LEVELS = (4, 6, 8)  # cells of about 500 m to 8 km; finer ones let the loss tell who took part
-FEATURES = 8
+FEATURES = 8  # of a cell
+PLACE_FEATURES = 2 * len(PLACE_LEVELS) * FEATURES  # of a trip's two ends
 
 
-def shared_places(journeys: Conditions, person: np.ndarray, min_people: int) -> np.ndarray:
+def shared_places(conditions: Conditions, person: np.ndarray, min_people: int) -> np.ndarray:
     """Sorted keys of the cells in which enough people began or ended a trip."""
     # The features of a cell that few people use would be their fingerprint.
     crowd = 1 if min_people == 1 else int(np.clip(len(np.unique(person)) // 20, min_people, 10 * min_people))
-    codes, people, found = grid.codes_at(np.r_[journeys.origin, journeys.destination]), np.tile(person, 2), []
+    codes, people, found = (
+        grid.codes_at(np.r_[conditions.origin, conditions.destination]),
+        np.tile(person, 2),
+        [],
+    )
     for level in PLACE_LEVELS:
         keys = grid.key_of(codes, level, 0)
         found.append(np.unique(keys[shared(groups_of(keys)[0], people, np.ones(len(keys)), crowd) > 0]))

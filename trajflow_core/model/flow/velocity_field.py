@@ -1,22 +1,16 @@
-"""A vector field: a residual MLP steered by Wide & Deep conditions."""
+"""A velocity field: a residual MLP steered by Wide & Deep conditions."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
+from ..conditions import HOURS
+from .features import Features
 from .matching import Velocity
 
-HOURS = 48  # of a weekday, then of a weekend day
 FREQUENCIES = 8
-
-
-class Features(NamedTuple):
-    numbers: Tensor  # (batch, n), of order one
-    mode: Tensor  # (batch,)
-    hour: Tensor  # (batch,), below HOURS
-    places: Tensor  # (batch, p) learned features of both ends
 
 
 class WideAndDeep(nn.Module):
@@ -28,14 +22,14 @@ class WideAndDeep(nn.Module):
         self.deep = nn.Sequential(nn.Linear(numbers + 24 + places, width), nn.SiLU(), nn.Linear(width, width))
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, given: Features) -> Tensor:
-        features = torch.cat(
-            [given.numbers, self.mode(given.mode), self.hour(given.hour), given.places], dim=1
-        )
-        return self.norm(self.wide(given.numbers) + self.deep(features))
+    def forward(self, features: Features, more: Tensor, places: Tensor) -> Tensor:
+        """`more` are further numbers of order one, and `places` the learned features of both ends."""
+        numbers = torch.cat([features.numbers, more], dim=1)
+        deep = torch.cat([numbers, self.mode(features.mode), self.hour(features.hour), places], dim=1)
+        return self.norm(self.wide(numbers) + self.deep(deep))
 
 
-class Field(nn.Module):
+class VelocityField(nn.Module):
     def __init__(self, size: int, numbers: int, modes: int, places: int, width: int, depth: int) -> None:
         super().__init__()
         self.encode = WideAndDeep(numbers, modes, places, width)

@@ -6,13 +6,15 @@ from ...geo.paths import Paths, norm
 from ...runtime.compiled import inner, kernel
 from ...runtime.parallel import in_slices
 
-LEAST, MOST = 2.0, 16.0  # size of the drift in the plane, roughly metres
+LEAST_DRIFT, MOST_DRIFT = 2.0, 16.0  # size of the drift in the plane, roughly metres
 # A deviation persists for at least these seconds and metres, so it barely changes during a stop.
-SECONDS, METRES = 30.0, 40.0
-STILL_SECONDS = 2000.0
+PERSIST_SECONDS, PERSIST_METRES = 30.0, 40.0
+STILL_SECONDS = 2000.0  # for which it persists when standing
 
 
-def wander(fixes: Paths, seconds: np.ndarray, length: np.ndarray, random: np.random.Generator) -> Paths:
+def with_gps_noise(
+    fixes: Paths, seconds: np.ndarray, length: np.ndarray, random: np.random.Generator
+) -> Paths:
     """Fixes with drifting noise, as strong as it takes, within limits, to make up each trip's length."""
     points = random.standard_normal((len(seconds), 2)).view(complex)[:, 0]
     stretch = length / np.maximum(fixes.length, 1e-3)
@@ -44,11 +46,13 @@ def _drift(
         points, seconds, drift = fixes[span], times[span], noise[span]
         for i in range(1, len(points)):
             wait, step = seconds[i] - seconds[i - 1], norm(points[i] - points[i - 1])
-            kept = np.exp(-min(wait / SECONDS, step / METRES + wait / STILL_SECONDS))
+            kept = np.exp(-min(wait / PERSIST_SECONDS, step / PERSIST_METRES + wait / STILL_SECONDS))
             drift[i] = kept * drift[i - 1] + np.sqrt(1 - kept**2) * drift[i]
         for i in range(len(points)):
-            drift[i] *= min(1.0, min(seconds[i], seconds[-1] - seconds[i]) / SECONDS)  # the ends stay put
-        wanted, low, high = stretch[trip] * _length(points, drift, 0.0), LEAST, MOST
+            drift[i] *= min(
+                1.0, min(seconds[i], seconds[-1] - seconds[i]) / PERSIST_SECONDS
+            )  # the ends stay put
+        wanted, low, high = stretch[trip] * _length(points, drift, 0.0), LEAST_DRIFT, MOST_DRIFT
         for _ in range(5):
             middle = (low + high) / 2
             low, high = (middle, high) if _length(points, drift, middle) < wanted else (low, middle)

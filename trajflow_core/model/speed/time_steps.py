@@ -1,20 +1,19 @@
-"""The beats of a trip: observing real ones and drawing new ones, from the same clues."""
+"""A trip's time steps: observing real ones and drawing new ones, from the same features."""
 
 import numpy as np
 
 from ...geo.grid import code_at, find, key_of
-from ...geo.paths import distances_along, ground_distance, norm
+from ...geo.paths import Paths, distances_along, ground_distance, norm
 from ...runtime.compiled import inner, kernel
 
-BEAT = 20.0  # seconds, or the data's rhythm if that is slower
+STEP_SECONDS = 20.0  # seconds, or the data's interval if that is longer
 BINS = 32  # of relative speed, even in its square root, which resolves stops
 BINS_PER_ROOT = 12.0
-CLUES = 8
-JITTER = 10.0  # metres by which a beat seems to move when standing still
-MAX_BEATS = 400_000  # to learn from
+FEATURES = 8
+JITTER = 10.0  # metres by which a traveller seems to move when standing still
+MAX_TIME_STEPS = 400_000  # to learn from
 COVERED, ELAPSED, PREVIOUS, RECENT, SPREAD = range(5)  # a trip's state, in shares of it and of its mean speed
 
-Routes = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # points, offsets, mode, hour
 Speeds = tuple[np.ndarray, np.ndarray, np.ndarray]  # see Atlas.speeds
 
 
@@ -24,18 +23,22 @@ def _bin(relative: float) -> int:
 
 
 @inner
-def _clues(out: np.ndarray, state: np.ndarray, beats: int, speed: float, hour: float, usual: float) -> None:
-    """What is known before a beat, each as a number below BINS."""
+def _features(
+    out: np.ndarray, state: np.ndarray, steps: int, speed: float, hour: float, usual: float
+) -> None:
+    """What is known before a time step, each as a number below BINS."""
     elapsed, none = state[ELAPSED], BINS - 1
-    left, needed = (1 - elapsed) * beats, (1 - state[COVERED]) / (1 - elapsed)
-    out[0] = min(_bin(state[PREVIOUS]), none - 1) if elapsed > 0 else none
-    out[1] = _bin(state[RECENT])
+    left, needed = (1 - elapsed) * steps, (1 - state[COVERED]) / (1 - elapsed)
+    out[0] = min(_bin(state[PREVIOUS]), none - 1) if elapsed > 0 else none  # the last speed
+    out[1] = _bin(state[RECENT])  # a moving average
+    # The speed that is needed to arrive on time.
     out[2] = _bin(needed) // 2 + (BINS // 2 if left < 3.5 else 0) if left > 1.5 else 0
-    out[3] = min(_bin(usual / speed), none - 1) if usual > 0 else none
-    out[4] = min(none, max(0, int(4 * np.log(speed) + 12)))
+    out[3] = min(_bin(usual / speed), none - 1) if usual > 0 else none  # the usual speed here
+    out[4] = min(none, max(0, int(4 * np.log(speed) + 12)))  # the trip's mean
     out[5] = int(hour) // 3
     out[6] = min(none, int(3 * np.log(left + 1)))
-    out[7] = min(_bin(state[SPREAD] / (elapsed + 2 / beats)) * 3 // 2, none - 1) if elapsed > 0 else none
+    # How uneven the trip has been.
+    out[7] = min(_bin(state[SPREAD] / (elapsed + 2 / steps)) * 3 // 2, none - 1) if elapsed > 0 else none
 
 
 @inner
@@ -68,58 +71,70 @@ def _mean_speed(path: np.ndarray, along: np.ndarray, duration: float) -> float:
     return max(along[-1] * ground_distance(path[0], path[0] + 1) / duration, 1e-3)
 
 
+def observe(
+    paths: Paths, modes: np.ndarray, hours: np.ndarray, time: np.ndarray, atlas: Speeds
+) -> tuple[np.ndarray, ...]:
+    """The trip, features and speed bin of real time steps."""
+    return _observe(paths.points, paths.offsets, modes, hours, time, atlas)
+
+
 @kernel
-def observe(order: np.ndarray, trips: Routes, time: np.ndarray, atlas: Speeds) -> tuple[np.ndarray, ...]:
-    """The trip, clues and speed bin of real beats."""
-    points, offsets, modes, hours = trips
-    owners, bins = np.empty(MAX_BEATS, np.int64), np.empty(MAX_BEATS, np.int64)
-    clues, count = np.empty((MAX_BEATS, CLUES), np.int64), 0
-    for trip in order:
+def _observe(
+    points: np.ndarray,
+    offsets: np.ndarray,
+    modes: np.ndarray,
+    hours: np.ndarray,
+    time: np.ndarray,
+    atlas: Speeds,
+) -> tuple[np.ndarray, ...]:
+    owners, bins = np.empty(MAX_TIME_STEPS, np.int64), np.empty(MAX_TIME_STEPS, np.int64)
+    features, count = np.empty((MAX_TIME_STEPS, FEATURES), np.int64), 0
+    for trip in range(len(modes)):
         first, end = offsets[trip], offsets[trip + 1]
         path, seconds, along = (
             np.empty(end - first, np.complex128),
             np.zeros(end - first),
             np.zeros(end - first),
         )
-        path[0], beats = points[first], 0
+        path[0], steps = points[first], 0
         for i in range(first + 1, end):
-            if time[i] - time[first] - seconds[beats] >= 0.9 * BEAT or i == end - 1:
-                step = norm(points[i] - path[beats])
-                beats += 1
-                path[beats], seconds[beats] = points[i], time[i] - time[first]
-                along[beats] = along[beats - 1] + step**3 / (step**2 + JITTER**2) + 1e-6
-        path, along, duration = path[: beats + 1], along[: beats + 1], seconds[beats]
+            if time[i] - time[first] - seconds[steps] >= 0.9 * STEP_SECONDS or i == end - 1:
+                step = norm(points[i] - path[steps])
+                steps += 1
+                path[steps], seconds[steps] = points[i], time[i] - time[first]
+                along[steps] = along[steps - 1] + step**3 / (step**2 + JITTER**2) + 1e-6
+        path, along, duration = path[: steps + 1], along[: steps + 1], seconds[steps]
         speed, state = _mean_speed(path, along, duration), np.array([0.0, 0.0, 1.0, 1.0, 0.0])
-        for i in range(min(beats, MAX_BEATS - count)):
-            usual = _usual_speed(path, along, state[COVERED] + 0.5 / beats, modes[trip], atlas)
-            _clues(clues[count], state, beats, speed, hours[trip], usual)
+        for i in range(min(steps, MAX_TIME_STEPS - count)):
+            usual = _usual_speed(path, along, state[COVERED] + 0.5 / steps, modes[trip], atlas)
+            _features(features[count], state, steps, speed, hours[trip], usual)
             share = (seconds[i + 1] - seconds[i]) / duration
             _advance(state, (along[i + 1] - along[i]) / along[-1] / share, share)
             owners[count], bins[count] = trip, _bin(state[PREVIOUS])
             count += 1
-    return owners[:count], clues[:count], bins[:count]
+    return owners[:count], features[:count], bins[:count]
 
 
 @inner
-def _draw(odds: np.ndarray, clues: np.ndarray, chance: float, product: np.ndarray) -> float:
-    """The relative speed at a quantile of the distribution that the clues give."""
+def _draw(odds: np.ndarray, features: np.ndarray, quantile: float, product: np.ndarray) -> float:
+    """The relative speed at a quantile of the distribution that the features give."""
     for b in range(BINS):
         product[b] = 1
-    for clue in range(CLUES):
-        row = odds[clue, clues[clue]]
+    for feature in range(FEATURES):
+        row = odds[feature, features[feature]]
         for b in range(BINS):
             product[b] *= row[b]
     total = 0.0
     for b in range(BINS):
         total += product[b]
-    chance, b = chance * total, 0
-    while b < BINS - 1 and chance >= product[b]:
-        chance, b = chance - product[b], b + 1
-    return ((b + min(chance / product[b], 1.0)) / BINS_PER_ROOT) ** 2 + 1e-9
+    quantile, b = quantile * total, 0
+    while b < BINS - 1 and quantile >= product[b]:
+        quantile, b = quantile - product[b], b + 1
+    return ((b + min(quantile / product[b], 1.0)) / BINS_PER_ROOT) ** 2 + 1e-9
 
 
 @inner
-def _hold_below(speeds: np.ndarray, most: float) -> None:
+def _cap_speeds(speeds: np.ndarray, most: float) -> None:
     """Cut speeds to `most` times their mean, which the others keep by going faster. At 1 all are even."""
     total = speeds.sum()
     most, scale = max(most, 1.0) * total / len(speeds), 1.0
@@ -138,35 +153,37 @@ def _hold_below(speeds: np.ndarray, most: float) -> None:
 
 
 @kernel
-def move(
+def draw_progress(
     start: int,
     stop: int,
-    trips: Routes,
+    points: np.ndarray,
+    bounds: np.ndarray,
+    modes: np.ndarray,
+    hours: np.ndarray,
     atlas: Speeds,
     odds: np.ndarray,
     top_speed: np.ndarray,
-    chances: np.ndarray,
+    uniform: np.ndarray,
     firsts: np.ndarray,
     seconds: np.ndarray,
     offsets: np.ndarray,
     progress: np.ndarray,
 ) -> None:
-    """Fill `progress` at each fix. Trip i has the beats, and the chances, from `firsts[i]`."""
-    points, bounds, modes, hours = trips
-    clues, product = np.empty(CLUES, np.int64), np.empty(BINS)
+    """Fill `progress` at each fix. Trip i's time steps have the uniform numbers from `firsts[i]`."""
+    features, product = np.empty(FEATURES, np.int64), np.empty(BINS)
     for trip in range(start, stop):
-        path, beats = points[bounds[trip] : bounds[trip + 1]], firsts[trip + 1] - firsts[trip]
-        along, duration, covered = distances_along(path), seconds[offsets[trip + 1] - 1], np.zeros(beats + 1)
+        path, steps = points[bounds[trip] : bounds[trip + 1]], firsts[trip + 1] - firsts[trip]
+        along, duration, covered = distances_along(path), seconds[offsets[trip + 1] - 1], np.zeros(steps + 1)
         speed, state = _mean_speed(path, along, duration), np.array([0.0, 0.0, 1.0, 1.0, 0.0])
-        for i in range(beats):
-            usual = _usual_speed(path, along, state[COVERED] + 0.5 / beats, modes[trip], atlas)
-            _clues(clues, state, beats, speed, hours[trip], usual)
-            _advance(state, _draw(odds[modes[trip]], clues, chances[firsts[trip] + i], product), 1 / beats)
+        for i in range(steps):
+            usual = _usual_speed(path, along, state[COVERED] + 0.5 / steps, modes[trip], atlas)
+            _features(features, state, steps, speed, hours[trip], usual)
+            _advance(state, _draw(odds[modes[trip]], features, uniform[firsts[trip] + i], product), 1 / steps)
             covered[i + 1] = state[PREVIOUS]
-        _hold_below(covered[1:], top_speed[modes[trip]] / speed)
-        for i in range(beats):
+        _cap_speeds(covered[1:], top_speed[modes[trip]] / speed)
+        for i in range(steps):
             covered[i + 1] += covered[i]
         for fix in range(offsets[trip], offsets[trip + 1]):
-            at = seconds[fix] / duration * beats
-            i = min(int(at), beats - 1)
+            at = seconds[fix] / duration * steps
+            i = min(int(at), steps - 1)
             progress[fix] = (covered[i] + (at - i) * (covered[i + 1] - covered[i])) / covered[-1]

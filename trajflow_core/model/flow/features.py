@@ -1,0 +1,50 @@
+"""A trip's conditions as the tensors that the flows take."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..conditions import Conditions
+from ..device import tensor_on
+from .places import PlaceFeatures
+
+NUMBERS = 8
+LOOP_METRES = 50.0  # added to the distance between the ends, so that a loop's has a logarithm
+
+
+class Features(NamedTuple):
+    numbers: Tensor  # (trips, NUMBERS): log distance, weekend, and waves of the bearing and the hour
+    mode: Tensor
+    hour: Tensor
+    duration: Tensor  # (trips, 2): whether it is given, and its logarithm
+    cells: Tensor  # with `blend`: see PlaceFeatures.surroundings
+    blend: Tensor
+
+    @staticmethod
+    def of(conditions: Conditions, places: PlaceFeatures) -> "Features":
+        bearing, clock = np.angle(conditions.destination - conditions.origin), conditions.hour * (np.pi / 12)
+        numbers = [log_distance(conditions), conditions.hour >= 24]
+        numbers += [wave(angle) for angle in (bearing, clock, 2 * clock) for wave in (np.cos, np.sin)]
+        given = np.isfinite(conditions.duration)
+        duration = np.c_[given, np.log(np.where(given, conditions.duration / 600, 1))]
+        around = places.surroundings(np.c_[conditions.origin, conditions.destination])
+        columns = np.stack(numbers, 1), conditions.mode, conditions.hour.astype(int), duration, *around
+        return Features(*(tensor_on(places.table.weight.device, column) for column in columns))
+
+    def disguised(self, strength: float, generator: torch.Generator) -> tuple["Features", Tensor]:
+        """With blurred numbers and some places hidden, and a (trips, 1, 1) mask of shapes to mirror."""
+
+        def uniform(*size: int) -> Tensor:
+            return torch.rand(len(self.mode), *size, generator=generator, device=self.mode.device)
+
+        numbers = self.numbers + 0.7 * strength * (uniform(NUMBERS) - 0.5)
+        no_places = uniform(1, 1) < strength / 2
+        mirrored = no_places & (uniform(1, 1) < 0.5)
+        shown = ~no_places & (uniform(self.cells.shape[1], 1) >= strength / 2)
+        return self._replace(numbers=numbers, blend=self.blend * shown / (1 - strength / 2)), mirrored
+
+
+def log_distance(conditions: Conditions) -> np.ndarray:
+    return np.log((conditions.distance + LOOP_METRES) / 2000)

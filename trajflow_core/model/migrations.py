@@ -1,0 +1,40 @@
+"""Bringing the card and arrays of an older model format up to date."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+# In format 3.
+RENAMED = {
+    r"^pace\.": "speed.",
+    r"^network\.": "generator.",
+    r"^flow\.totals\.": "flow.length_speed.field.",
+    r"^flow\.(?=places|limits|speed_scale)": "flow.length_speed.",
+    r"^totals\.totals\.": "length_speed.field.",
+    r"^totals\.(?=places|limits|speed_scale)": "length_speed.",
+}
+RENAMED_SETTINGS = {"network": "architecture", "leash": "corridor_width"}
+PLACEHOLDER = "totals.shape."  # research models of formats 1 and 2 held a shape flow that drew nothing
+
+
+def migrated_card(card: dict[str, Any], version: int) -> dict[str, Any]:
+    if version < 3:
+        return card | {
+            "settings": {RENAMED_SETTINGS.get(key, key): value for key, value in card["settings"].items()}
+        }
+    return card
+
+
+def migrated_arrays(arrays: dict[str, np.ndarray], version: int) -> dict[str, np.ndarray]:
+    if version < 2 and "pace.logits" in arrays:
+        arrays = arrays | {"pace.top_speed": np.full(len(arrays["pace.logits"]), np.inf)}
+    if version < 3:
+        arrays = {_renamed(name): array for name, array in arrays.items() if not name.startswith(PLACEHOLDER)}
+    return arrays
+
+
+def _renamed(name: str) -> str:
+    for pattern, replacement in RENAMED.items():
+        name = re.sub(pattern, replacement, name)
+    return name
