@@ -18,7 +18,7 @@ def commands(folder: Path, region: str, count: int, minutes: float, generated: i
     logs, trips, model, pseudo = (folder / name for name in FILES)
     return {
         "simulate": ["-n", count, "--region", region, "-o", logs],
-        "prepare": [logs, "-o", trips],
+        "prepare": [logs, "-o", trips, "--overwrite"],
         "train": [trips, "--minutes", minutes, "-o", model],
         "generate": [model, "-n", generated, "-o", pseudo],
         "evaluate": [trips, pseudo, "--json"],
@@ -32,7 +32,7 @@ def through_api(step: str, folder: str, region: str, count: int, minutes: float,
     logs, trips, model, pseudo = (Path(folder, name) for name in FILES)
     steps = {
         "simulate": ("simulate", lambda run: api.write_trips(run(count, region=region), logs)),
-        "prepare": ("read_trips", lambda run: api.write_trips(run(logs), trips)),
+        "prepare": ("read_trips", lambda run: api.write_trips(run(logs), trips, overwrite=True)),
         "train": ("train", lambda run: run(trips, model, minutes=minutes)),
         "generate": ("load_model", lambda run: api.write_trips(run(model).generate(generated), pseudo)),
         "evaluate": ("evaluate", lambda run: run(trips, pseudo)),

@@ -97,7 +97,7 @@ def test_simulated_trips_may_be_replaced(capsys):
     ],
 )
 def test_a_signal_stops_a_command_tidily(monkeypatch, request, capsys, name, before, status):
-    def write(trips, path):
+    def write(trips, path, metadata):
         path.touch()
         assert signal.getsignal(number) != signal.SIG_DFL  # which would end the tests
         signal.raise_signal(number)

@@ -125,11 +125,11 @@ def test_an_od_table_on_mesh_codes_is_read_back(tmp_path):
     assert shapely.dwithin(ends, shapely.points(trips.lon[trips.last], trips.lat[trips.last]), 1e-9).all()
 
 
-def test_an_od_table_on_polygons_says_what_it_leaves_out(tmp_path, zones, caplog):
-    write_trips(read_trips(two_rides()), tmp_path / "a.csv", "od", zones)
+def test_an_od_table_on_polygons_says_what_it_leaves_out(tmp_path, zones):
+    (advice,) = write_trips(read_trips(two_rides()), tmp_path / "a.csv", "od", zones)
     table = read_od_matrix(tmp_path / "a.csv", zones).table
     assert table[["origin_zone", "destination_zone"]].to_numpy().tolist() == [["01", "02"]]
-    assert "1 of 2 trips" in caplog.text
+    assert "1 of 2 trips" in advice.text and advice.options[0].name == "zones"
 
 
 @pytest.mark.parametrize("corner", ["", "origin", "O/D"])

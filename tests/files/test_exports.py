@@ -1,5 +1,6 @@
 import csv
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -18,6 +19,8 @@ from files.rides import START, assert_same, northward, two_rides
 from trajflow_core.errors import TrajFlowError
 from trajflow_core.files import check_output, read_trips, write_trips, writing
 from trajflow_core.files.exports import text
+from trajflow_core.files.exports.marks import metadata_in
+from trajflow_core.preprocess.modes import INFERRED_MODES
 
 ENDINGS = ["parquet", "csv", "csv.gz", "geoparquet", "gpkg", "geojson", "mf.json", "gpx"]
 AWKWARD = ['=HYPERLINK("x"), <b>&amp;', "'+1 徒歩;\n]]> --"]
@@ -135,10 +138,10 @@ def test_format_overrides_the_ending(trips, tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("a.xlsx", {}, "--format"),
+        ("a.xlsx", {}, "format=..."),
         ("a.csv", {"format": "shape"}, "Unknown format"),
         ("", {}, "is a folder"),
-        ("od.csv", {"period": 0}, "--period"),
+        ("od.csv", {"period": 0}, "period=..."),
         ("a.od.csv", {"zones": "absent.gpkg"}, "no such file"),
     ],
 )
@@ -147,13 +150,49 @@ def test_bad_outputs_are_refused_before_any_work(tmp_path, name, options, messag
         check_output(tmp_path / name, **options)
 
 
+@pytest.mark.parametrize("ending", [*ENDINGS, "xml", "od.csv"])
+def test_inferred_modes_are_marked_in_every_format(trips, written, ending):
+    path = written(f"a.{ending}", replace(trips, notes=INFERRED_MODES))
+    assert metadata_in(path)["notes"] == INFERRED_MODES
+
+
+def test_csv_has_its_marks_in_a_last_column(trips, written):
+    path = written("a.csv", replace(trips, notes={"generated": "By hand.", **INFERRED_MODES}))
+    assert set(pd.read_csv(path).iloc[:, -1]) == {"generated inferred_modes"}
+    assert_same(read_trips(path), trips)
+
+
+def test_what_is_not_sound_trips_is_refused(trips, tmp_path):
+    for wrong, message in ((replace(trips, time=-trips.time), "times that rise"), (two_rides(), "DataFrame")):
+        with pytest.raises(TrajFlowError, match=message):
+            write_trips(wrong, tmp_path / "a.csv")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on the size of files")
+@pytest.mark.parametrize("ending", [*ENDINGS, "xml", "od.csv"])
+@pytest.mark.parametrize("room", [0, 0.5, 0.97])
+def test_a_full_disk_gets_a_message_and_keeps_the_old_file(trips, written, tmp_path, ending, room):
+    import resource
+
+    path = written(f"a.{ending}")
+    before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(TrajFlowError, match="was not written"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(room * len(before)), limits[1]))
+        try:
+            write_trips(trips, path, overwrite=True)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
+
+
 def test_a_failed_write_leaves_the_old_file(written, tmp_path, monkeypatch):
-    def fail(trips, path):
+    def fail(trips, path, metadata):
         path.write_text("half")
         raise OSError("disk full")
 
     before = written("a.csv").read_bytes()
     monkeypatch.setitem(writing.WRITERS, "csv", fail)
-    with pytest.raises(OSError, match="disk full"):
+    with pytest.raises(TrajFlowError, match=r"a\.csv was not written: disk full"):
         written("a.csv")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]

@@ -279,7 +279,7 @@ def test_a_stream_that_fails_leaves_the_old_file(ending, tmp_path):
 
     (tmp_path / f"trips.{ending}").write_text("old")
     with pytest.raises(TrajFlowError, match="half-way"):
-        write_trips(failing(), tmp_path / f"trips.{ending}")
+        write_trips(failing(), tmp_path / f"trips.{ending}", overwrite=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="the trips file, beside which the download is kept (default: DATASET.parquet)",
     )
+    parser.add_argument("--overwrite", action="store_true", help="replace a file that holds other data")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
 
 
@@ -25,9 +26,9 @@ def run(arguments: Namespace) -> None:
 
     dataset = DATASETS[arguments.dataset]
     output = arguments.output or Path(f"{dataset.name}.parquet")
-    check_output(output)
+    check_output(output, overwrite=arguments.overwrite)
     print(f"{dataset.title}\nLicence: {dataset.licence}", file=sys.stderr)
     trips, summary = fetch(dataset, output.parent)
-    write_trips(trips, output)
+    write_trips(trips, output, overwrite=arguments.overwrite)
     report(summary, arguments.json)
     print(f"Wrote {output}", file=sys.stderr)

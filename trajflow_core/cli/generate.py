@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..errors import TrajFlowError
 from .options import add_reading_options, add_scheduler_option, reading_options
 from .progress import counted, progress
-from .writing_options import add_writing_options, writing_options
+from .writing_options import add_writing_options, print_advice, writing_options
 
 if TYPE_CHECKING:
     from ..data.requests import Requests
@@ -61,10 +62,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    import pandas as pd
+
     from ..files import check_output, parse_departure, write_trips
+    from ..files.batches import peek
     from ..model import load_model
 
-    check_output(arguments.output, **writing_options(arguments))
+    check_output(arguments.output, generated=True, **writing_options(arguments))
     model = load_model(arguments.model)
     requests = _requests(arguments, model.timezone)
     if arguments.mode is not None:
@@ -78,24 +82,20 @@ def run(arguments: Namespace) -> None:
     if arguments.n is not None:
         requests = requests.repeat(arguments.n)
     how = {name: getattr(arguments, name) for name in ("seed", "interval", "steps", "guidance", "scheduler")}
-    batches, notes, on_atlas = model.stream(requests, dates=arguments.date, **how), {}, []
+    batches, tables = model.stream(requests, dates=arguments.date, **how), []
 
-    def noted() -> Iterator["Trips"]:
+    def remembered() -> Iterator["Trips"]:
+        """Keeps the numbers that `Model.advice` reads, and lets the fixes go."""
         for batch in batches:
-            notes.update(batch.notes)
-            on_atlas.append(batch.table["on_atlas"].sum())
+            tables.append(batch.table.select_dtypes("number"))
             yield batch
 
     with progress("Generating", len(requests)) as bar:
-        write_trips(counted(noted(), bar), arguments.output, **writing_options(arguments))
-    remarks = [notes[name] for name in ("simulated", "research_only", "evaluation_only") if name in notes]
-    if (share := sum(on_atlas) / len(requests)) < 0.5 and model.card.recipe == "default":
-        remarks.append(
-            f"Only {share:.0%} of their way is on streets that the model knows: too few people shared these "
-            "places, so routes and ends are rough. More people's trips, or a smaller region, would help."
-        )
+        first, written = peek(counted(remembered(), bar))
+        advice = write_trips(written, arguments.output, **writing_options(arguments))
     trips = "trip" if len(requests) == 1 else "trips"
-    print(f"Wrote {len(requests):,} {trips} to {arguments.output}.", *remarks, file=sys.stderr)
+    print(f"Wrote {len(requests):,} {trips} to {arguments.output}.", file=sys.stderr)
+    print_advice([*model.advice(replace(first, table=pd.concat(tables))), *advice])
 
 
 def _requests(arguments: Namespace, timezone: str) -> "Requests":

@@ -1,11 +1,23 @@
-"""What no command may write over."""
+"""What no command writes over, even if told to overwrite: its own inputs, and the files of a model."""
 
 from argparse import Namespace
 from pathlib import Path
 
 from ..errors import TrajFlowError
 
-INPUTS = ("model", "like", "requests", "od_matrix", "zones", "real", "generated", "train", "holdout", "test")
+INPUTS = (
+    "model",
+    "like",
+    "requests",
+    "od_matrix",
+    "zones",
+    "modes_from",
+    "real",
+    "generated",
+    "train",
+    "holdout",
+    "test",
+)
 
 
 def check_overwriting(arguments: Namespace) -> None:
@@ -24,20 +36,16 @@ def check_overwriting(arguments: Namespace) -> None:
     ):
         raise TrajFlowError(f"{output} is part of a model, which writing it would destroy.")
 
-    from ..files.gathering import PARQUET, metadata_of
+    from ..files.exports.marks import metadata_in
 
     for folder in [*files, *(path for name, path in named.items() if name != "model")]:
         # Only `prepare` passes over its earlier output.
-        if _is_among(output, [*folder.rglob("*")]) and not (folder in files and metadata_of(output)):
+        if _is_among(output, [*folder.rglob("*")]) and not (folder in files and metadata_in(output)):
             unmarked = ", and nothing in it shows that TrajFlow wrote it" * (folder in files)
             raise TrajFlowError(
                 f"{output} is in the input folder {folder}{unmarked}. "
                 "Writing it could lose an original: name an output outside that folder."
             )
-    if given["command"] in ("simulate", "generate") and output.suffix.lower() in PARQUET:
-        metadata = metadata_of(output)
-        if metadata and not metadata.notes.keys() & {"simulated", "generated"}:
-            raise TrajFlowError(f"{output} holds real trips. Name another file, or delete that one first.")
 
 
 def _is_among(output: Path, paths: list[Path]) -> bool:

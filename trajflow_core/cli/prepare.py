@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .flags import as_flag
 from .options import add_reading_options, add_scheduler_option, reading_options
 from .progress import counted, progress
-from .writing_options import add_writing_options, writing_options
+from .writing_options import add_writing_options, print_advice, writing_options
 
 if TYPE_CHECKING:
     from ..files import Summary
@@ -37,7 +37,8 @@ def run(arguments: Namespace) -> None:
         report(error.summary, arguments.json)
         raise
     with progress("Writing", summary.trips) as bar:
-        write_trips(counted(trips, bar), output, **writing_options(arguments))
+        advice = write_trips(counted(trips, bar), output, **writing_options(arguments))
+    print_advice(advice)
     report(summary, arguments.json)
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from .progress import counted, progress
-from .writing_options import add_writing_options, writing_options
+from .writing_options import add_writing_options, print_advice, writing_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,8 +21,9 @@ def run(arguments: Namespace) -> None:
     from ..files import check_output, write_trips
     from ..simulation import simulate_batches
 
-    check_output(arguments.output, **writing_options(arguments))
+    check_output(arguments.output, generated=True, **writing_options(arguments))
     trips = simulate_batches(arguments.n, arguments.seed, arguments.region)
     with progress("Simulating", arguments.n) as bar:
-        write_trips(counted(trips, bar), arguments.output, **writing_options(arguments))
+        advice = write_trips(counted(trips, bar), arguments.output, **writing_options(arguments))
     print(f"Wrote {arguments.n:,} simulated trip{'s' * (arguments.n != 1)} to {arguments.output}.")
+    print_advice(advice)

@@ -1,13 +1,18 @@
 """Options shared by the commands that write trips."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
+
+from ..errors import Advice
+from .flags import as_flag
 
 
 def add_writing_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("writing trips").add_argument
     add("-o", "--output", required=True, type=Path, metavar="FILE", help="the file to write")
+    add("--overwrite", action="store_true", help="replace the file even if it holds real trips or other data")
     add(
         "--format",
         type=str.lower,
@@ -25,4 +30,11 @@ def add_writing_options(parser: ArgumentParser) -> None:
 
 def writing_options(arguments: Namespace) -> dict[str, Any]:
     """Keyword arguments for `write_trips` and `check_output`; the path is `arguments.output`."""
-    return {name: getattr(arguments, name) for name in ("format", "zones", "mesh_level", "period")}
+    given = vars(arguments)
+    options = {name: given[name] for name in ("format", "zones", "mesh_level", "period", "overwrite")}
+    return options | {"encoding": given.get("encoding"), "sources": given.get("files", ())}
+
+
+def print_advice(advice: list[Advice]) -> None:
+    for one in advice:
+        print(one.spelled(as_flag), file=sys.stderr)

@@ -1,29 +1,14 @@
-"""Trips a batch at a time, and keeping a second core busy meanwhile."""
+"""Trips a batch at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, pairwise
-from typing import TypeVar
 
 import numpy as np
 
 from ..data import limits
 from ..data.trips import Trips
-
-Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class Stream:
-    """Batches to be gone through once. The first shows the columns, zone and notes of them all."""
-
-    first: Trips
-    rest: Iterator[Trips]
-
-    def batches(self, fixes: int | None = None) -> Iterator[Trips]:
-        for trips in chain([self.first], self.rest):
-            yield from batches_of(trips, fixes)
+from ..errors import TrajFlowError
 
 
 def batches_of(trips: Trips, fixes: int | None = None) -> Iterator[Trips]:
@@ -41,21 +26,9 @@ def batches_of(trips: Trips, fixes: int | None = None) -> Iterator[Trips]:
         )
 
 
-def ahead(items: Iterable[Item]) -> Iterator[Item]:
-    """The same items, each made on another thread while the one before is in use."""
-    source = iter(items)
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, source, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, source, None)
-            yield item
-
-
-def behind(use: Callable[[Item], object], items: Iterable[Item]) -> None:
-    """Use each item on another thread while the next is made."""
-    with ThreadPoolExecutor(1) as pool:
-        using: Future[object] = pool.submit(lambda: None)
-        for item in items:
-            using.result()
-            using = pool.submit(use, item)
-        using.result()
+def peek(batches: Iterable[Trips]) -> tuple[Trips, Iterator[Trips]]:
+    """The first batch, which shows the columns, zone and notes of them all; and all the batches."""
+    rest = iter(batches)
+    if (first := next(rest, None)) is None:
+        raise TrajFlowError("There are no trips to write.")
+    return first, chain([first], rest)

@@ -15,8 +15,8 @@ class Metadata:
     notes: dict[str, str]
 
     @staticmethod
-    def text_of(trips: Trips) -> str:
-        return json.dumps({"timezone": trips.timezone, "notes": trips.notes})
+    def text_of(trips: Trips, **more: str) -> str:
+        return json.dumps({"timezone": trips.timezone, "notes": trips.notes, **more})
 
     @staticmethod
     def parse(stored: str | bytes | dict | None) -> "Metadata | None":

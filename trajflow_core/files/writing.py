@@ -1,7 +1,7 @@
 """Trips to a file, in the format that its name or the user asks for."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,14 +9,18 @@ import numpy as np
 import pandas as pd
 
 from ..data.trips import Trips
-from ..errors import TrajFlowError
+from ..errors import Advice, Option, TrajFlowError
 from ..runtime.atomic import replacing
-from .batches import Stream
+from . import overwriting
+from .batches import batches_of, peek
 from .demand import mesh
 from .demand import zones as polygons
 from .exports import od, sumo, tables, tracks
+from .metadata import Metadata
 
-WRITERS: dict[str, Callable[[Stream, Path], None]] = {
+Writer = Callable[[Iterator[Trips], Path, str], list[Advice] | None]
+
+WRITERS: dict[str, Writer] = {
     "parquet": tables.write_parquet,
     "csv": tables.write_csv,
     "geoparquet": tables.write_geoparquet,
@@ -52,19 +56,46 @@ def write_trips(
     zones: str | Path | None = None,
     mesh_level: int = 3,
     period: float = 1,
-) -> None:
-    """Write the whole file or nothing, from trips or from batches as they come.
+    *,
+    encoding: str | None = None,
+    overwrite: bool = False,
+    sources: Sequence[str | Path] = (),
+) -> list[Advice]:
+    """Write the whole file or nothing, and return any warnings.
 
-    `zones`, `mesh_level` and `period` (hours) shape an OD table.
+    A file that is there is replaced only if that loses nothing: it holds generated or simulated trips, or
+    these same trips, or was made from these `sources`.
+
+    Args:
+        trips: trips, or batches of them, which are written as they come.
+        path: the file to write. Its ending chooses the format.
+        format: one of `FORMATS`, to choose it otherwise.
+        zones: for an OD table, a file of polygons; by default the zones are JIS mesh codes.
+        mesh_level: of those codes, from 1 (80 km) to 6 (125 m).
+        period: of an OD table, in hours.
+        encoding: of the text in `zones`. Output is always UTF-8.
+        overwrite: replace whatever file is there.
+        sources: the files and folders that the trips were read from.
+
+    Example:
+        >>> write_trips(simulate(100), "simulated.gpkg")
+        []
     """
-    write = _writer(Path(path), format, zones, mesh_level, period)
-    batches = _alike(filter(len, [trips] if isinstance(trips, Trips) else trips))
-    if write in READ_BACK:
-        batches = _distinct(batches)
-    if (first := next(batches, None)) is None:
-        raise TrajFlowError("There are no trips to write.")
-    with replacing(path) as scratch:
-        write(Stream(first, batches), scratch)
+    path = Path(path).expanduser()
+    write = _writer(path, format, zones, mesh_level, period, encoding)
+    batches = _alike(_checked(trips))
+    first, batches = peek(_distinct(batches) if write in READ_BACK else batches)
+    cleared = overwrite or overwriting.check(path, sources, overwriting.is_generated(first.notes))
+    metadata = Metadata.text_of(first, **overwriting.record_of(sources, path))
+    try:
+        with replacing(path) as scratch:
+            advice = write(batches, scratch, metadata)
+            if not cleared:
+                overwriting.check_against(path, scratch)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error).rstrip(".")
+        raise TrajFlowError(f"{path} was not written: {cause}.") from error
+    return advice or []
 
 
 def check_output(
@@ -73,9 +104,29 @@ def check_output(
     zones: str | Path | None = None,
     mesh_level: int = 3,
     period: float = 1,
+    *,
+    encoding: str | None = None,
+    overwrite: bool = False,
+    sources: Sequence[str | Path] = (),
+    generated: bool = False,
 ) -> None:
-    """Raise now what `write_trips` would raise about these arguments after the work is done."""
-    _writer(Path(path), format, zones, mesh_level, period)
+    """Raise now what `write_trips` is sure to raise about these arguments after the work is done.
+
+    `generated` says that the trips will be generated or simulated ones.
+    """
+    path = Path(path).expanduser()
+    _writer(path, format, zones, mesh_level, period, encoding)
+    if not overwrite:
+        overwriting.check(path, sources, generated)
+
+
+def _checked(trips: Trips | Iterable[Trips]) -> Iterator[Trips]:
+    """Batches that keep the rules of `Trips`, and are neither empty nor too large."""
+    for batch in trips if isinstance(trips, Iterable) else [trips]:
+        if not isinstance(batch, Trips):
+            raise TrajFlowError(f"Cannot write a {type(trips).__name__}. Make trips of it with read_trips.")
+        if len(batch):
+            yield from batches_of(batch.checked())
 
 
 def _alike(batches: Iterable[Trips]) -> Iterator[Trips]:
@@ -107,10 +158,17 @@ def _distinct(batches: Iterable[Trips]) -> Iterator[Trips]:
 
 
 def _writer(
-    path: Path, format: str | None, zones: str | Path | None, mesh_level: int, period: float
-) -> Callable[[Stream, Path], None]:
+    path: Path,
+    format: str | None,
+    zones: str | Path | None,
+    mesh_level: int,
+    period: float,
+    encoding: str | None,
+) -> Writer:
     if path.is_dir():
         raise TrajFlowError(f"{path} is a folder. Name a file, such as {path / 'trips.parquet'}.")
+    if path.exists() and not path.is_file():
+        raise TrajFlowError(f"{path} is a device or a pipe. Name a file.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise TrajFlowError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
@@ -123,12 +181,18 @@ def _writer(
             f"Unknown format {format!r}" if format else f"The name {path.name} does not say which format"
         )
         raise TrajFlowError(
-            f"{problem}. End it in {', '.join(ENDINGS)}, or give --format: {', '.join(FORMATS)}."
+            f"{problem}. The endings are {', '.join(ENDINGS)}.",
+            Option("format", None, f"with one of {', '.join(FORMATS)}"),
         )
     if not 1 / 60 <= period <= 24:
-        raise TrajFlowError("--period is in hours, from a minute to 24.")
+        raise TrajFlowError(
+            f"The period must be from a minute to 24 hours, not {period} h.", Option("period")
+        )
     if mesh_level not in mesh.LEVELS:
-        raise TrajFlowError("--mesh-level is from 1 (80 km) to 6 (125 m).")
+        raise TrajFlowError(
+            f"The mesh level must be from 1 (80 km) to 6 (125 m), not {mesh_level}.", Option("mesh_level")
+        )
     if zones is None:
         return partial(od.write_od, zone_at=partial(mesh.codes_at, level=mesh_level), period=period)
-    return partial(od.write_od, zone_at=partial(polygons.names_at, polygons.read_zones(zones)), period=period)
+    zone_at = partial(polygons.names_at, polygons.read_zones(zones, encoding=encoding))
+    return partial(od.write_od, zone_at=zone_at, period=period)

@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import pairwise, repeat, takewhile
 from threading import RLock
 from typing import Any, TypeVar
 
@@ -56,6 +56,12 @@ def in_slices(function: Callable[..., Result], count: int, *arguments: Any) -> l
     slices = max(1, min(count, THREADS * SLICES_PER_THREAD))
     spans = pairwise(count * i // slices for i in range(slices + 1))
     return list(_on_threads(lambda span: function(*span, *arguments), spans, THREADS, slices))
+
+
+def prefetched(items: Iterable[Result]) -> Iterator[Result]:
+    """The same items, each made on another thread while the one before is in use. None ends them."""
+    results = _on_threads(lambda source: next(source, None), repeat(iter(items)), threads=1, ahead=1)
+    return takewhile(lambda item: item is not None, results)
 
 
 @contextmanager

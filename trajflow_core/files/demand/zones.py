@@ -36,7 +36,7 @@ def zones_named(names: Collection[str], path: str | Path | None) -> Zones:
     return {name: known[name] for name in names}
 
 
-def read_zones(path: str | Path, wanted: Collection[str] = ()) -> Zones:
+def read_zones(path: str | Path, wanted: Collection[str] = (), encoding: str | None = None) -> Zones:
     """Zones are named by the column that holds most of the wanted names, or else by the likeliest one."""
     with unpacked(Path(path)) as files, blaming(path):
         found = [file.path for file in files if file.path.suffix.lower() in ENDINGS]

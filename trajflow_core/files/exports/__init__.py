@@ -1,1 +1,1 @@
-"""One writer per format. Each takes a stream of trips and a path."""
+"""One writer per format. Each takes batches of trips, a path, and the metadata to store as JSON."""

@@ -1,34 +1,39 @@
 """Trips counted by origin, destination, mode and period of the day."""
 
-import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ...data.trips import Trips
-from ...errors import TrajFlowError
-from ..batches import Stream
+from ...errors import Advice, Option, TrajFlowError
+from ..batches import peek
+from .marks import mark_columns
 from .text import csv_cells, csv_lines
 
 ZoneAt = Callable[[np.ndarray, np.ndarray], pd.Series]
 
 
-def write_od(trips: Stream, path: Path, zone_at: ZoneAt, period: float) -> None:
-    ends = pd.concat(_ends(batch, zone_at, period) for batch in trips.batches())
+def write_od(
+    batches: Iterator[Trips], path: Path, metadata: str, zone_at: ZoneAt, period: float
+) -> list[Advice]:
+    first, batches = peek(batches)
+    ends = pd.concat(_ends(batch, zone_at, period) for batch in batches)
     counts = ends.groupby(list(ends.columns)).size().reset_index(name="count")
+    wider = Option("zones", None, "with polygons that cover the trips")
     if not len(counts):
         raise TrajFlowError(
-            "No trip has both ends inside the zones. JIS mesh codes cover East Asia only; "
-            "give --zones that cover the trips."
+            "No trip has both ends inside the zones. JIS mesh codes cover East Asia only.", wider
         )
-    if outside := len(ends) - counts["count"].sum():
-        logging.getLogger(__name__).warning(
-            f"{outside:,} of {len(ends):,} trips have an end outside the zones and are not in the OD table."
-        )
+    counts = counts.assign(**mark_columns(first.notes))
     lines = csv_lines(*(csv_cells(counts[name]) for name in counts.columns)).to_pylist()
     path.write_text("\n".join([",".join(counts.columns), *lines, ""]), encoding="utf-8", newline="")
+    outside = len(ends) - counts["count"].sum()
+    left_out = (
+        f"{outside:,} of {len(ends):,} trips have an end outside the zones and are not in the OD table."
+    )
+    return [Advice(left_out, (wider,))] if outside else []
 
 
 def _ends(trips: Trips, zone_at: ZoneAt, period: float) -> pd.DataFrame:

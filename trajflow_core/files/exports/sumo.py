@@ -1,5 +1,6 @@
 """Trips as demand for the traffic simulator SUMO, which routes them on its own network."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from ...data.trips import Trips
-from ..batches import Stream
-from ..metadata import Metadata
 from ..parsing.values import text_of, unique
 from .text import joined, write_text
 
@@ -22,9 +21,9 @@ VEHICLE_CLASSES = {
 }
 
 
-def write_sumo(stream: Stream, path: Path) -> None:
+def write_sumo(batches: Iterator[Trips], path: Path, metadata: str) -> None:
     """In order of departure, as SUMO needs, and in seconds from the first day's local midnight."""
-    trips = Trips.concat([batch.ends for batch in stream.batches()])
+    trips = Trips.concat([batch.ends for batch in batches])
     trips = trips.take(np.argsort(trips.time[trips.first], kind="stable"))
     trips.table["trip_id"] = unique(_as_ids(trips.table["trip_id"]))
     trips.table["mode"] = _as_ids(trips.table["mode"])
@@ -44,7 +43,7 @@ def write_sumo(stream: Stream, path: Path) -> None:
             "  <trip", *(joined(f' {name}="', value, '"') for name, value in attributes.items()), "/>"
         )
 
-    about = Metadata.text_of(trips).replace("--", "-\\u002d")  # two hyphens would end the comment
+    about = metadata.replace("--", "-\\u002d")  # two hyphens would end the comment
     head = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         f"<!-- Time 0 is {midnight.isoformat()}. {about} -->",
@@ -54,7 +53,7 @@ def write_sumo(stream: Stream, path: Path) -> None:
             for mode in trips.table["mode"].unique()
         ),
     ]
-    write_text(Stream(trips, iter([])), path, "\n".join(head), elements, "</routes>\n")
+    write_text([trips], path, "\n".join(head), elements, "</routes>\n")
 
 
 def _as_ids(names: pd.Series) -> pd.Series:

@@ -2,7 +2,8 @@
 
 import base64
 import json
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,15 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from ...data.trips import Trips, local_times
+from ...runtime.parallel import mapped
 from ...runtime.ragged import row_of
-from ..batches import Stream, behind
-from ..metadata import KEY, Metadata
+from ..batches import peek
+from ..metadata import KEY
+from .marks import mark_columns
 from .text import csv_cells, csv_lines, iso_times, joined, per_trip, write_text
 
 
-def write_parquet(trips: Stream, path: Path) -> None:
+def write_parquet(batches: Iterator[Trips], path: Path, metadata: str) -> None:
     def rows(batch: Trips) -> pa.Table:
         labels = pa.Table.from_pandas(batch.table, preserve_index=False).combine_chunks()
         coded = [
@@ -27,20 +30,22 @@ def write_parquet(trips: Stream, path: Path) -> None:
         times = pa.array(local_times(batch.time, batch.timezone))
         return pa.table([*fixes.columns, times, batch.lat, batch.lon], [*batch.table, "time", "lat", "lon"])
 
-    _save_parquet(trips, path, rows)
+    _save_parquet(batches, path, rows, {KEY: metadata})
 
 
-def write_csv(trips: Stream, path: Path) -> None:
+def write_csv(batches: Iterator[Trips], path: Path, metadata: str) -> None:
+    first, batches = peek(batches)
+    marks = mark_columns(first.notes)
+
     def rows(batch: Trips) -> pa.Array:
         labels = csv_lines(*(csv_cells(batch.table[name]) for name in batch.table.columns))
-        return csv_lines(
-            labels.take(row_of(batch.offsets)), iso_times(batch.time, batch.timezone), batch.lat, batch.lon
-        )
+        times = iso_times(batch.time, batch.timezone)
+        return csv_lines(labels.take(row_of(batch.offsets)), times, batch.lat, batch.lon, *marks.values())
 
-    write_text(trips, path, ",".join([*trips.first.table.columns, "time", "lat", "lon"]), rows)
+    write_text(batches, path, ",".join([*first.table.columns, "time", "lat", "lon", *marks]), rows)
 
 
-def write_geoparquet(trips: Stream, path: Path) -> None:
+def write_geoparquet(batches: Iterator[Trips], path: Path, metadata: str) -> None:
     def rows(batch: Trips) -> pa.Table:
         lines = pa.Table.from_pandas(batch.to_geopandas().to_wkb(), preserve_index=False)
         return lines.append_column(
@@ -49,23 +54,34 @@ def write_geoparquet(trips: Stream, path: Path) -> None:
 
     geometry = {"encoding": "WKB", "geometry_types": ["LineString"]}  # no CRS means longitude, latitude
     geo = {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": geometry}}
-    _save_parquet(trips, path, rows, geo=json.dumps(geo))
+    _save_parquet(batches, path, rows, {KEY: metadata, "geo": json.dumps(geo)})
 
 
-def write_geopackage(trips: Stream, path: Path) -> None:
-    about = {KEY: Metadata.text_of(trips.first)}
-    for number, batch in enumerate(trips.batches()):
+def write_geopackage(batches: Iterator[Trips], path: Path, metadata: str) -> None:
+    import pyogrio
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    about = {KEY: metadata}
+    for number, batch in enumerate(batches):
         lines = batch.to_geopandas()
         for name in ("started_at", "finished_at"):
             lines[name] = lines[name].dt.tz_convert("UTC")  # as the standard demands
         lines["times"] = joined("[", per_trip(batch, joined(np.round(batch.time, 6))), "]").to_pandas().array
-        lines.to_file(path, driver="GPKG", layer="trips", layer_metadata=about, mode="a" if number else "w")
+        try:
+            lines.to_file(path, "GPKG", layer="trips", layer_metadata=about, mode="a" if number else "w")
+        except (DataLayerError, DataSourceError) as error:
+            raise OSError(f"GDAL says {str(error)[:200]!r}. The disk may be full") from error
+    # GDAL builds the index as it closes the file, and reports no failure of that.
+    if not pyogrio.read_info(path)["capabilities"]["fast_spatial_filter"]:
+        raise OSError("Its spatial index could not be stored. The disk may be full")
 
 
-def _save_parquet(trips: Stream, path: Path, rows: Callable[[Trips], pa.Table], **metadata: str) -> None:
+def _save_parquet(
+    batches: Iterator[Trips], path: Path, rows: Callable[[Trips], pa.Table], metadata: dict[str, str]
+) -> None:
     """Text may come as dictionaries, which are far quicker to write. Readers are told that it is plain."""
-    schema = rows(trips.first.take([0])).schema
-    metadata[KEY] = Metadata.text_of(trips.first)
+    first, batches = peek(batches)
+    schema = rows(first.take([0])).schema
     plain = pa.schema(
         [
             (field.name, field.type.value_type if pa.types.is_dictionary(field.type) else field.type)
@@ -80,11 +96,12 @@ def _save_parquet(trips: Stream, path: Path, rows: Callable[[Trips], pa.Table], 
             schema,
             compression="zstd",
             store_schema=False,
-            use_dictionary=list(trips.first.table.columns),
+            use_dictionary=list(first.table.columns),
             column_encoding={"time": "DELTA_BINARY_PACKED"},
         ) as writer,
     ):
         writer.add_key_value_metadata(
             {**metadata, "ARROW:schema": base64.b64encode(plain.serialize()).decode()}
         )
-        behind(lambda batch: writer.write_table(rows(batch)), trips.batches())
+        for table in mapped(operator.call, batches, rows, most_threads=2):
+            writer.write_table(table)

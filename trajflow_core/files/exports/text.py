@@ -1,7 +1,6 @@
 """Building text a column at a time."""
 
-from collections.abc import Callable
-from itertools import chain, repeat
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...data.trips import Trips
-from ..batches import Stream, behind
+from ...runtime.parallel import mapped
+from ..batches import batches_of
 from ..parsing.values import FORMULA, text_of
 
-FIXES_AT_ONCE = 500_000
+FIXES_AT_ONCE = 250_000
+MOST_THREADS = 4  # more would wait for the disk, each holding its text
 
 
 def joined(*pieces: str | np.ndarray | pa.Array) -> pa.Array:
@@ -59,12 +60,12 @@ def csv_cells(column: pd.Series) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(text, r'[",;\t\r\n]'), quoted, text).fill_null("")
 
 
-def csv_lines(*cells: np.ndarray | pa.Array) -> pa.Array:
+def csv_lines(*cells: str | np.ndarray | pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(*map(_as_text, (*cells, ",")))
 
 
 def write_text(
-    trips: Stream,
+    batches: Iterable[Trips],
     path: Path,
     head: str,
     body: Callable[[Trips], pa.Array],
@@ -72,15 +73,17 @@ def write_text(
     between: str = "\n",
 ) -> None:
     """Write the items that `body` makes of each batch of trips. A name ending in .gz is compressed."""
+
+    def text_between(separator: str, trips: Trips) -> pa.Buffer:
+        items = body(trips)
+        whole = pa.LargeListArray.from_arrays([0, len(items)], items)
+        return pc.binary_join(whole, _as_text(separator))[0].as_buffer()
+
+    parts = (part for batch in batches for part in batches_of(batch, FIXES_AT_ONCE))
     with pa.output_stream(str(path), compression="gzip" if path.suffix.lower() == ".gz" else None) as file:
-
-        def write(piece: tuple[str, Trips]) -> None:
-            before, items = piece[0], body(piece[1])
-            text = pc.binary_join(pa.LargeListArray.from_arrays([0, len(items)], items), _as_text(between))
-            file.write(before.encode())
-            file.write(text[0].as_buffer())
-
-        behind(write, zip(chain([f"{head}\n"], repeat(between)), trips.batches(FIXES_AT_ONCE), strict=False))
+        for number, text in enumerate(mapped(text_between, parts, between, most_threads=MOST_THREADS)):
+            file.write((between if number else f"{head}\n").encode())
+            file.write(text)
         file.write(f"\n{tail}".encode())
 
 

@@ -1,6 +1,6 @@
 """Trips as timed lines: GeoJSON, MF-JSON and GPX."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html import escape
 from pathlib import Path
 
@@ -8,21 +8,20 @@ import numpy as np
 import pyarrow as pa
 
 from ...data.trips import Trips
-from ..batches import Stream
-from ..metadata import KEY, XML_NAMESPACE, Metadata
+from ..metadata import KEY, XML_NAMESPACE
 from .text import iso_times, joined, per_trip, write_text, xml_text
 
 
-def write_geojson(trips: Stream, path: Path) -> None:
+def write_geojson(batches: Iterator[Trips], path: Path, metadata: str) -> None:
     def geometry(batch: Trips) -> pa.Array:
         time = np.round(batch.time, 3)  # kepler.gl does not take a number with more decimals for a time
         points = per_trip(batch, joined("[", batch.lon, ",", batch.lat, ",0,", time, "]"))
         return joined('"geometry":{"type":"LineString","coordinates":[', points, "]}")
 
-    _write_features(trips, path, geometry)
+    _write_features(batches, path, metadata, geometry)
 
 
-def write_mfjson(trips: Stream, path: Path) -> None:
+def write_mfjson(batches: Iterator[Trips], path: Path, metadata: str) -> None:
     def geometry(batch: Trips) -> pa.Array:
         return joined(
             '"temporalGeometry":{"type":"MovingPoint","interpolation":"Linear","datetimes":[',
@@ -32,10 +31,10 @@ def write_mfjson(trips: Stream, path: Path) -> None:
             "]}",
         )
 
-    _write_features(trips, path, geometry)
+    _write_features(batches, path, metadata, geometry)
 
 
-def write_gpx(trips: Stream, path: Path) -> None:
+def write_gpx(batches: Iterator[Trips], path: Path, metadata: str) -> None:
     def tracks(batch: Trips) -> pa.Array:
         # GPX allows no exponents, which numbers under a millionth would get.
         lat, lon = (np.where(np.abs(angle) < 1e-6, 0, angle) for angle in (batch.lat, batch.lon))
@@ -48,19 +47,21 @@ def write_gpx(trips: Stream, path: Path) -> None:
         segment = joined("<trkseg>\n", per_trip(batch, points, "\n"), "\n</trkseg>")
         return joined("<trk>", about, "<extensions>", *own, "</extensions>", segment, "</trk>")
 
-    about = escape(Metadata.text_of(trips.first), quote=False)
+    about = escape(metadata, quote=False)
     head = (
         '<?xml version="1.0" encoding="UTF-8"?>\n<gpx version="1.1" creator="TrajFlow" '
         f'xmlns="http://www.topografix.com/GPX/1/1" xmlns:{KEY}="{XML_NAMESPACE}">\n'
         f"<metadata><extensions><{KEY}:{KEY}>{about}</{KEY}:{KEY}></extensions></metadata>"
     )
-    write_text(trips, path, head, tracks, "</gpx>\n")
+    write_text(batches, path, head, tracks, "</gpx>\n")
 
 
-def _write_features(trips: Stream, path: Path, geometry: Callable[[Trips], pa.Array]) -> None:
+def _write_features(
+    batches: Iterator[Trips], path: Path, metadata: str, geometry: Callable[[Trips], pa.Array]
+) -> None:
     def features(batch: Trips) -> pa.Array:
         properties = batch.table.to_json(orient="records", lines=True, double_precision=15).splitlines()
         return joined('{"type":"Feature","properties":', pa.array(properties), ",", geometry(batch), "}")
 
-    head = f'{{"type":"FeatureCollection","{KEY}":{Metadata.text_of(trips.first)},"features":['
-    write_text(trips, path, head, features, "]}\n", between=",\n")
+    head = f'{{"type":"FeatureCollection","{KEY}":{metadata},"features":['
+    write_text(batches, path, head, features, "]}\n", between=",\n")

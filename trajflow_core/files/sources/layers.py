@@ -11,7 +11,7 @@ import pyarrow.parquet
 
 from ...data import limits
 from ...errors import TrajFlowError
-from .. import batches
+from ...runtime.parallel import prefetched
 from ..metadata import KEY, Metadata
 from ..parsing.columns import FIX_ROLES, NoFixesError, find, listed
 from ..parsing.labelling import LABELS
@@ -59,7 +59,7 @@ def read_parquet(path: Path) -> Chunks:
             elif about.num_rows <= at_once:
                 yield table_of(file.read())
             else:
-                yield from map(table_of, batches.ahead(file.iter_batches(at_once)))
+                yield from map(table_of, prefetched(file.iter_batches(at_once)))
 
     return Chunks(read)
 

@@ -62,8 +62,8 @@ def reproduce(
     for place, (known, unseen) in parts.items():
         left = [job for job in dict.fromkeys([REFERENCES, *recipes]) if not place.scores(job).exists()]
         if left:
-            write_trips(known, place.work("train.parquet"))
-            write_trips(sample(unseen, test_trips), place.test)
+            write_trips(known, place.work("train.parquet"), overwrite=True)
+            write_trips(sample(unseen, test_trips), place.test, overwrite=True)
         waiting += [(place, job) for job in left]
     waiting.sort(key=lambda pair: pair[1] != REFERENCES)  # brief, so they need not hold up a last round
     say(f"{len(waiting)} jobs to run, {jobs} at a time.")

@@ -1,0 +1,80 @@
+"""What a written file says of itself: metadata where its format has a place for it, and else a column."""
+
+import html
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from ...preprocess.modes import INFERRED_MODES
+from ..metadata import KEY
+
+# The notes that CSV and OD files carry, by name alone, in a last column; and the text that each stands for.
+MARKS = {
+    "generated": "Pseudo trips from TrajFlow.",
+    "simulated": "These trips, or those that their model was trained on, are simulated.",
+    **INFERRED_MODES,
+    "research_only": "These trips are for research only.",
+    "evaluation_only": "These trips have the ends and departure times of real ones. Do not share them.",
+}
+HEAD_BYTES = 2**16
+
+
+def mark_columns(notes: dict[str, str]) -> dict[str, str]:
+    """The column to add to every row, and its value; none if there is nothing to mark."""
+    names = [name for name in MARKS if name in notes]
+    return {KEY: " ".join(names)} if names else {}
+
+
+def notes_of(cells: Iterable[str]) -> dict[str, str]:
+    """The notes that every one of these cells of that column names."""
+    marked = [set(cell.split()) for cell in cells]
+    return {name: text for name, text in MARKS.items() if marked and all(name in one for one in marked)}
+
+
+def metadata_in(path: Path) -> dict[str, Any]:
+    """The stored metadata, or just the notes of a table with marks. Empty for any other file.
+
+    This goes by content, since a file may be written under any name, and reads no fixes.
+    """
+    try:
+        with pa.input_stream(str(path)) as file:
+            head = file.read(HEAD_BYTES).decode(errors="replace")
+        if head.split("\n")[0].rstrip().endswith(f",{KEY}"):
+            return _marks_in(path)
+        metadata = json.loads(_stored_text(path, head) or "{}")
+    except (OSError, ValueError, RuntimeError):  # a damaged file shows nothing
+        return {}
+    return metadata if isinstance(metadata, dict) and isinstance(metadata.get("notes"), dict) else {}
+
+
+def _marks_in(path: Path) -> dict[str, Any]:
+    batches = pyarrow.csv.open_csv(
+        str(path),
+        parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(include_columns=[KEY], column_types={KEY: pa.string()}),
+    )
+    notes = notes_of({cell for batch in batches for cell in batch[KEY].unique().to_pylist()})
+    return {"notes": notes} if notes else {}
+
+
+def _stored_text(path: Path, head: str) -> str | bytes | None:
+    if head.startswith("PAR1"):
+        return (pyarrow.parquet.read_metadata(pa.OSFile(str(path))).metadata or {}).get(KEY.encode())
+    if head.startswith("SQLite format 3"):
+        import pyogrio
+
+        if len(pyogrio.list_layers(path)) != 1:  # someone has added their own
+            return None
+        return (pyogrio.read_info(path)["layer_metadata"] or {}).get(KEY)
+    if geojson := re.match(rf'{{"type":"FeatureCollection","{KEY}":(.*),"features":\[\n', head):
+        return geojson[1]
+    if gpx := re.search(rf"\n<metadata><extensions><{KEY}:{KEY}>([^<]*)<", head):
+        return html.unescape(gpx[1])
+    sumo = re.match(r".*\n<!-- Time 0 is \S+ (.*) -->\n", head)
+    return sumo[1] if sumo else None
