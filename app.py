@@ -1,4 +1,4 @@
-"""The app's door. Its pages are in pages/, and each stands alone."""
+"""The app's entry point. Its pages are in pages/, and each stands alone."""
 
 import streamlit as st
 

@@ -11,9 +11,9 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from .bench import Bench
+from .inputs import Setup
 from .jobs import JOBS
-from .measuring import ROOT, Measure
+from .measuring import ROOT, Measurement
 from .rows import Row, cell, markdown
 
 
@@ -40,21 +40,21 @@ def parse() -> argparse.Namespace:
     return arguments
 
 
-def rows_of(job: ModuleType, bench: Bench) -> Iterator[Row]:
+def rows_of(job: ModuleType, setup: Setup) -> Iterator[Row]:
     """A job that breaks keeps its rows so far, and stops no other."""
     try:
-        yield from job.run(bench)
+        yield from job.run(setup)
     except Exception as error:
         traceback.print_exc()
-        yield Row("the rest of this job", Measure(error=repr(error)))
+        yield Row("the rest of this job", Measurement(error=repr(error)))
 
 
-def report(name: str, job: ModuleType, bench: Bench) -> bool:
+def report(name: str, job: ModuleType, setup: Setup) -> bool:
     """Run a job, print its table, and say whether everything in it ran."""
     records, start = [], time.perf_counter()
-    for row in rows_of(job, bench):
+    for row in rows_of(job, setup):
         records.append(row.record())
-        (bench.work / f"{name}.json").write_text(json.dumps(records, indent=2))
+        (setup.work / f"{name}.json").write_text(json.dumps(records, indent=2))
         print(f"[{name}]", *map(cell, records[-1].values()), file=sys.stderr, flush=True)
     took = f"The job took {time.perf_counter() - start:,.0f} s."
     print(f"\n## {name}\n\n{job.__doc__.splitlines()[0]} {took}\n\n{markdown(records)}", flush=True)
@@ -70,11 +70,11 @@ def main() -> int:
     quick = arguments.quick
     (work := arguments.work / "quick" if quick else arguments.work).mkdir(parents=True, exist_ok=True)
     sizes = sorted(arguments.sizes or ([1500, 15_000] if quick else [300_000, 3_000_000]))
-    bench = Bench(work, arguments.data, arguments.model, quick, arguments.widths, sizes)
+    setup = Setup(work, arguments.data, arguments.model, quick, arguments.widths, sizes)
     limits = [f"{name}={value}" for name, value in os.environ.items() if name.endswith("_NUM_THREADS")]
-    print(f"# Benchmarks\n\n{', '.join([f'{os.cpu_count()} cores', *limits])}. The city: {bench.city}.")
+    print(f"# Benchmarks\n\n{', '.join([f'{os.cpu_count()} cores', *limits])}. The city: {setup.city}.")
     print("This is a quick run, whose figures and verdicts mean nothing.\n" * quick, end="", flush=True)
-    ran = [report(name, job, bench) for name, job in jobs.items()]
+    ran = [report(name, job, setup) for name, job in jobs.items()]
     return 0 if all(ran) else 1
 
 

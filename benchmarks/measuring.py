@@ -18,36 +18,36 @@ ROOT = Path(__file__).parents[1]
 TRAJFLOW = shutil.which("trajflow", path=sysconfig.get_path("scripts"))
 LIMIT = 3600  # seconds, after which a process is killed
 
-Facts = dict[str, Any]
+Results = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Measure:
+class Measurement:
     seconds: float = math.nan
     gigabytes: float = math.nan  # peak resident memory
     error: str = ""
-    facts: Facts = field(default_factory=dict)
+    results: Results = field(default_factory=dict)
 
-    def checked(self) -> "Measure":
+    def checked(self) -> "Measurement":
         """For a step that the rest of a job cannot do without."""
         if self.error:
             raise RuntimeError(self.error)
         return self
 
 
-def command(*words: object) -> Measure:
-    """A whole `trajflow` command, from starting Python to its exit. Its facts are what --json prints."""
+def command(*words: object) -> Measurement:
+    """A whole `trajflow` command, from starting Python to its exit. Its results are what --json prints."""
     return _run([TRAJFLOW, *words], json.loads if "--json" in words else lambda _: {})
 
 
-def call(function: Callable[..., Facts], *arguments: object, cores: int | None = None) -> Measure:
-    """A function that times its own work, and returns `seconds` among its facts. Paths reach it as text."""
-    order = json.dumps([function.__module__, function.__name__, arguments], default=str)
+def call(function: Callable[..., Results], *arguments: object, cores: int | None = None) -> Measurement:
+    """A function that times its own work, and returns `seconds` among its results. Paths reach it as text."""
+    message = json.dumps([function.__module__, function.__name__, arguments], default=str)
     threads = dict.fromkeys(["NUMBA_NUM_THREADS", "OMP_NUM_THREADS"], str(cores)) if cores else {}
     measure = _run(
-        [sys.executable, "-m", __name__, order], lambda text: json.loads(text.splitlines()[-1]), **threads
+        [sys.executable, "-m", __name__, message], lambda text: json.loads(text.splitlines()[-1]), **threads
     )
-    return replace(measure, seconds=measure.facts.get("seconds", measure.seconds))
+    return replace(measure, seconds=measure.results.get("seconds", measure.seconds))
 
 
 def timed(work: Callable[[], Any], runs: int = 1) -> tuple[float, Any]:
@@ -60,7 +60,7 @@ def timed(work: Callable[[], Any], runs: int = 1) -> tuple[float, Any]:
     return min(seconds), result
 
 
-def _run(words: list[object], facts_in: Callable[[str], Facts], **environment: str) -> Measure:
+def _run(words: list[object], parse_output: Callable[[str], Results], **environment: str) -> Measurement:
     watched = [sys.executable, "-m", "benchmarks.stopwatch", str(LIMIT), *map(str, words)]
     done = subprocess.run(watched, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True)
     output, _, last = done.stdout.rstrip().rpartition("\n")
@@ -68,8 +68,8 @@ def _run(words: list[object], facts_in: Callable[[str], Facts], **environment: s
     if status:
         print(done.stderr[-3000:], file=sys.stderr)
         said = "".join(done.stderr.strip().splitlines()[-1:])
-        return Measure(gigabytes=peak / 1e9, error=f"status {status:.0f} after {seconds:.0f} s. {said}")
-    return Measure(seconds, peak / 1e9, facts=facts_in(output))
+        return Measurement(gigabytes=peak / 1e9, error=f"status {status:.0f} after {seconds:.0f} s. {said}")
+    return Measurement(seconds, peak / 1e9, results=parse_output(output))
 
 
 if __name__ == "__main__":

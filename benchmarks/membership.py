@@ -2,7 +2,7 @@
 
     python benchmarks/membership.py TRIPS FOLDER [--name NAME] [--minutes 10]
 
-People are dealt into three groups, and a model is trained on each; those that FOLDER holds already
+People are split into three groups, and a model is trained on each; those that FOLDER holds already
 are reused. In split i the members are group i and the outsiders group i + 1. The groups differ by
 chance, which an attack may pick up with no leak at all, so each AUC is corrected by the same attack's
 on the model of group i + 2, which saw neither: corrected = raw - control + 0.5.
@@ -16,7 +16,9 @@ import pandas as pd
 
 from trajflow_core import Model, Trips, load_model, read_trips, train, write_trips
 from trajflow_core.auditing.checks import FULL, run_checks
-from trajflow_core.auditing.examining import sides
+from trajflow_core.auditing.groups import members_and_outsiders
+from trajflow_core.data.dataset import TripDataset
+from trajflow_core.files import read_dataset
 from trajflow_core.privacy.people import people_of
 
 GROUPS = 3
@@ -28,7 +30,7 @@ def groups_of_people(trips: Trips) -> np.ndarray:
     return (np.argsort(order) % GROUPS)[person]
 
 
-def prepared(source: Path, stem: Path, minutes: float) -> tuple[list[Trips], list[Model]]:
+def prepared(source: Path, stem: Path, minutes: float) -> tuple[list[TripDataset], list[Model]]:
     files = [Path(f"{stem}-{group}.parquet") for group in range(GROUPS)]
     if not all(file.exists() for file in files):
         stem.parent.mkdir(parents=True, exist_ok=True)
@@ -39,14 +41,16 @@ def prepared(source: Path, stem: Path, minutes: float) -> tuple[list[Trips], lis
     for file in files:
         if not file.with_suffix(".model").exists():
             train(file, file.with_suffix(".model"), minutes=minutes)
-    return [read_trips(file) for file in files], [load_model(file.with_suffix(".model")) for file in files]
+    return [read_dataset(file) for file in files], [load_model(file.with_suffix(".model")) for file in files]
 
 
-def aucs(groups: list[Trips], models: list[Model]) -> pd.DataFrame:
+def aucs(groups: list[TripDataset], models: list[Model]) -> pd.DataFrame:
     """Each attack's AUCs, averaged over the splits."""
     rows = []
     for split in range(GROUPS):
-        members, outsiders = sides(models[split], groups[split], groups[(split + 1) % GROUPS])
+        members, outsiders = members_and_outsiders(
+            models[split].card, groups[split], groups[(split + 1) % GROUPS]
+        )
         for role, model in {"raw": models[split], "control": models[(split + 2) % GROUPS]}.items():
             attacks = run_checks(model, members, outsiders, FULL).attacks
             for unit in ("trip", "person"):

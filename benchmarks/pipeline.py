@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 import trajflow_core as api
 
-from .bench import CITY
-from .measuring import Facts, call, timed
+from .inputs import CITY
+from .measuring import Results, call, timed
 
 STEPS = ("simulate", "prepare", "train", "generate", "evaluate", "audit", "compress")
 FILES = ("logs.parquet", "trips.parquet", "model", "pseudo.parquet")
@@ -27,7 +27,7 @@ def commands(folder: Path, region: str, count: int, minutes: float, generated: i
     }
 
 
-def through_api(step: str, folder: str, region: str, count: int, minutes: float, generated: int) -> Facts:
+def through_api(step: str, folder: str, region: str, count: int, minutes: float, generated: int) -> Results:
     """The same work as the step's command, files included, but with the imports left out of the time."""
     logs, trips, model, pseudo = (Path(folder, name) for name in FILES)
     steps = {
@@ -50,6 +50,6 @@ def warm_up() -> None:
     call(every_step)
 
 
-def every_step() -> Facts:
+def every_step() -> Results:
     with TemporaryDirectory() as folder:
         return {step: through_api(step, folder, CITY, 4000, 0.05, 100) for step in STEPS}

@@ -3,18 +3,18 @@
 import math
 from dataclasses import dataclass
 
-from .measuring import Facts, Measure
+from .measuring import Measurement, Results
 
 
 @dataclass(frozen=True)
 class Row:
     what: str
-    measure: Measure
+    measure: Measurement
     result: str = ""
     target: str = ""
     met: bool = False
 
-    def record(self) -> Facts:
+    def record(self) -> Results:
         seconds, gigabytes, error = self.measure.seconds, self.measure.gigabytes, self.measure.error
         return {
             "what": self.what,
@@ -26,13 +26,15 @@ class Row:
         }
 
 
-def faster(what: str, ours: Measure, times: float, target: float, result: str, same: bool = True) -> Row:
+def speedup_row(
+    what: str, ours: Measurement, times: float, target: float, result: str, same: bool = True
+) -> Row:
     """A row that must be `target` times as fast as its peer, with the same answers."""
     result = f"{result}; {times:,.1f} times" + "; THE ANSWERS DIFFER" * (not same)
     return Row(what, ours, result, f"{target} times", same and times >= target)
 
 
-def markdown(records: list[Facts]) -> str:
+def markdown(records: list[Results]) -> str:
     names = [name for name in records[0] if any(record[name] for record in records)]
     body = [[cell(record[name]) for name in names] for record in records]
     return "\n".join(f"| {' | '.join(line)} |" for line in [names, ["---"] * len(names), *body])

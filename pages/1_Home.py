@@ -11,4 +11,4 @@ with page("Home") as choices:
     maps = st.container()
     home.show_next_steps(choices)
     with maps, messages():
-        home.show_beside(choices)
+        home.show_real_and_generated(choices)

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from trajflow_core.ui.models.shelf import add_model, list_models, show_chosen
+from trajflow_core.ui.models.listing import add_model, list_models, show_chosen
 from trajflow_core.ui.models.training import ask_training, show_runs
 from trajflow_core.ui.page import ask_view, page
 

@@ -1,20 +1,20 @@
 import streamlit as st
 
 from trajflow_core.ui.choices import describe_model
-from trajflow_core.ui.generate import crowds, journeys
+from trajflow_core.ui.generate import journeys, populations
 from trajflow_core.ui.generate.downloads import offer_download
-from trajflow_core.ui.generate.sampling import ask_sampling
-from trajflow_core.ui.generate.showing import SIGHTS, Order, layers_of, summarise, warn_of_invention
+from trajflow_core.ui.generate.options import ask_options
+from trajflow_core.ui.generate.results import MAP_VIEWS, Generation, layers_of, show_advice, show_metrics
 from trajflow_core.ui.map import draw_map
 from trajflow_core.ui.page import ask_view, messages, page
 
 with page("Generate", uses=["model"]) as choices:
     chosen = choices.model
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        kind, sight = ask_view("Conditions", "Population", "Scenario"), ask_view(*SIGHTS)
+        kind, map_view = ask_view("Conditions", "Population", "Scenario"), ask_view(*MAP_VIEWS)
     map_area, below, fields = st.container(), st.container(), st.sidebar.container()
     with st.sidebar:
-        sampling = ask_sampling()
+        options = ask_options()
     layers, markers = [], None
     with below, messages():
         with fields:
@@ -25,17 +25,22 @@ with page("Generate", uses=["model"]) as choices:
                     requests = journeys.requests_for(asked, chosen.model.timezone)
                     total = len(requests)
                 case "Population":
-                    requests, total = crowds.population(crowds.ask_count()), crowds.ask_total(1_000_000)
+                    requests, total = (
+                        populations.population(populations.ask_count()),
+                        populations.ask_total(1_000_000),
+                    )
                 case "Scenario":
-                    requests, in_matrix = crowds.scenario(*crowds.ask_scenario(), crowds.ask_count())
-                    total = crowds.ask_total(in_matrix)
-        order = Order(chosen, requests, sampling)
-        layers = layers_of(order, sight, total)
-        warn_of_invention(order)
+                    requests, in_matrix = populations.scenario(
+                        *populations.ask_scenario(), populations.ask_count()
+                    )
+                    total = populations.ask_total(in_matrix)
+        generation = Generation(chosen, requests, options)
+        layers = layers_of(generation, map_view, total)
+        show_advice(generation)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            summarise(order.trips)
-            offer_download(order, total)
+            show_metrics(generation.trips)
+            offer_download(generation, total)
     with map_area:
         scene = f"{chosen.key} {kind} {st.session_state.get('typed') if markers else len(layers)}"
-        draw_map("map", {"": layers}, scene, chosen, markers, spare=310)
+        draw_map("map", {"": layers}, scene, chosen, markers, reserved_pixels=310)
     describe_model(chosen)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.__main__ import report
-from benchmarks.measuring import Measure, command
+from benchmarks.measuring import Measurement, command
 from benchmarks.rows import faster
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows reports no peak memory")
@@ -19,13 +19,13 @@ def test_a_command_has_its_own_peak_memory_and_not_its_parents():
 def test_a_failed_command_gives_its_error_and_meets_no_target():
     failed = command("no-such-command")
     assert "invalid choice" in failed.error
-    assert faster("ours", failed, 100, 10, "").record()["verdict"] == "FAILED"
+    assert speedup_row("ours", failed, 100, 10, "").record()["verdict"] == "FAILED"
 
 
 def test_a_broken_job_keeps_its_rows_and_wrong_answers_miss_their_target(tmp_path, capsys):
-    def run(bench):
+    def run(setup):
         for times, same in ((11, True), (9, True), (11, False)):
-            yield faster("ours", Measure(1.0, 1.0), times, 10, "", same)
+            yield speedup_row("ours", Measurement(1.0, 1.0), times, 10, "", same)
         raise ValueError("broken")
 
     assert not report("job", SimpleNamespace(run=run, __doc__="A job."), SimpleNamespace(work=tmp_path))

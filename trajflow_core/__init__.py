@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from .auditing import audit as audit
     from .data.requests import Requests as Requests
     from .data.trips import Trips as Trips
+    from .errors import Advice as Advice
+    from .errors import Option as Option
     from .errors import TrajFlowError as TrajFlowError
     from .evaluation import evaluate as evaluate
     from .files import read_requests as read_requests
@@ -18,8 +20,10 @@ if TYPE_CHECKING:
     from .training.train import train as train
 
 # Imported on first use, so that reading a file or printing help does not wait for torch.
-_HOMES = {
+_MODULES = {
+    "Advice": "errors",
     "Model": "model",
+    "Option": "errors",
     "Requests": "data.requests",
     "TrajFlowError": "errors",
     "Trips": "data.trips",
@@ -32,10 +36,14 @@ _HOMES = {
     "train": "training.train",
     "write_trips": "files",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)

@@ -1,4 +1,4 @@
-"""Each job is a module with a docstring and `run(bench)`, which yields rows.
+"""Each job is a module with a docstring and `run(setup)`, which yields rows.
 
 A job imports the libraries that it measures inside the functions that it has called in other processes,
 so that no side's memory holds the other's.

@@ -11,10 +11,11 @@ from functools import partial
 from statistics import median
 
 from playwright.sync_api import Page
-from tests.app import driving as user
 
-from ..bench import CITY, Bench
-from ..measuring import Facts, Measure, call
+from tests.ui import driving as user
+
+from ..inputs import CITY, Setup
+from ..measuring import Measurement, Results, call
 from ..pipeline import warm_up
 from ..rows import Row
 from .features import budget, sizes
@@ -35,19 +36,21 @@ window.WebSocket = class extends WebSocket {
 """
 
 
-def run(bench: Bench) -> Iterator[Row]:
+def run(setup: Setup) -> Iterator[Row]:
     warm_up()
-    yield Row("start to a first map, with no kernel compiled", call(start, bench.scratch("home"), True))
-    yield Row("start to a first map", call(start, bench.scratch("home"), False))
-    for count, minutes in sizes(bench):
-        logs, _ = bench.kept(f"simulated_{count}.parquet", "simulate", "-n", count, "--region", CITY)
-        whole = call(session, bench.scratch("home"), logs, count, minutes).checked()
-        for step, seconds in whole.facts.items():
-            measure = Measure(error=seconds) if isinstance(seconds, str) else replace(whole, seconds=seconds)
+    yield Row("start to a first map, with no kernel compiled", call(start, setup.scratch("home"), True))
+    yield Row("start to a first map", call(start, setup.scratch("home"), False))
+    for count, minutes in sizes(setup):
+        logs, _ = setup.cached_output(f"simulated_{count}.parquet", "simulate", "-n", count, "--region", CITY)
+        whole = call(session, setup.scratch("home"), logs, count, minutes).checked()
+        for step, seconds in whole.results.items():
+            measure = (
+                Measurement(error=seconds) if isinstance(seconds, str) else replace(whole, seconds=seconds)
+            )
             yield Row(f"{count:,} trips: {step}", measure, budget(step, minutes))
 
 
-def start(home: str, first: bool) -> Facts:
+def start(home: str, first: bool) -> Results:
     cache = {"NUMBA_CACHE_DIR": home} if first else {}
     with user.chromium() as browser:
         began = time.perf_counter()
@@ -57,7 +60,7 @@ def start(home: str, first: bool) -> Facts:
             return {"seconds": time.perf_counter() - began}
 
 
-def session(home: str, logs: str, count: int, minutes: float) -> Facts:
+def session(home: str, logs: str, count: int, minutes: float) -> Results:
     """Each step's seconds, or its error."""
     steps: dict[str, Callable[[Page], float]] = {
         "prepare": partial(prepare, logs=logs),
@@ -69,15 +72,15 @@ def session(home: str, logs: str, count: int, minutes: float) -> Facts:
         "a click on the map to 50 journeys": journey,
         "generate": partial(generate, count=count),
     }
-    facts: Facts = {}
+    results: Results = {}
     with user.chromium() as browser, user.serving(home) as address, user.new_tab(browser, address) as page:
         page.add_init_script(STOPWATCH)
         for name, step in steps.items():
             try:
-                facts[name] = step(page)
+                results[name] = step(page)
             except Exception:
-                return facts | {name: traceback.format_exc(0)[:300]}
-    return facts
+                return results | {name: traceback.format_exc(0)[:300]}
+    return results
 
 
 def prepare(page: Page, logs: str) -> float:
@@ -85,7 +88,7 @@ def prepare(page: Page, logs: str) -> float:
     press(page, "Add your data")
     user.enter(page, "Or name a file or folder on this computer", logs)
     user.control(page, "Use these trips").wait_for()
-    return answered(page) + press(page, "Use these trips")
+    return response_seconds(page) + press(page, "Use these trips")
 
 
 def train(page: Page, minutes: float) -> float:
@@ -95,7 +98,7 @@ def train(page: Page, minutes: float) -> float:
     user.enter(page, "Minutes", str(minutes))
     user.press(page, "Start training")
     user.control(page, "Use this model").wait_for()
-    seconds = answered(page)
+    seconds = response_seconds(page)
     press(page, "Use this model")
     return seconds
 
@@ -103,7 +106,7 @@ def train(page: Page, minutes: float) -> float:
 def audit(page: Page) -> float:
     visit(page, "Privacy")
     page.get_by_text("The riskiest generated trips").wait_for()  # which only a full audit shows
-    return answered(page)
+    return response_seconds(page)
 
 
 def journey(page: Page) -> float:
@@ -115,7 +118,7 @@ def journey(page: Page) -> float:
     for click in range(CLICKS):
         page.mouse.click(x - 150, y + 30 * (click - 1))
         user.wait_for_legend(page, "^$")
-        rest(page)
+        finish_drawing(page)
         page.mouse.click(x + 150, y - 30 * (click - 1))
         user.wait_for_legend(page, ": 50$")
         seconds.append(frame.evaluate("sent - clicked") / 1000)
@@ -125,30 +128,30 @@ def journey(page: Page) -> float:
 def generate(page: Page, count: int) -> float:
     press(page, "Population")
     user.enter(page, "Trips to generate", str(count))
-    return answered(page)
+    return response_seconds(page)
 
 
 def visit(page: Page, name: str) -> float:
     user.press(page, name)
     page.wait_for_url(f"**/{name}?*")
-    return answered(page)
+    return response_seconds(page)
 
 
 def press(page: Page, name: str) -> float:
     user.press(page, name)
-    return answered(page)
+    return response_seconds(page)
 
 
-def answered(page: Page) -> float:
+def response_seconds(page: Page) -> float:
     """Wait for the end of the run that the user began, and return its seconds."""
     page.wait_for_function("window.heard > window.clicked")
     user.let_it_run(page)
     faults = page.get_by_test_id("stException").or_(page.get_by_test_id("stAlertContentError"))
     assert not faults.count(), faults.all_inner_texts()
-    rest(page)
+    finish_drawing(page)
     return page.evaluate("heard - clicked") / 1000
 
 
-def rest(page: Page) -> None:
+def finish_drawing(page: Page) -> None:
     """Without a graphics card, drawing would hold up whatever is timed next."""
     page.screenshot(clip={"x": 0, "y": 0, "width": 1, "height": 1})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..bench import CITY, Bench
+from ..inputs import CITY, Setup
 from ..measuring import call, command
 from ..pipeline import commands, through_api, warm_up
 from ..rows import Row
@@ -10,19 +10,19 @@ from ..rows import Row
 SIZES = {4_000: 0.1, 40_000: 0.25}  # trips, of enough people to audit, and minutes of training
 
 
-def sizes(bench: Bench) -> list[tuple[int, float]]:
-    return [(count, bench.minutes(minutes)) for count, minutes in SIZES.items()][: 1 if bench.quick else None]
+def sizes(setup: Setup) -> list[tuple[int, float]]:
+    return [(count, setup.minutes(minutes)) for count, minutes in SIZES.items()][: 1 if setup.quick else None]
 
 
 def budget(step: str, minutes: float) -> str:
     return f"of a budget of {60 * minutes:g} s" if step == "train" else ""
 
 
-def run(bench: Bench) -> Iterator[Row]:
+def run(setup: Setup) -> Iterator[Row]:
     warm_up()
-    for count, minutes in sizes(bench):
-        for_api, plan = bench.scratch("api"), (CITY, count, minutes, count)
-        for step, words in commands(bench.scratch("commands"), *plan).items():
+    for count, minutes in sizes(setup):
+        for_api, plan = setup.scratch("api"), (CITY, count, minutes, count)
+        for step, words in commands(setup.scratch("commands"), *plan).items():
             what, result = f"{count:,} trips: {step}", budget(step, minutes)
             yield Row(f"{what}, API", call(through_api, step, for_api, *plan), result)
             yield Row(f"{what}, command", command(step, *words), result)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..bench import Bench
-from ..measuring import Measure, command
+from ..inputs import Setup
+from ..measuring import Measurement, command
 from ..pipeline import commands, warm_up
 from ..rows import Row
 from .features import budget
@@ -14,13 +14,13 @@ MOST_MINUTES, MOST_GIGABYTES = 45, 8
 COUNTED = ("prepare", "train", "generate", "evaluate")
 
 
-def run(bench: Bench) -> Iterator[Row]:
+def run(setup: Setup) -> Iterator[Row]:
     warm_up()
     seconds = {}
-    for size in bench.sizes:
+    for size in setup.sizes:
         minutes = TRAINING_MINUTES * size / GOAL
-        words = commands(bench.scratch(f"nation-{size}"), "japan", size, minutes, size // 3)
-        logs, simulation = bench.kept(f"simulated_japan_{size}.parquet", "simulate", "-n", size)
+        words = commands(setup.scratch(f"nation-{size}"), "japan", size, minutes, size // 3)
+        logs, simulation = setup.cached_output(f"simulated_japan_{size}.parquet", "simulate", "-n", size)
         words["prepare"][0] = logs
         yield Row(f"{size:,}: simulate", simulation, "not counted")
         steps = {}
@@ -28,7 +28,7 @@ def run(bench: Bench) -> Iterator[Row]:
             steps[step] = command(step, *words[step])
             results = {"generate": f"{size // 3:,} trips", "evaluate": scores(steps[step])}
             yield Row(f"{size:,}: {step}", steps[step], results.get(step, budget(step, minutes)))
-        total = Measure(
+        total = Measurement(
             sum(step.seconds for step in steps.values()),
             max(step.gigabytes for step in steps.values()),
             "a step failed" * any(step.error for step in steps.values()),
@@ -42,14 +42,14 @@ def run(bench: Bench) -> Iterator[Row]:
         result = ", ".join(f"{name} {times:.1f}" for name, times in growth.items())
         met = growth["in all"] <= large / small
         yield Row(
-            f"growth of time, {small:,} to {large:,}", Measure(), result, f"{large / small:g} times", met
+            f"growth of time, {small:,} to {large:,}", Measurement(), result, f"{large / small:g} times", met
         )
 
 
-def scores(evaluation: Measure) -> str:
+def scores(evaluation: Measurement) -> str:
     rows = (
         f"{row}: "
         + ", ".join(f"{name} {score:.3f}" for name, score in own.items() if isinstance(score, float))
-        for row, own in evaluation.facts.get("scores", {}).items()
+        for row, own in evaluation.results.get("scores", {}).items()
     )
     return f"Against the simulated training trips. {'; '.join(rows)}"

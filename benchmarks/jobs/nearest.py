@@ -5,45 +5,45 @@ from functools import partial
 
 import numpy as np
 
-from trajflow_core.evaluation.distances import MEASURES, Neighbours, paired
-from trajflow_core.evaluation.paths import paths_in
+from trajflow_core.evaluation.distances import MEASURES, ExactNeighbourIndex, paired
+from trajflow_core.evaluation.resampling import resample_dataset
 from trajflow_core.files import read_dataset
 
-from ..bench import Bench
-from ..measuring import Facts, call, timed
-from ..rows import Row, faster
+from ..inputs import Setup
+from ..measuring import Results, call, timed
+from ..rows import Row, speedup_row
 
 SAMPLED = 5  # test trips, evenly spread, on which all pairs are timed
 BLOCK = 20_000  # pairs
 
 
-def run(bench: Bench) -> Iterator[Row]:
-    files = bench.trips("test"), bench.trips("train")
+def run(setup: Setup) -> Iterator[Row]:
+    files = setup.trips("test"), setup.trips("train")
     for measure in MEASURES:
         ours = call(by_search, *files, measure).checked()
         theirs = call(by_all_pairs, *files, measure).checked()
-        found, among = np.array(ours.facts["km"]), ours.facts["among"]
-        same = np.allclose(found[sampled(len(found))], theirs.facts["km"], rtol=1e-6)
+        found, among = np.array(ours.results["km"]), ours.results["among"]
+        same = np.allclose(found[sampled(len(found))], theirs.results["km"], rtol=1e-6)
         whole = theirs.seconds * len(found) / SAMPLED
         yield Row(f"{measure}, all pairs for {SAMPLED} of them", theirs, f"{whole:,.0f} s for all")
         what = f"{measure}, {len(found):,} among {among:,}"
-        yield faster(what, ours, whole / ours.seconds, 200, "index included", same)
+        yield speedup_row(what, ours, whole / ours.seconds, 200, "index included", same)
 
 
 def sampled(count: int) -> np.ndarray:
     return np.linspace(0, count - 1, SAMPLED).astype(int)
 
 
-def by_search(test: str, train: str, measure: str) -> Facts:
-    queries, among = paths_in(read_dataset(test)), paths_in(read_dataset(train))
-    Neighbours(among[:10]).nearest(queries[:2], measure)  # loads the kernels
-    seconds, (km, _) = timed(lambda: Neighbours(among).nearest(queries, measure))
+def by_search(test: str, train: str, measure: str) -> Results:
+    queries, among = resample_dataset(read_dataset(test)), resample_dataset(read_dataset(train))
+    ExactNeighbourIndex(among[:10]).nearest(queries[:2], measure)  # loads the kernels
+    seconds, (km, _) = timed(lambda: ExactNeighbourIndex(among).nearest(queries, measure))
     return {"seconds": seconds, "km": km.tolist(), "among": len(among)}
 
 
-def by_all_pairs(test: str, train: str, measure: str) -> Facts:
+def by_all_pairs(test: str, train: str, measure: str) -> Results:
     """With TrajFlow's own kernels."""
-    queries, among = paths_in(read_dataset(test)), paths_in(read_dataset(train))
+    queries, among = resample_dataset(read_dataset(test)), resample_dataset(read_dataset(train))
     paired(queries[:2], among[:2], measure)
     seconds, km = 0.0, []
     for query in queries[sampled(len(queries))]:

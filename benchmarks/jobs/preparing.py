@@ -13,38 +13,42 @@ import pandas as pd
 
 import trajflow_core as api
 
-from ..bench import Bench
-from ..measuring import Facts, call, timed
+from ..inputs import Setup
+from ..measuring import Results, call, timed
 from ..rows import Row
 
-PATIENCE = 20  # seconds; a library that takes longer is stopped
+TIMEOUT = 20  # seconds; a library that takes longer is stopped
 PEERS = ("trackintel", "movingpandas")
 
 
 class Stopped(BaseException):
-    """No library takes this for an error of its own."""
+    """Ends a library that runs past TIMEOUT. No library catches it as one of its own errors."""
 
 
-def run(bench: Bench) -> Iterator[Row]:
-    folder = bench.scratch("preparing")
+def run(setup: Setup) -> Iterator[Row]:
+    folder = setup.scratch("preparing")
     simulated_logs(1, 500).to_parquet(few := folder / "few.parquet")
     inputs = {}
-    for fixes in [5000] if bench.quick else [20_000, 500_000]:
+    for fixes in [5000] if setup.quick else [20_000, 500_000]:
         simulated_logs(10, fixes // 10).to_parquet(logs := folder / f"{fixes}.parquet")
         inputs[f"{fixes:,} simulated fixes"] = logs
-    if bench.data and not bench.quick:
-        inputs |= {f"`{logs.name}`": logs for logs in bench.data.glob("*_raw_logs.parquet")}
+    if setup.data and not setup.quick:
+        inputs |= {f"`{logs.name}`": logs for logs in setup.data.glob("*_raw_logs.parquet")}
     for name, logs in inputs.items():
         runs = {library: call(prepare, library, few, logs) for library in (*PEERS, "TrajFlow")}
         peer = min((runs[library] for library in PEERS), key=lambda run: (bool(run.error), run.seconds))
-        times = f"{'over ' * ('trips' not in peer.facts)}{peer.seconds / runs['TrajFlow'].seconds:,.0f} times"
+        times = (
+            f"{'over ' * ('trips' not in peer.results)}{peer.seconds / runs['TrajFlow'].seconds:,.0f} times"
+        )
         for library, measure in runs.items():
-            result = f"{measure.facts['trips']:,} trips" if "trips" in measure.facts else "stopped unfinished"
+            result = (
+                f"{measure.results['trips']:,} trips" if "trips" in measure.results else "stopped unfinished"
+            )
             result += f"; {times} the faster peer" * (library not in PEERS)
             yield Row(f"{library}, {name}", measure, result)
 
 
-def prepare(library: str, few: str, logs: str) -> Facts:
+def prepare(library: str, few: str, logs: str) -> Results:
     def stop(*_: object) -> None:
         raise Stopped
 
@@ -53,11 +57,11 @@ def prepare(library: str, few: str, logs: str) -> Facts:
     ]
     work(few)
     signal.signal(signal.SIGALRM, stop)
-    signal.alarm(PATIENCE)
+    signal.alarm(TIMEOUT)
     try:
         seconds, trips = timed(lambda: work(logs))
     except Stopped:
-        return {"seconds": float(PATIENCE)}
+        return {"seconds": float(TIMEOUT)}
     signal.alarm(0)
     return {"seconds": seconds, "trips": trips}
 

@@ -5,35 +5,36 @@ from collections.abc import Iterator
 import numpy as np
 
 import trajflow_core as api
-from trajflow_core.harmonize import Paths, rdp_keypoints
+from trajflow_core.geo.paths import Paths
+from trajflow_core.harmonize import rdp_keypoints
 
-from ..bench import Bench
-from ..measuring import Facts, Measure, call, timed
-from ..rows import Row, faster
+from ..inputs import Setup
+from ..measuring import Measurement, Results, call, timed
+from ..rows import Row, speedup_row
 
 K = 10
 
 
-def run(bench: Bench) -> Iterator[Row]:
-    theirs, ours = (call(side, bench.trips("test"), cores=1) for side in (with_shapely, with_trajflow))
+def run(setup: Setup) -> Iterator[Row]:
+    theirs, ours = (call(side, setup.trips("test"), cores=1) for side in (with_shapely, with_trajflow))
     yield Row("shapely", theirs, each(theirs))
-    yield faster("TrajFlow", ours, theirs.seconds / ours.seconds, 10, each(ours))
+    yield speedup_row("TrajFlow", ours, theirs.seconds / ours.seconds, 10, each(ours))
 
 
-def each(measure: Measure) -> str:
-    return f"{1e6 * measure.seconds / measure.facts.get('trips', 1):.1f} µs a trip"
+def each(measure: Measurement) -> str:
+    return f"{1e6 * measure.seconds / measure.results.get('trips', 1):.1f} µs a trip"
 
 
 def points_of(trips: str) -> np.ndarray:
     return Paths.of(api.read_trips(trips)).evenly_spaced(120)
 
 
-def with_trajflow(trips: str) -> Facts:
+def with_trajflow(trips: str) -> Results:
     points = points_of(trips)
     return {"seconds": timed(lambda: rdp_keypoints(Paths.through(points), K), 3)[0], "trips": len(points)}
 
 
-def with_shapely(trips: str) -> Facts:
+def with_shapely(trips: str) -> Results:
     """The paper's way to K points, with every line in one call a round."""
     import shapely
 

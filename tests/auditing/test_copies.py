@@ -10,10 +10,10 @@ from auditing.splits import in_three
 from town import MONDAY, assemble, drive, town
 
 from trajflow_core import Trips, audit, read_trips
-from trajflow_core.auditing import FAIL, PASS, TOO_FEW, nearness
-from trajflow_core.auditing.nearness import Library, Routes, gaps
-from trajflow_core.auditing.places import rare_ends
-from trajflow_core.auditing.targets import Group, Sample
+from trajflow_core.auditing import FAIL, PASS, TOO_FEW, neighbours
+from trajflow_core.auditing.neighbours import NeighbourIndex, ResampledPaths, distances_between
+from trajflow_core.auditing.rare_ends import rare_ends
+from trajflow_core.auditing.targets import Group, GroupSample
 from trajflow_core.data import dataset
 from trajflow_core.files import read_dataset
 from trajflow_core.runtime.ragged import offsets_of, row_of
@@ -66,6 +66,7 @@ def test_a_replay_is_flagged(groups, disguise):
     assert result.findings["copies"].verdict == result.findings["trip_auc"].verdict == result.verdict == FAIL
     assert result.findings["copies"].value > 0.5 and result.membership_auc > 0.8
     assert "do not share" in str(result)
+    assert [option.name for option in result.advice[0].options] == ["recipe", "min_people", "minutes"]
     assert result.riskiest.generated.table["user_id"].equals(result.riskiest.real.table["user_id"])
 
 
@@ -98,21 +99,21 @@ def test_three_outsiders_are_too_few_to_tell(groups):
     assert {finding.verdict for finding in result.findings.values()} == {TOO_FEW}
 
 
-def test_stretches_are_found_in_a_library_that_keeps_only_some_pieces(groups, monkeypatch):
+def test_parts_of_trips_are_found_in_an_index_that_keeps_only_some_pieces(groups, monkeypatch):
     trips = groups[0].take(np.diff(groups[0].offsets) > 15)
-    monkeypatch.setattr(nearness, "MAX_PIECES", len(trips.lat) // 3)
-    library = Library(Routes.of(trips))
-    assert library.stride > 2
-    assert library.near(Routes.of(trimmed(trips))).part.min(axis=1).max() < 0.01
+    monkeypatch.setattr(neighbours, "MAX_PIECES", len(trips.lat) // 3)
+    index = NeighbourIndex(ResampledPaths.of(trips))
+    assert index.stride > 2
+    assert index.near(ResampledPaths.of(trimmed(trips))).one_way.min(axis=1).max() < 0.01
 
 
 def test_distances_agree_with_shapely(groups):
-    routes = Routes.of(trips := groups[0].take(slice(40)))
-    found = gaps(routes, routes, np.roll(np.arange(40), 1)[:, None])
+    paths = ResampledPaths.of(trips := groups[0].take(slice(40)))
+    found = distances_between(paths, paths, np.roll(np.arange(40), 1)[:, None])
     lines = trips.to_geopandas().to_crs("EPSG:6677").geometry.to_numpy()
-    probes = shapely.line_interpolate_point(lines[:, None], np.linspace(0, 1, 16), normalized=True)
-    expected = shapely.distance(probes, np.roll(lines, 1)[:, None]).mean(axis=1)
-    assert found.part[:, 0] == pytest.approx(expected, rel=0.01, abs=0.5)  # a sphere against an ellipsoid
+    resampled = shapely.line_interpolate_point(lines[:, None], np.linspace(0, 1, 16), normalized=True)
+    expected = shapely.distance(resampled, np.roll(lines, 1)[:, None]).mean(axis=1)
+    assert found.one_way[:, 0] == pytest.approx(expected, rel=0.01, abs=0.5)  # a sphere against an ellipsoid
 
 
 def test_ends_count_as_rare_by_people_not_by_visits():
@@ -120,7 +121,7 @@ def test_ends_count_as_rare_by_people_not_by_visits():
 
     def to(*ends):
         trips = assemble([drive([0, end], MONDAY, 9, random) for end in ends], "CAR", "anyone")
-        return Sample(trips, np.arange(len(ends)))
+        return GroupSample(trips, np.arange(len(ends)))
 
     lonely, shared, unused = 1000, 1000j, -1000
     learned = read_dataset(to(*[lonely] * 200, shared, shared, shared).trips)

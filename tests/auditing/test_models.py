@@ -12,22 +12,28 @@ from scipy.spatial import KDTree
 from town import joined, town, trained
 
 from trajflow_core import TrajFlowError, Trips, audit, load_model, train, write_trips
-from trajflow_core.auditing import FAIL, PASS, Audit, checks, examining
+from trajflow_core.auditing import FAIL, PASS, Audit, checks
+from trajflow_core.auditing.groups import members_and_outsiders
 from trajflow_core.cli import main
-from trajflow_core.evaluation.references import ends_of
+from trajflow_core.cli.flags import as_flag
+from trajflow_core.evaluation.references import endpoints_xyz
+from trajflow_core.files import read_dataset
 from trajflow_core.geo import earth
-from trajflow_core.model import default, held_out, splits
+from trajflow_core.geo.paths import Paths
+from trajflow_core.model import held_out, splits
+from trajflow_core.model.recipe import Tracks
 from trajflow_core.privacy.people import people_of
 from trajflow_core.training import flow
+from trajflow_core.training.train import AUDIT_SECONDS
 
 
 @pytest.fixture(autouse=True)
-def little_effort(monkeypatch):
-    monkeypatch.setattr(examining, "FULL", checks.QUICK)
+def quick_audits(monkeypatch):
+    monkeypatch.setattr(checks, "FULL", checks.QUICK)
 
 
 @pytest.fixture(scope="module")
-def crowd():
+def many_people():
     return town(1500, people=240)
 
 
@@ -36,7 +42,7 @@ def aucs(result):
 
 
 def test_an_overfitted_model_is_flagged_by_every_attack(groups, monkeypatch):
-    monkeypatch.setattr(flow, "FEW_JOURNEYS", 0)  # no disguise
+    monkeypatch.setattr(flow, "FEW_TRIPS", 0)  # no disguise
     monkeypatch.setattr(splits, "SHARE", 0)  # no early stopping
     few = groups[0].take(slice(None, None, 12))
     result = audit(trained(few, steps=700, min_people=1), few, groups[1])
@@ -45,22 +51,21 @@ def test_an_overfitted_model_is_flagged_by_every_attack(groups, monkeypatch):
 
 
 def test_no_attack_tells_apart_two_groups_that_a_model_never_saw(model, groups):
-    result = checks.run_checks(model, *examining.sides(groups[0], groups[1], groups[2]), checks.QUICK)
+    result = checks.run_checks(
+        model, *members_and_outsiders(None, *map(read_dataset, groups[1:])), checks.QUICK
+    )
     assert len(aucs(result)) == 7
     assert aucs(result) == pytest.approx(dict.fromkeys(aucs(result), 0.5), abs=0.07)
     assert result.verdict != FAIL and result.findings["variety"].verdict == PASS
 
 
-def test_one_answer_to_every_request_lacks_variety(model, groups):
-    class Stubborn(default.DefaultRecipe):
-        def draw(self, journeys, sampling, random):
-            line = np.c_[journeys.origin, journeys.destination]
-            count = len(line)
-            return default.Tracks(default.Paths.through(line), np.tile([0.0, 60], count), np.zeros(count))
+def test_one_answer_to_every_request_lacks_variety(model, groups, monkeypatch):
+    def straight(recipe, conditions, sampling, random):
+        line, count = np.c_[conditions.origin, conditions.destination], len(conditions)
+        return Tracks(Paths.through(line), np.tile([0.0, 60], count), np.zeros(count))
 
-    parts = model.recipe.atlas, model.recipe.demand, model.recipe.pace, model.recipe.flow, 0.1
-    result = audit(replace(model, recipe=Stubborn(*parts)), groups[0], groups[1])
-    assert result.findings["variety"].verdict == FAIL
+    monkeypatch.setattr(type(model.recipe), "draw", straight)
+    assert audit(model, groups[0], groups[1]).findings["variety"].verdict == FAIL
 
 
 def test_a_research_model_is_audited_on_the_requests_of_its_training_trips(groups):
@@ -72,7 +77,7 @@ def test_a_research_model_is_audited_on_the_requests_of_its_training_trips(group
 
 
 def test_members_are_only_the_trips_that_were_learned_from(model, groups):
-    members, _ = examining.sides(model, groups[0], groups[1])
+    members, _ = members_and_outsiders(model.card, *map(read_dataset, groups[:2]))
     held = groups[0].table["trip_id"][held_out(groups[0], 0)]
     assert len(held) and sorted([*members.trips.ends.table["trip_id"], *held]) == sorted(
         groups[0].table["trip_id"]
@@ -105,47 +110,50 @@ def test_made_up_ids_do_not_make_two_sets_overlap(groups):
         )
         for trips in groups
     )
-    assert audit(fresh, learned, others, person_per="trip").sample["outsiders"] > 100
+    assert audit(fresh, learned, others, person_per="trip").sample_sizes["outsiders"] > 100
 
 
-def test_whole_people_are_set_aside_from_200(crowd):
-    users, aside = crowd.table["user_id"], splits.set_aside(crowd, people_of(crowd), 0)
+def test_whole_people_are_set_aside_from_200(many_people):
+    users, aside = many_people.table["user_id"], splits.set_aside(many_people, people_of(many_people), 0)
     assert users[aside].nunique() == 12 and not users[~aside].isin(users[aside]).any()
-    assert held_out(crowd, 0)[aside].all() and not held_out(crowd, 1)[aside].all()
-    order = np.random.default_rng(0).permutation(len(crowd))
-    assert (held_out(crowd.take(order), 0) == held_out(crowd, 0)[order]).all()
-    fewer = crowd.take(users.isin(users.unique()[:199]).to_numpy())
+    assert held_out(many_people, 0)[aside].all() and not held_out(many_people, 1)[aside].all()
+    order = np.random.default_rng(0).permutation(len(many_people))
+    assert (held_out(many_people.take(order), 0) == held_out(many_people, 0)[order]).all()
+    fewer = many_people.take(users.isin(users.unique()[:199]).to_numpy())
     assert not splits.set_aside(fewer, people_of(fewer), 0).any()
 
 
-def test_the_only_user_of_a_mode_is_not_set_aside(crowd):
-    trip = np.flatnonzero(splits.set_aside(crowd, people_of(crowd), 0))[0]
+def test_the_only_user_of_a_mode_is_not_set_aside(many_people):
+    trip = np.flatnonzero(splits.set_aside(many_people, people_of(many_people), 0))[0]
     rare = replace(
-        crowd, table=crowd.table.assign(mode=crowd.table["mode"].mask(crowd.table.index == trip, "SKI"))
+        many_people,
+        table=many_people.table.assign(
+            mode=many_people.table["mode"].mask(many_people.table.index == trip, "SKI")
+        ),
     )
     assert rare.table["user_id"][splits.set_aside(rare, people_of(rare), 0)].nunique() == 11
     assert not held_out(rare, 0)[trip]
 
 
-def test_nothing_is_learned_from_the_people_set_aside(crowd):
-    moved = np.repeat(splits.set_aside(crowd, people_of(crowd), 0), np.diff(crowd.offsets))
+def test_nothing_is_learned_from_the_people_set_aside(many_people):
+    moved = np.repeat(splits.set_aside(many_people, people_of(many_people), 0), np.diff(many_people.offsets))
     first, second = (
-        training.train(trips, settings={"steps": 20, "width": 16}).recipe.arrays()
-        for trips in (crowd, replace(crowd, lat=crowd.lat + 0.01 * moved))
+        train(trips, settings={"steps": 20, "width": 16}).recipe.arrays()
+        for trips in (many_people, replace(many_people, lat=many_people.lat + 0.01 * moved))
     )
     assert all(np.array_equal(first[name], second[name]) for name in first)
 
 
-def test_training_audits_within_its_budget_and_the_commands_print_it(crowd, tmp_path, capsys):
+def test_training_audits_within_its_budget_and_the_commands_print_it(many_people, tmp_path, capsys):
     budgets = []
-    trained(crowd, 20, minutes=2, progress=lambda progress: budgets.append(progress.budget))
-    assert set(budgets) == {120 - training.AUDIT_SECONDS}
+    trained(many_people, 20, minutes=2, progress=lambda progress: budgets.append(progress.budget))
+    assert set(budgets) == {120 - AUDIT_SECONDS}
 
     trips, folder, page = (str(tmp_path / name) for name in ("trips.parquet", "model", "privacy.html"))
-    write_trips(crowd, trips)
+    write_trips(many_people, trips)
     assert main(["train", trips, "-o", folder, "--set", "steps=20", "--set", "width=16"]) == 0
     stored = Audit.from_figures(load_model(folder).card.audit)
-    assert stored.sample["outsiders"] == 12 and str(stored) in capsys.readouterr().err
+    assert stored.sample_sizes["outsiders"] == 12 and stored.spelled(as_flag) in capsys.readouterr().err
 
     assert main(["audit", folder, trips, "--json", "--html", page]) == 0
     printed = json.loads(capsys.readouterr().out)
@@ -184,16 +192,16 @@ def ends_within(trips: Trips, numbers, files):
     return as_text | stored(lat, 4e-6) & stored(lon, 8e-6) | stored(plane.real, 1) & stored(plane.imag, 1)
 
 
-def test_a_folder_and_its_population_hold_no_user_id_and_no_real_end(crowd, tmp_path):
-    model = trained(crowd, 20, tmp_path / "model")
+def test_a_folder_and_its_population_hold_no_user_id_and_no_real_end(many_people, tmp_path):
+    model = trained(many_people, 20, tmp_path / "model")
     files = [path.read_bytes() for path in (tmp_path / "model").iterdir()]
     arrays = safetensors.numpy.load_file(next((tmp_path / "model").glob("*.safetensors")))
     numbers = np.concatenate([array.ravel() for array in arrays.values()], dtype=float)
-    assert not ends_within(crowd, numbers, files).any()
+    assert not ends_within(many_people, numbers, files).any()
     # The search does find an end that is planted, as a number or as text.
-    lat, lon = crowd.lat[0], crowd.lon[0]
-    assert ends_within(crowd, np.r_[numbers, np.float32([lat, lon])], files)[0]
-    assert ends_within(crowd, numbers, [json.dumps([lat, lon]).encode()])[0]
+    lat, lon = many_people.lat[0], many_people.lon[0]
+    assert ends_within(many_people, np.r_[numbers, np.float32([lat, lon])], files)[0]
+    assert ends_within(many_people, numbers, [json.dumps([lat, lon]).encode()])[0]
 
     for name in ("trips.csv", "trips.parquet"):
         write_trips(model.generate(2000), tmp_path / name)
@@ -201,7 +209,7 @@ def test_a_folder_and_its_population_hold_no_user_id_and_no_real_end(crowd, tmp_
     assert not any(b"resident" in content for content in files)
     exported = pd.read_parquet(tmp_path / "trips.parquet")
     assert "user_id" not in exported
-    real = KDTree(ends_of(crowd).reshape(-1, 3))
+    real = KDTree(endpoints_xyz(many_people).reshape(-1, 3))
     tips = pd.concat([exported.groupby("trip_id").nth(at) for at in (0, -1)])
     metres = real.query(earth.to_space(tips["lat"], tips["lon"]))[0]
     # Ends are drawn anywhere in a shared cell, so a few fall on a real one: as many as fall beside it.

@@ -9,11 +9,12 @@ from town import MONDAY, assemble, drive, joined, metres, town
 from trajflow_core import evaluate, write_trips
 from trajflow_core.cli import main
 from trajflow_core.data import limits
+from trajflow_core.evaluation.cell_volumes import cell_table, trips_per_cell
+from trajflow_core.evaluation.density_map import density_map
 from trajflow_core.evaluation.histograms import ALL_MODES, histograms
-from trajflow_core.evaluation.reports.comparison import comparison_page
-from trajflow_core.evaluation.reports.densities import densities
-from trajflow_core.evaluation.reports.scores import score_table
-from trajflow_core.evaluation.traffic import traffic, volumes
+from trajflow_core.evaluation.html.comparison import comparison_html
+from trajflow_core.evaluation.score_table import score_table
+from trajflow_core.files import read_dataset
 
 STREET, LANE = [0, 3000], [9000j, 3000 + 9000j]
 
@@ -32,6 +33,14 @@ def renumbered(trips):
     return replace(trips, table=trips.table.assign(trip_id="made-" + trips.table["trip_id"]))
 
 
+def cells_of(real, generated, min_people):
+    return density_map(read_dataset(real), read_dataset(generated), min_people)
+
+
+def html_of(real, generated, reports, **options):
+    return comparison_html(read_dataset(real), read_dataset(generated), reports, **options)
+
+
 def images(page):
     return re.findall(r'src="(.*?)"', page)
 
@@ -40,7 +49,7 @@ def test_volumes_count_a_trip_once_in_every_cell_on_its_way():
     there_and_back = assemble(
         [(np.arange(3.0), np.array([10, 1990, 10]) + 25j)] * 4, ["CAR"] * 4, list("abcd")
     )
-    cells = traffic(100, trips=volumes(there_and_back, 100))
+    cells = cell_table(100, trips=trips_per_cell(there_and_back, 100))
     assert set(cells["trips"]) == {4}
     assert len(cells) in (20, 21)
     assert np.abs(metres(cells).to_numpy().imag - 25).max() <= 50
@@ -50,14 +59,14 @@ def test_volumes_count_a_trip_once_in_every_cell_on_its_way():
 @pytest.mark.parametrize("made", [anonymous, renumbered])
 def test_a_place_of_two_people_is_on_neither_map(made):
     real = joined(along(STREET, list("abc")), along(LANE, list("yz") * 10))
-    assert metres(densities(real, made(real), 3)).to_numpy().imag.max() < 500
-    assert metres(densities(real, made(real), 2)).to_numpy().imag.max() > 8500
+    assert metres(cells_of(real, made(real), 3)).to_numpy().imag.max() < 500
+    assert metres(cells_of(real, made(real), 2)).to_numpy().imag.max() > 8500
 
 
 def test_a_habit_stands_out_in_neither_real_trips_nor_their_answers():
     real = along(STREET, ["a"] * 18 + ["b", "c"])
     for min_people, percent in ((3, 15), (None, 100)):
-        cells = densities(real, anonymous(real), min_people)
+        cells = cells_of(real, anonymous(real), min_people)
         assert cells[["real", "generated"]].max().tolist() == pytest.approx([percent] * 2)
 
 
@@ -65,16 +74,16 @@ def test_copies_under_other_ids_are_one_person_though_read_in_other_batches(monk
     lane = along(LANE, ["x"])
     copies = [replace(lane, table=lane.table.assign(user_id=user)) for user in "yz"]
     real = joined(lane, along(STREET, list("abc")), *copies)
-    whole = densities(real, anonymous(real), 3)
+    whole = cells_of(real, anonymous(real), 3)
     monkeypatch.setattr(limits, "BATCH_FIXES", len(lane.time))
-    cells = densities(real, anonymous(real), 3)
+    cells = cells_of(real, anonymous(real), 3)
     assert metres(cells).to_numpy().imag.max() < 500
     pd.testing.assert_frame_equal(cells, whole)
 
 
 def test_trips_without_ids_are_one_person():
     trips = anonymous(town(60))
-    page = comparison_page(trips, trips, {"mine": evaluate(trips, trips)})
+    page = html_of(trips, trips, {"mine": evaluate(trips, trips)})
     assert "no place is shared by 3 people" in page
     assert len(images(page)) == 1
 
@@ -82,7 +91,7 @@ def test_trips_without_ids_are_one_person():
 def test_the_report_is_the_same_wherever_a_lone_person_went_unless_real_trips_are_asked_for():
     def pictures(shift, **options):
         real = joined(along(STREET, list("abc")), along(np.add(LANE, shift), ["z"] * 3))
-        return images(comparison_page(real, real, {"mine": evaluate(real, real)}, **options))
+        return images(html_of(real, real, {"mine": evaluate(real, real)}, **options))
 
     assert pictures(0) == pictures(-20_000)
     assert pictures(0, real_trips=True)[-1] != pictures(-20_000, real_trips=True)[-1]
@@ -90,7 +99,12 @@ def test_the_report_is_the_same_wherever_a_lone_person_went_unless_real_trips_ar
 
 def test_histograms_put_each_trip_in_its_bin():
     real = joined(along([0, 2500], list("abc")), along([0, 500], ["d"], "WALK", speed=1))
-    bins = histograms({"Real": real}).query("percent > 0").set_index(["quantity", "mode"]).sort_index()
+    bins = (
+        histograms({"Real": read_dataset(real)})
+        .query("percent > 0")
+        .set_index(["quantity", "mode"])
+        .sort_index()
+    )
     for key, value in {("km", "CAR"): 2.5, ("minutes", "WALK"): 500 / 60, ("hour", ALL_MODES): 8.5}.items():
         ((low, high, percent),) = bins.loc[[key], ["low", "high", "percent"]].to_numpy()
         assert low < value < high < 1.5 * low
@@ -110,9 +124,7 @@ def test_names_stay_text_and_nothing_is_fetched():
     real = along(STREET, list("abc"))
     real = joined(real, replace(real, table=real.table.assign(mode=r"<SCRIPT>$\X$")))
     generated = real.take(slice(3))
-    page = comparison_page(
-        real, generated, {"<img src=x>": evaluate(real, generated)}, sections=["<h2>More</h2>"]
-    )
+    page = html_of(real, generated, {"<img src=x>": evaluate(real, generated)}, sections=["<h2>More</h2>"])
     assert "<SCRIPT>" not in page and "&lt;SCRIPT&gt;" in page and "&lt;img src=x&gt;" in page
     assert all(source.startswith("data:image/png") for source in images(page))
     assert "<h2>More</h2>" in page
@@ -124,7 +136,7 @@ def test_the_command_writes_a_report_and_overwrites_no_data(tmp_path, capsys):
     assert main([*command, str(report), "--min-people", "5"]) == 0
     assert "fewer than 5 people" in report.read_text()
     assert "--train" in capsys.readouterr().out
-    assert "--train" not in report.read_text()
+    assert "two references" not in report.read_text()
     assert main([*command, str(report), "--include-real-trips"]) == 0
     assert "Not for sharing" in report.read_text()
     assert main([*command, str(report), "--min-people", "0"]) == main([*command, str(trips)]) == 1

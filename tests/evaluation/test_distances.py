@@ -3,8 +3,8 @@ import pytest
 import similaritymeasures
 
 from trajflow_core import simulate
-from trajflow_core.evaluation.distances import MEASURES, Neighbours, paired
-from trajflow_core.evaluation.paths import paths_of
+from trajflow_core.evaluation.distances import MEASURES, ExactNeighbourIndex, paired
+from trajflow_core.evaluation.resampling import resample
 
 
 def between(a, b, measure):
@@ -68,13 +68,13 @@ def test_continuous_frechet_is_the_limit_of_the_discrete_one():
 
 @pytest.mark.parametrize("measure", MEASURES)
 def test_nearest_gives_the_answers_of_all_pairs(measure):
-    paths = paths_of(simulate(1200, region="central-tokyo"))
+    paths = resample(simulate(1200, region="central-tokyo"))
     rng = np.random.default_rng(2)
     tangles = rng.normal(size=(320, 3, 12)).cumsum(axis=2)  # whose sketches mislead
     for queries, others in ((paths[-60::3].copy(), paths[:800]), (tangles[:20], tangles[20:])):
         every = np.array(
             [paired(np.repeat(query[None], len(others), axis=0), others, measure) for query in queries]
         )
-        distances, rows = Neighbours(others).nearest(queries, measure)
+        distances, rows = ExactNeighbourIndex(others).nearest(queries, measure)
         np.testing.assert_allclose(distances, every.min(axis=1), rtol=1e-6)
         np.testing.assert_allclose(distances, every[np.arange(len(queries)), rows], rtol=1e-6)

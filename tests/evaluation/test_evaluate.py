@@ -11,7 +11,7 @@ import pytest
 from trajflow_core import TrajFlowError, Trips, evaluate, read_trips, simulate, write_trips
 from trajflow_core.cli import main
 from trajflow_core.data import dataset, limits
-from trajflow_core.evaluation.tally import Tally
+from trajflow_core.evaluation.counting import SparseCounter
 from trajflow_core.files import read_dataset
 from trajflow_core.geo import earth
 from trajflow_core.runtime.ragged import offsets_of
@@ -39,7 +39,7 @@ def test_trips_are_no_distance_from_themselves_in_any_order(simulated):
     own = report.distances.xs("generated", level="row")
     assert len(own) == 6
     assert own.abs().max(axis=None) < 1e-6
-    assert any("simulated" in note for note in report.notes)
+    assert any("simulated" in advice.text for advice in report.advice)
 
 
 @pytest.mark.parametrize("west", [10, 179.99])
@@ -95,7 +95,7 @@ def test_a_trip_that_goes_nowhere_is_scored():
 def test_trips_numbered_alike_by_chance_are_not_paired(simulated):
     report = evaluate(simulated, simulate(200, seed=1, region="central-tokyo"))
     assert "generated" not in report.distances.loc["paired"].index.get_level_values("row")
-    assert any("--like" in note for note in report.notes)
+    assert [option.name for advice in report.advice for option in advice.options] == ["like", "train"]
 
 
 def test_a_missing_mode_leaves_no_overall_score_and_says_so(simulated):
@@ -114,15 +114,15 @@ def test_batches_and_files_change_nothing(simulated, monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "BATCH_FIXES", 1500)
     assert len(read_dataset(files[0]).offsets) > 2
     assert evaluate(*files).to_json() == whole.to_json()
-    assert any("sample size" in note for note in whole.notes)
+    assert any("sample size" in advice.text for advice in whole.advice)
 
 
-def test_a_tally_gives_the_counts_of_everything_at_once():
-    random, tally = np.random.default_rng(0), Tally()
+def test_a_sparse_counter_gives_the_counts_of_everything_at_once():
+    random, counter = np.random.default_rng(0), SparseCounter()
     parts = [random.integers(-size, 2 * size, size) for size in random.integers(1, 500, 40)]
     for part in parts:
-        tally.add(np.unique(part, return_counts=True))
-    np.testing.assert_array_equal(tally.total(), np.unique(np.concatenate(parts), return_counts=True))
+        counter.add(np.unique(part, return_counts=True))
+    np.testing.assert_array_equal(counter.total(), np.unique(np.concatenate(parts), return_counts=True))
 
 
 def test_no_trips_is_an_error(simulated):
@@ -135,6 +135,8 @@ def test_the_command_prints_tables_or_json(simulated, tmp_path, capsys):
     write_trips(simulated, path)
     assert main(["evaluate", path, path]) == 0
     assert "straight lines" in capsys.readouterr().out
+    assert main(["evaluate", path, path, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["notes"][-1].endswith("Use --train.")
     assert main(["evaluate", path, path, "--train", path, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert report["distances"]["paired"]["dtw"]["replay of nearest trip"]["median"] == 0

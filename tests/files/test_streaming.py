@@ -306,7 +306,7 @@ def test_joined_trips_keep_a_later_ones_note():
 
 def test_straight_lines_have_the_trips_own_columns_and_ends():
     trips = read_trips(fleet())
-    for lines in map(straight_lines, (trips, read_dataset(trips))):
+    for lines in map(straight_lines, (trips, read_dataset(trips).ends)):
         assert lines.table.equals(trips.table) and sizes(lines) == [2] * 6
         assert lines.lat[:2].tolist() == trips.lat[[0, 5]].tolist() and set(lines.duration) == {300}
 

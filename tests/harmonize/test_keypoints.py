@@ -6,7 +6,8 @@ import shapely
 
 from trajflow_core import Trips
 from trajflow_core.geo import earth
-from trajflow_core.harmonize import Frame, Paths, rdp_keypoints, reconstruct
+from trajflow_core.geo.paths import Paths
+from trajflow_core.harmonize import Frame, rdp_keypoints, reconstruct
 
 
 def one(points):

@@ -12,7 +12,8 @@ from trajflow_core import TrajFlowError, read_trips, write_trips
 from trajflow_core.cli import main
 from trajflow_core.evaluation import compression
 from trajflow_core.geo import earth
-from trajflow_core.harmonize import HARMONIZERS, Paths, rdp_within
+from trajflow_core.geo.paths import Paths
+from trajflow_core.harmonize import HARMONIZERS, rdp_within
 
 GEOLIFE = Path(__file__).parents[3] / "shared/data/geolife_train.parquet"
 ALONG = np.linspace(0, 1, 120)

@@ -8,12 +8,14 @@ import pytest
 from bends import HOME, bends, trips_along
 from bs4 import BeautifulSoup
 
-from trajflow_core import TrajFlowError, write_trips
+from trajflow_core import Advice, Option, TrajFlowError, write_trips
 from trajflow_core.cli import main
+from trajflow_core.cli.flags import as_flag
+from trajflow_core.files import read_dataset
 from trajflow_core.paper.reproduction import assemble, reproduce
+from trajflow_core.paper.reproduction.experiment import RegionFiles, read_json, write_json
 from trajflow_core.paper.reproduction.running import split
 from trajflow_core.paper.reproduction.scoring import Scorer
-from trajflow_core.paper.reproduction.study import Place, read_json, write_json
 from trajflow_core.paper.reproduction.tables import DENSITIES, comparison
 
 ODD_MODE = "<B>$\\X$"
@@ -21,9 +23,9 @@ SMALL = ["--width=8", "--set=blocks=1", "--set=batch=16", "--minutes=0.001", "--
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
+def experiment(tmp_path_factory):
     """A folder in which the default failed, for want of a thousand people, and the command that made it."""
-    folder, trips = tmp_path_factory.mktemp("study"), bends(200)
+    folder, trips = tmp_path_factory.mktemp("experiment"), bends(200)
     write_trips(replace(trips, table=trips.table.replace("CAR", ODD_MODE)), folder / "trips.parquet")
     command = ["reproduce", str(folder / "trips.parquet"), "-o", str(folder / "out"), *SMALL, "--no-report"]
     command += ["--region=-1,29,1,31", "--min-people=1000"]
@@ -31,9 +33,9 @@ def study(tmp_path_factory):
     return folder / "out", command
 
 
-def test_a_failed_job_loses_no_other(study):
-    folder, _ = study
-    assert "1000 people" in Place(folder, "-1,29,1,31").work("default.log").read_text()
+def test_a_failed_job_loses_no_other(experiment):
+    folder, _ = experiment
+    assert "1000 people" in RegionFiles(folder, "-1,29,1,31").work("default.log").read_text()
     table = pd.read_csv(folder / "table1.csv").set_index("method")
     assert list(table.index) == [
         "paper-no-fm",
@@ -50,21 +52,29 @@ def test_a_failed_job_loses_no_other(study):
     assert not (folder / "report.html").exists()
 
 
-def test_repeating_runs_nothing_again_and_another_budget_is_refused(study, capsys):
-    _, command = study
+def test_a_failed_job_reports_its_options_as_flags(experiment, capsys):
+    folder, command = experiment
+    assert main([*command, "--recipes=default"]) == 1
+    error = read_json(RegionFiles(folder, "-1,29,1,31").error("default"))
+    advice = Advice(error["text"], tuple(Option(*option) for option in error["options"]))
+    assert "1000 people" in advice.text and advice.spelled(as_flag) in capsys.readouterr().err
+
+
+def test_repeating_runs_nothing_again_and_another_budget_is_refused(experiment, capsys):
+    _, command = experiment
     assert main([*command, "--recipes=paper-no-fm"]) == 0
     assert "0 jobs to run" in capsys.readouterr().err
     assert main([*command, "--recipes=paper-no-fm", "--minutes=2"]) == 1
     assert "differ in minutes" in capsys.readouterr().err
 
 
-def test_the_report_is_made_from_the_results_alone(study, tmp_path):
-    shutil.copytree(study[0] / "results", tmp_path / "results")
-    place = Place(tmp_path, "-1,29,1,31")
-    (row,) = (row for row in read_json(place.scores("paper-no-fm"))["rows"] if row["main"])
+def test_the_report_is_made_from_the_results_alone(experiment, tmp_path):
+    shutil.copytree(experiment[0] / "results", tmp_path / "results")
+    files = RegionFiles(tmp_path, "-1,29,1,31")
+    (row,) = (row for row in read_json(files.scores("paper-no-fm"))["rows"] if row["main"])
     twin = row | {"method": "default", "research": False, "device": "<script>"}
-    write_json(place.scores("default"), {"rows": [twin]})
-    shutil.copy(place.sketches("paper-no-fm"), place.sketches("default"))
+    write_json(files.scores("default"), {"rows": [twin]})
+    shutil.copy(files.simplified("paper-no-fm"), files.simplified("default"))
 
     assert main(["reproduce", "-o", str(tmp_path)]) == 0
     assert pd.read_csv(tmp_path / "comparison.csv")["excess_ratio"].tolist() == [1] * 4
@@ -78,7 +88,9 @@ def test_the_report_is_made_from_the_results_alone(study, tmp_path):
 
 def test_scores_of_trips_moved_300_metres():
     lines = HOME + 9000j * np.arange(3)[:, None] + np.array([0, 2000])
-    row = Scorer(trips_along(lines, "CAR"))(trips_along(lines[::-1] + 300j, "CAR"))
+    row = Scorer(read_dataset(trips_along(lines, "CAR")))(
+        read_dataset(trips_along(lines[::-1] + 300j, "CAR"))
+    )
     assert row["nearest_frechet_median"] == pytest.approx(0.3, rel=0.01)
     assert row["nearest_dtw_median"] == pytest.approx(120 * 0.3, rel=0.01)
     assert row["paired_frechet_median"] == pytest.approx(17.7, rel=0.01)
@@ -102,10 +114,10 @@ def test_the_aim_is_half_the_excess_of_the_best_research_recipe(default, paper, 
 
 
 def test_a_split_keeps_each_persons_day_on_one_side():
-    known, test = split(bends(1000), 120, 0)
-    days = [set(zip(part.table["user_id"], part.departure.date, strict=True)) for part in (known, test)]
+    training, test = split(bends(1000), 120, 0)
+    days = [set(zip(part.table["user_id"], part.departure.date, strict=True)) for part in (training, test)]
     assert not days[0] & days[1]
-    assert len(known) + len(test) == 1000 and 120 <= len(test) <= 200
+    assert len(training) + len(test) == 1000 and 120 <= len(test) <= 200
 
 
 @pytest.mark.parametrize(
@@ -114,8 +126,8 @@ def test_a_split_keeps_each_persons_day_on_one_side():
         ({"recipes": ["best"]}, "Unknown recipe"),
         ({"regions": ["japan"]}, "inside the region"),
         ({"settings": {"width": 7}}, "width"),
-        ({"minutes": 0}, "--minutes"),
-        ({"jobs": 0}, "--jobs"),
+        ({"minutes": 0}, "minutes"),
+        ({"jobs": 0}, "jobs"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_written(options, message, tmp_path):

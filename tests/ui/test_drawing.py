@@ -42,7 +42,7 @@ def typed_point(page, name):
 
 
 def coloured_pixels(element):
-    """The backdrop is pale or grey: only trips are strongly coloured, above their legend."""
+    """The basemap is pale or grey: only trips are strongly coloured, above their legend."""
     pixels = np.asarray(Image.open(io.BytesIO(element.screenshot())).convert("RGB"))
     return (np.ptp(pixels[:-120], axis=2) > 60).sum()
 

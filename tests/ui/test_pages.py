@@ -54,7 +54,7 @@ def test_the_first_comparison_uses_every_trip_and_others_say_what_they_leave_out
 
 def test_generated_trips_fall_on_the_date_and_invented_routes_are_called_so(monkeypatch):
     shown = []
-    monkeypatch.setattr("trajflow_core.ui.generate.showing.summarise", shown.append)
+    monkeypatch.setattr("trajflow_core.ui.generate.results.show_metrics", shown.append)
     app = opened("Generate")
     app.date_input("Date").set_value(date(2025, 5, 4)).run()
     assert set(shown[-1].departure.date) == {date(2025, 5, 4)}

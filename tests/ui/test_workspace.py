@@ -1,5 +1,8 @@
+import json
+import shutil
 import time
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -34,13 +37,30 @@ def test_a_name_is_never_overwritten():
     assert regions.read("東京 west").polygon == TRIANGLE
 
 
-def test_data_keeps_the_account_of_its_first_reading():
+def test_data_keeps_the_summary_of_its_first_reading():
     fixes = town(20).to_pandas()
     fixes.loc[3, ["lat", "lon"]] = 0
     datasets.add("mine", *prepare(fixes))
     trips, summary = datasets.read("mine")
     assert len(trips.time) == len(fixes) - 1
     assert summary.dropped == {"position (0, 0)": 1}
+
+
+def test_a_workspace_of_0_2_0_opens_whole(home):
+    """The folder was written by that version, from made-up trips."""
+    shutil.copytree(Path(__file__).with_name("workspace-0.2.0"), home)
+    trips, summary = datasets.read("town")
+    assert (len(trips), summary.people, summary.dropped) == (40, 4, {"position (0, 0)": 1})
+    saved = json.loads((home / "data/no ids/summary.json").read_text())["remarks"]
+    assert saved and list(map(str, datasets.read("no ids")[1].remarks)) == saved
+    assert len(regions.read("square").select(trips)) == 40
+
+    model = load_model(folder := models.folder_of("mine"))
+    assert len(model.generate(5)) == 5 and scores.read(folder).keys() == {*scores.SAVED_SCORES, "Scored on"}
+    assert splits.training_split(trips, model.card) is not None
+    (run,) = runs.every()
+    assert (run.job, run.state) == (runs.TrainingJob("no ids", "square", "default", 1, 3, 0), "failed")
+    assert "no user ids" in run.status["error"]
 
 
 def rezipped(change):
@@ -80,7 +100,7 @@ def test_models_are_judged_only_on_trips_that_none_of_them_learned():
     card = trained(inside, steps=20, region=triangle.box).card
     held = set(inside.table["trip_id"][held_out(inside, 0)])
 
-    real, train, left_out = splits.unseen(trips, [card], everywhere)
+    real, train, left_out = splits.unseen_trips(trips, [card], everywhere)
     assert left_out == {
         "used in training": len(inside) - len(held),
         "outside the model's region": len(trips) - len(inside),
@@ -88,13 +108,13 @@ def test_models_are_judged_only_on_trips_that_none_of_them_learned():
     assert set(real.table["trip_id"]) == held
     assert set(train.table["trip_id"]) == set(inside.table["trip_id"]) - held
 
-    real, *_ = splits.unseen(trips, [card, trained(trips, steps=20).card], everywhere)
+    real, *_ = splits.unseen_trips(trips, [card, trained(trips, steps=20).card], everywhere)
     assert set(real.table["trip_id"]) == held & set(trips.table["trip_id"][held_out(trips, 0)])
 
-    real, train, left_out = splits.unseen(town(50, seed=1), [card], everywhere)
+    real, train, left_out = splits.unseen_trips(town(50, seed=1), [card], everywhere)
     assert (len(real), train, left_out) == (50, None, {})
     with pytest.raises(TrajFlowError, match="another part of the world"):
-        splits.unseen(trips, [load_model("japan").card], everywhere)
+        splits.unseen_trips(trips, [load_model("japan").card], everywhere)
 
 
 def ended(run):
@@ -106,7 +126,7 @@ def ended(run):
 def test_a_stopped_run_resumes_to_a_scored_model(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     datasets.add("town", *prepare(town(300)))
-    runs.start("mine", runs.Job("town", regions.EVERYWHERE, "default", 10, 3, 0))
+    runs.start("mine", runs.TrainingJob("town", regions.EVERYWHERE, "default", 10, 3, 0))
     (run,) = runs.every()
     run.stop()
     assert ended(run) == "stopped"
@@ -119,9 +139,9 @@ def test_a_stopped_run_resumes_to_a_scored_model(monkeypatch):
 
 def test_a_run_that_cannot_train_says_why():
     datasets.add("pair", *prepare(town(30, people=2)))
-    runs.start("mine", runs.Job("pair", regions.EVERYWHERE, "default", 1, 3, 0))
+    runs.start("mine", runs.TrainingJob("pair", regions.EVERYWHERE, "default", 1, 3, 0))
     (run,) = runs.every()
     assert ended(run) == "failed"
-    assert "come from 2 people" in run.news["error"]
+    assert "come from 2 people" in run.status["error"]
     run.forget()
     assert not models.taken()

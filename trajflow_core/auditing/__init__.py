@@ -1,6 +1,6 @@
 """What a model and its trips give away about the people whom it learned from."""
 
-from .examining import audit, quick_audit
+from .checks import audit, quick_audit
 from .findings import FAIL, PASS, TOO_FEW, Finding
 from .result import Audit
 

@@ -1,11 +1,12 @@
-"""A figure, what it is held against, and the verdict."""
+"""Each check's figure, reference, limit and verdict, and its advice on a failure."""
 
 from typing import NamedTuple
 
+from ..errors import Advice, Option
 from .estimates import Estimate
 
 PASS, FAIL, TOO_FEW = "pass", "fail", "too few people to tell"
-LEAST_PEOPLE = 10  # on each side; resampling fewer gives intervals that cannot be trusted
+MIN_GROUP_PEOPLE = 10  # on each side; resampling fewer gives intervals that cannot be trusted
 
 
 class Finding(NamedTuple):
@@ -21,7 +22,7 @@ class Finding(NamedTuple):
         """A pass has its whole interval within the limit. A failure is past it, and not by chance."""
         worse = 1 if limit > reference else -1
         best, worst = sorted((worse * estimate.low, worse * estimate.high))
-        if people < LEAST_PEOPLE:
+        if people < MIN_GROUP_PEOPLE:
             verdict = TOO_FEW
         elif worse * estimate.value > worse * limit and best > worse * reference:
             verdict = FAIL
@@ -34,33 +35,43 @@ class Finding(NamedTuple):
         return Finding(None, None, None, reference, limit, TOO_FEW)
 
 
-class Topic(NamedTuple):
+class Check(NamedTuple):
     title: str
-    advice: str  # on a failure
+    advice: Advice  # on a failure
 
 
-_MEMBERS = (
-    "Who is in the data can be told. If an atlas attack is the best, share generated trips but not the "
-    "model's folder; otherwise train for fewer --minutes. More people's trips help against every attack."
+_SHORTER = Option("minutes", None, "to train for less time")
+_MEMBERSHIP = Advice(
+    "An attacker can tell who is in the data. If an atlas attack is the best, share generated trips but not "
+    "the model's folder. More people's trips help against every attack.",
+    (_SHORTER,),
 )
-TOPICS = {
-    "copies": Topic(
+CHECKS = {  # by the keys that cards and JSON store
+    "copies": Check(
         "Generated trips that single out a real one",
-        "Generated trips copy real ones: do not share them. Use the default recipe, with --min-people 3 "
-        "or more, and train for fewer --minutes or on more people.",
+        Advice(
+            "Generated trips copy real ones: do not share them. More people's trips help.",
+            (Option("recipe", "default"), Option("min_people", 3, "or more"), _SHORTER),
+        ),
     ),
-    "rare_ends": Topic(
+    "rare_ends": Check(
         "Generated ends at rarely used places",
-        "Generated trips begin or end where only a few people do. Raise --min-people, and share trips "
-        "from `generate -n`, never from `--like`.",
+        Advice(
+            "Generated trips begin or end where only a few people do. Share a generated population, never "
+            "answers to real trips' requests.",
+            (Option("min_people", None, "to require more people when training"),),
+        ),
     ),
-    "variety": Topic(
+    "variety": Check(
         "Variety under one request",
-        "One request nearly always gets the same route, which may be someone's own. Train for fewer "
-        "--minutes or on more people.",
+        Advice(
+            "One request nearly always gets the same route, which may be someone's own. "
+            "More people's trips help.",
+            (_SHORTER,),
+        ),
     ),
-    "trip_auc": Topic("Telling a member's trip: AUC", _MEMBERS),
-    "trip_caught": Topic("Members' trips caught at 1% false positives", _MEMBERS),
-    "person_auc": Topic("Telling a member: AUC", _MEMBERS),
-    "person_caught": Topic("Members caught at 1% false positives", _MEMBERS),
+    "trip_auc": Check("Membership by trip: AUC", _MEMBERSHIP),
+    "trip_caught": Check("Membership by trip: TPR at 1% FPR", _MEMBERSHIP),
+    "person_auc": Check("Membership by person: AUC", _MEMBERSHIP),
+    "person_caught": Check("Membership by person: TPR at 1% FPR", _MEMBERSHIP),
 }

@@ -3,38 +3,36 @@
 import numpy as np
 import pandas as pd
 
-from .estimates import Contest, Estimate, normal
+from .estimates import BootstrapROC, Estimate, normal_scores
 from .findings import Finding
 from .targets import Targets
 
-FALSE_POSITIVES = 0.01
-MOST_AUC, MOST_CAUGHT = 0.60, 0.05
+FPR = 0.01
+MAX_AUC, MAX_TPR = 0.60, 0.05
 
 
 def membership(
     scores: dict[str, np.ndarray], targets: Targets
 ) -> tuple[dict[str, Finding], dict[str, dict[str, Estimate]]]:
     """Findings on the worst attack, and every attack's own figures."""
-    by_trip = pd.DataFrame({attack: normal(score) for attack, score in scores.items()})
+    by_trip = pd.DataFrame({attack: normal_scores(score) for attack, score in scores.items()})
     by_person = by_trip.groupby([targets.member, targets.person]).mean()
     member, person = (by_person.index.get_level_values(level).to_numpy() for level in (0, 1))
     people = int(min(member.sum(), (~member).sum()))
 
-    findings, attacks = {}, {}
+    findings, attacks = {}, {}  # cards and JSON store the TPR at 1% FPR under the keys "*_caught"
     for unit, table, inside, whose in (
         ("trip", by_trip, targets.member, targets.person),
         ("person", by_person, member, person),
     ):
-        contest, columns = Contest(inside, whose), {name: table[name].to_numpy() for name in scores}
-        aucs = attacks[f"{unit}_auc"] = {name: contest.auc(score) for name, score in columns.items()}
-        findings[f"{unit}_auc"] = Finding.judged(_worst(aucs), 0.5, MOST_AUC, people)
-        if (~inside).sum() * FALSE_POSITIVES < 1:
-            findings[f"{unit}_caught"] = Finding.unmeasured(FALSE_POSITIVES, MOST_CAUGHT)
+        roc, columns = BootstrapROC(inside, whose), {name: table[name].to_numpy() for name in scores}
+        aucs = attacks[f"{unit}_auc"] = {name: roc.auc(score) for name, score in columns.items()}
+        findings[f"{unit}_auc"] = Finding.judged(_worst(aucs), 0.5, MAX_AUC, people)
+        if (~inside).sum() * FPR < 1:
+            findings[f"{unit}_caught"] = Finding.unmeasured(FPR, MAX_TPR)
             continue
-        caught = attacks[f"{unit}_caught"] = {
-            name: contest.caught(score, FALSE_POSITIVES) for name, score in columns.items()
-        }
-        findings[f"{unit}_caught"] = Finding.judged(_worst(caught), FALSE_POSITIVES, MOST_CAUGHT, people)
+        tprs = attacks[f"{unit}_caught"] = {name: roc.tpr_at(score, FPR) for name, score in columns.items()}
+        findings[f"{unit}_caught"] = Finding.judged(_worst(tprs), FPR, MAX_TPR, people)
     return findings, attacks
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from .copies import Pairs
+from ..errors import Advice, Spelling, as_keyword
+from .copies import ClosestPairs
 from .estimates import CONFIDENCE, Estimate
-from .findings import FAIL, PASS, TOO_FEW, TOPICS, Finding
+from .findings import CHECKS, FAIL, PASS, TOO_FEW, Finding
 
 HEADLINES = {
     PASS: "No check found a leak. That is evidence, not a guarantee.",
@@ -18,19 +19,19 @@ HEADLINES = {
 }
 COLUMNS = {
     "trip_auc": "trip AUC",
-    "trip_caught": "trips caught",
+    "trip_caught": "trip TPR",
     "person_auc": "person AUC",
-    "person_caught": "people caught",
+    "person_caught": "person TPR",
 }
 
 
 @dataclass(frozen=True, repr=False)
 class Audit:
-    findings: dict[str, Finding]  # by the keys of TOPICS
+    findings: dict[str, Finding]  # by the keys of CHECKS
     attacks: dict[str, dict[str, Estimate]]  # by the keys of COLUMNS, then by attack
-    sample: dict[str, int]  # trips on each side, members, outsiders and generated trips
-    notes: list[str]
-    riskiest: Pairs | None = None  # the only part that holds real trips; no text, JSON or card has it
+    sample_sizes: dict[str, int]  # trips on each side, members, outsiders and generated trips
+    notes: list[str]  # what the audit does not cover
+    riskiest: ClosestPairs | None = None  # the only part that holds real trips; no text, JSON or card has it
 
     @property
     def membership_auc(self) -> float:
@@ -47,20 +48,22 @@ class Audit:
         return HEADLINES[self.verdict]
 
     @property
-    def advice(self) -> list[str]:
+    def advice(self) -> list[Advice]:
+        """What to change, for the checks that failed."""
         failed = [name for name, finding in self.findings.items() if finding.verdict == FAIL]
-        return list(dict.fromkeys(TOPICS[name].advice for name in failed))
+        return list(dict.fromkeys(CHECKS[name].advice for name in failed))
 
     @property
     def method(self) -> str:
         return (
             "Measured on {trips:,} trips of {members:,} members, as many of {outsiders:,} other people, and "
             "{generated:,} generated trips. The reference is what no leak would give. "
-        ).format(**self.sample) + f"Intervals ({CONFIDENCE:.0%}) come from resampling people."
+            "TPR is the share of members found when 1% of other people are taken for members (FPR). "
+        ).format(**self.sample_sizes) + f"Intervals ({CONFIDENCE:.0%}) come from resampling people."
 
     def findings_table(self) -> pd.DataFrame:
         rows = {
-            TOPICS[name].title: {
+            CHECKS[name].title: {
                 "figure": "n/a" if found.value is None else f"{found.value:.3f}",
                 "interval": "n/a" if found.value is None else f"{found.low:.3f} to {found.high:.3f}",
                 "reference": f"{found.reference:.3f}",
@@ -81,10 +84,17 @@ class Audit:
         return pd.DataFrame(columns).rename_axis("attack")
 
     def __repr__(self) -> str:
+        return self.spelled()
+
+    def spelled(self, spell: Spelling = as_keyword) -> str:
+        """The tables and the advice as text, with each option written by `spell`."""
+        advice = [each.spelled(spell) for each in self.advice]
         tables = [
             table.to_string(index_names=False) for table in (self.findings_table(), self.attacks_table())
         ]
-        remarks = [textwrap.fill(text, 100) for text in (*self.advice, self.method, *self.notes)]
+        remarks = [
+            textwrap.fill(text, 100, break_on_hyphens=False) for text in (*advice, self.method, *self.notes)
+        ]
         return "\n\n".join([f"Privacy audit. {self.headline}", *tables, *remarks])
 
     def figures(self) -> dict[str, Any]:
@@ -97,7 +107,7 @@ class Audit:
                 figure: {name: estimate._asdict() for name, estimate in each.items()}
                 for figure, each in self.attacks.items()
             },
-            "sample": self.sample,
+            "sample": self.sample_sizes,
         }
 
     @staticmethod
@@ -109,5 +119,6 @@ class Audit:
         }
         return Audit(findings, attacks, figures["sample"], [])
 
-    def to_json(self) -> str:
-        return json.dumps(self.figures() | {"advice": self.advice, "notes": self.notes}, indent=2)
+    def to_json(self, spell: Spelling = as_keyword) -> str:
+        advice = [each.spelled(spell) for each in self.advice]
+        return json.dumps(self.figures() | {"advice": advice, "notes": self.notes}, indent=2)

@@ -26,7 +26,7 @@ COMMANDS = (
 )
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="trajflow", description="Learn from private GPS logs and generate pseudo trips to share."
     )
@@ -36,7 +36,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run, command=name)
-    arguments = parser.parse_args(_with_southern_values(sys.argv[1:] if argv is None else argv))
+    return parser.parse_args(_join_negative_coordinates(words))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
     with unwinding_on_signals():
         try:
             check_overwriting(arguments)
@@ -53,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _with_southern_values(words: Sequence[str]) -> list[str]:
+def _join_negative_coordinates(words: Sequence[str]) -> list[str]:
     """Join a value such as -33.9,151.2 to its option, or argparse would take it for another option."""
     joined: list[str] = []
     for word in words:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from ..runtime.atomic import replacing
+from .flags import as_flag
 from .options import add_reading_options, reading_options
 
 
@@ -31,10 +32,10 @@ def html_path(text: str) -> Path:
 
 def run(arguments: Namespace) -> None:
     from .. import audit
-    from ..auditing.report import privacy_page
+    from ..auditing.html import privacy_html
 
     result = audit(arguments.model, arguments.train, arguments.holdout, **reading_options(arguments))
-    print(result.to_json() if arguments.json else result)
+    print(result.to_json(as_flag) if arguments.json else result.spelled(as_flag))
     if arguments.html:
         with replacing(arguments.html) as scratch:
-            scratch.write_text(privacy_page(result), encoding="utf-8")
+            scratch.write_text(privacy_html(result), encoding="utf-8")

@@ -16,9 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..evaluation.compression import KS, MEASURED, compression
+    from ..evaluation.compression import KS, TRIPS_MEASURED, compression
 
-    limit = MEASURED if arguments.trips is None else arguments.trips
+    limit = TRIPS_MEASURED if arguments.trips is None else arguments.trips
     table = compression(arguments.files, arguments.k or KS, limit, **reading_options(arguments))
     if arguments.json:
         print(table.to_json(orient="records", indent=2))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..errors import TrajFlowError
 from ..runtime.atomic import replacing
+from .flags import as_flag
 from .options import add_reading_options, reading_options
 
 
@@ -37,11 +38,11 @@ def run(arguments: Namespace) -> None:
     options = reading_options(arguments)
     real, generated = read_dataset(arguments.real, **options), read_dataset(arguments.generated)
     report = evaluate(real, generated, arguments.train, **options)
-    print(report.to_json() if arguments.json else report)
+    print(report.to_json(as_flag) if arguments.json else report.spelled(as_flag))
     if arguments.html:
-        from ..evaluation.reports.comparison import comparison_page
+        from ..evaluation.html.comparison import comparison_html
 
         shown = arguments.min_people, arguments.include_real_trips
-        page = comparison_page(real, generated, {"generated": report}, *shown)
+        page = comparison_html(real, generated, {"generated": report}, *shown)
         with replacing(arguments.html) as scratch:
             scratch.write_text(page, encoding="utf-8")

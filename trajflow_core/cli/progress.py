@@ -1,4 +1,4 @@
-"""Showing on a terminal that work goes on."""
+"""Progress bars, shown only on a terminal."""
 
 import shutil
 import threading

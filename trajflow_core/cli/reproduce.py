@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import TrajFlowError
+from .flags import as_flag
 from .options import add_reading_options, reading_options
 from .train import add_settings_option
 
@@ -35,31 +36,30 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..files import read_trips
     from ..model import RECIPES
     from ..paper.reproduction import assemble, reproduce
-    from ..paper.reproduction.study import WHOLE
+    from ..paper.reproduction.experiment import ALL_TRIPS
 
-    say, failures = partial(print, file=sys.stderr), []
+    log, failures = partial(print, file=sys.stderr), []
     if arguments.files:
-        reading = reading_options(arguments)
         failures = reproduce(
-            read_trips(arguments.files, **reading),
+            arguments.files,
             arguments.output,
-            test=arguments.test and read_trips(arguments.test, **reading),
-            regions=arguments.region or [WHOLE],
+            test=arguments.test,
+            regions=arguments.region or [ALL_TRIPS],
             recipes=arguments.recipes.replace(",", " ").split() if arguments.recipes else list(RECIPES),
             settings=dict(arguments.settings)
             | ({} if arguments.width is None else {"width": arguments.width}),
-            say=say,
+            log=log,
             **{
                 name: getattr(arguments, name)
                 for name in ("minutes", "test_trips", "seed", "min_people", "jobs")
             },
+            **reading_options(arguments),
         )
     for failure in failures:
-        say(failure)
+        log(failure.spelled(as_flag))
     names = [f"{name}.csv" for name in assemble(arguments.output, report=not arguments.no_report)]
-    say(f"Wrote {', '.join(names + ['report.html'] * (not arguments.no_report))} in {arguments.output}.")
+    log(f"Wrote {', '.join(names + ['report.html'] * (not arguments.no_report))} in {arguments.output}.")
     if failures:
         raise TrajFlowError(f"{len(failures)} of the jobs failed. Repeat the command to try them again.")

@@ -1,4 +1,4 @@
-"""Being told to stop, in a way that removes scratch files as Ctrl-C does."""
+"""SIGTERM and SIGHUP raised as exceptions, so that temporary files are removed as on Ctrl-C."""
 
 import io
 import signal

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
+from .flags import as_flag
 from .options import add_reading_options, reading_options
 from .progress import time_budget
 
@@ -91,6 +92,6 @@ def run(arguments: Namespace) -> None:
         file=sys.stderr,
     )
     if card.audit:
-        print(f"\n{Audit.from_figures(card.audit)}", file=sys.stderr)
+        print(f"\n{Audit.from_figures(card.audit).spelled(as_flag)}", file=sys.stderr)
     elif not card.research:
         print(NOT_AUDITED, file=sys.stderr)

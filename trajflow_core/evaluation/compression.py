@@ -7,35 +7,44 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.trips import Trips
 from ..errors import TrajFlowError
 from ..files import read_dataset
-from ..geo import earth
-from ..harmonize import HARMONIZERS, Paths
+from ..geo.paths import Paths
+from ..harmonize import HARMONIZERS
 from ..harmonize.methods import POINTS
 from .distances import paired
-from .paths import evenly_spaced, paths_of
-from .references import sample
+from .references import sample_rows
+from .resampling import resample, resample_paths
 
 KS = (5, 10, 20, 30)
-MEASURED = 2000  # trips
+TRIPS_MEASURED = 2000
 
 
-def compression(source: Any, ks: Sequence[int] = KS, limit: int = MEASURED, **reading: Any) -> pd.DataFrame:
-    """One row per method and K: DTW and continuous Fréchet distance from a trip to its reconstruction.
+def compression(
+    source: Any, ks: Sequence[int] = KS, limit: int = TRIPS_MEASURED, **reading: Any
+) -> pd.DataFrame:
+    """One row per harmonizer and K: DTW and continuous Fréchet distance from a trip to its reconstruction.
 
-    `dtw_km` and `frechet_km` are means, as in the paper, over a fixed sample of at most `limit` trips
-    of anything that `read_trips(source, **reading)` takes.
+    `dtw_km` and `frechet_km` are means, as in the paper, and their medians follow.
+
+    Args:
+        source: Anything that `read_trips` takes.
+        ks: The numbers of points to keep, each from 2 to 120.
+        limit: The most trips to measure. The sample is always the same.
+        **reading: Options of `read_trips`.
+
+    Example:
+        >>> table = compression("real.parquet", ks=[10])
     """
-    if (isinstance(source, Trips) and not len(source)) or limit < 1:
-        raise TrajFlowError("There are no trips to compress.")
     if not len(ks) or not all(2 <= k <= POINTS for k in ks):
         raise TrajFlowError(f"K must be from 2 to {POINTS}, not {list(ks)}.")
-    trips = sample(read_dataset(source, **reading), limit).load()
-    paths, truth, rows = Paths.of(trips), paths_of(trips), []
+    dataset = read_dataset(source, **reading)
+    if not len(dataset) or limit < 1:
+        raise TrajFlowError("There are no trips to compress.")
+    trips = dataset.take(sample_rows(dataset.ends, limit)).load()
+    paths, truth, rows = Paths.of(trips), resample(trips), []
     for (method, (encode, decode)), k in product(HARMONIZERS.items(), ks):
-        restored = decode(encode(paths, k))
-        curves = evenly_spaced(earth.to_space(*earth.from_plane(restored.points)) / 1000, restored.offsets)
+        curves = resample_paths(decode(encode(paths, k)))
         dtw, frechet = (paired(curves, truth, measure) for measure in ("dtw", "continuous_frechet"))
         rows.append((method, k, dtw.mean(), frechet.mean(), np.median(dtw), np.median(frechet)))
     return pd.DataFrame(

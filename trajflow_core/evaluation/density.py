@@ -6,7 +6,7 @@ from scipy.special import rel_entr
 
 from ..geo import earth
 from ..runtime.compiled import kernel
-from .tally import Counts
+from .counting import Counts
 
 CELL_METRES = {"density_50m": 50, "density_200m": 200, "density_1km": 1000}
 COLUMNS_PER_ROW = 2**24
@@ -17,21 +17,21 @@ def cell_counts(paths: np.ndarray) -> dict[str, Counts]:
     x, y, z = paths.transpose(1, 0, 2)
     north, east = np.arctan2(z, np.sqrt(x * x + y * y)).ravel(), np.arctan2(y, x).ravel()
     return {
-        name: np.unique(cells_at(north, east, metres), return_counts=True)
+        name: np.unique(cell_ids(north, east, metres), return_counts=True)
         for name, metres in CELL_METRES.items()
     }
 
 
 @kernel
-def cells_at(north: np.ndarray, east: np.ndarray, metres: int) -> np.ndarray:
+def cell_ids(north: np.ndarray, east: np.ndarray, metres: int) -> np.ndarray:
     """The cell under each point, given in radians. Cells lie in rows along the parallels."""
     angle = metres / earth.RADIUS
-    cells, last, squeeze = np.empty(len(north), np.int64), np.nan, 1.0
+    cells, last, cos_latitude = np.empty(len(north), np.int64), np.nan, 1.0
     for point in range(len(cells)):
         row = np.floor(north[point] / angle)
         if row != last:
-            last, squeeze = row, np.cos((row + 0.5) * angle)
-        cells[point] = row * COLUMNS_PER_ROW + np.floor(east[point] * squeeze / angle)
+            last, cos_latitude = row, np.cos((row + 0.5) * angle)
+        cells[point] = row * COLUMNS_PER_ROW + np.floor(east[point] * cos_latitude / angle)
     return cells
 
 

@@ -7,7 +7,7 @@ Each of its sides pairs a point with a segment, and is open where the leash span
 import numpy as np
 
 from ..runtime.compiled import kernel
-from .paths import apart
+from .resampling import euclidean
 from .warping import larger, smaller, warp
 
 TOLERANCE = 1e-7  # relative
@@ -19,19 +19,19 @@ def continuous_frechet(a: np.ndarray, b: np.ndarray, limit: float) -> float:
     """The shortest leash with which two walkers can follow the paths; infinity if it must pass `limit`."""
     # Stopping only at points lengthens the leash, but by no more than a segment.
     high = warp(a, b, False, limit + max(longest_segment(a), longest_segment(b)))
-    low = max(apart(a[:, 0], b[:, 0]), apart(a[:, -1], b[:, -1]))
+    low = max(euclidean(a[:, 0], b[:, 0]), euclidean(a[:, -1], b[:, -1]))
     if high == np.inf or high <= low + SLACK:
         return high
-    a_to_b, b_to_a = feet(a, b), feet(b, a)
+    a_to_b, b_to_a = projections(a, b), projections(b, a)
     low = max(low, bottleneck(a_to_b[2], b_to_a[2]))
     if low > limit:
         return np.inf
     # The bottleneck is the answer unless it would have a walker step back within a segment.
-    if high <= low + SLACK or walkable(a_to_b, b_to_a, low + SLACK):
+    if high <= low + SLACK or is_within(a_to_b, b_to_a, low + SLACK):
         return low
     while high - low > TOLERANCE * high + SLACK:
         middle = (low + high) / 2
-        low, high = (low, middle) if walkable(a_to_b, b_to_a, middle) else (middle, high)
+        low, high = (low, middle) if is_within(a_to_b, b_to_a, middle) else (middle, high)
     return high
 
 
@@ -39,13 +39,15 @@ def continuous_frechet(a: np.ndarray, b: np.ndarray, limit: float) -> float:
 def longest_segment(path: np.ndarray) -> float:
     longest = 0.0
     for i in range(path.shape[1] - 1):
-        longest = larger(longest, apart(path[:, i], path[:, i + 1]))
+        longest = larger(longest, euclidean(path[:, i], path[:, i + 1]))
     return longest
 
 
 @kernel
-def feet(points: np.ndarray, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """How each point lies to each segment of a path.
+def projections(
+    points: np.ndarray, path: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each point projected onto each segment of a path.
 
     Gives (points, segments) arrays of how far along the segment's line the point's foot is, of its squared
     distance to that line and to the segment itself; and the segments' lengths.
@@ -54,7 +56,7 @@ def feet(points: np.ndarray, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     along, to_line, to_segment = np.empty(shape), np.empty(shape), np.empty(shape)
     length, unit = np.empty(shape[1]), np.zeros((3, shape[1]))
     for j in range(shape[1]):
-        length[j] = apart(path[:, j], path[:, j + 1])
+        length[j] = euclidean(path[:, j], path[:, j + 1])
         for axis in range(3 if length[j] else 0):
             unit[axis, j] = (path[axis, j + 1] - path[axis, j]) / length[j]
     for i in range(shape[0]):
@@ -83,8 +85,8 @@ def bottleneck(a_to_b: np.ndarray, b_to_a: np.ndarray) -> float:
 
 
 @kernel
-def walkable(a_to_b: tuple[np.ndarray, ...], b_to_a: tuple[np.ndarray, ...], leash: float) -> bool:
-    """Whether a leash that spans both pairs of ends is long enough."""
+def is_within(a_to_b: tuple[np.ndarray, ...], b_to_a: tuple[np.ndarray, ...], leash: float) -> bool:
+    """The decision problem: whether the distance is at most `leash`, given that the ends are within it."""
     # The earliest point that can be reached on a cell's left side and on its bottom; infinity if none.
     left = np.full(len(a_to_b[3]), np.inf)
     left[0] = 0
@@ -102,9 +104,11 @@ def walkable(a_to_b: tuple[np.ndarray, ...], b_to_a: tuple[np.ndarray, ...], lea
 
 
 @kernel
-def earliest(lie: tuple[np.ndarray, ...], point: int, segment: int, leash: float, start: float) -> float:
+def earliest(
+    projected: tuple[np.ndarray, ...], point: int, segment: int, leash: float, start: float
+) -> float:
     """The first place on a segment, from `start` on, that is within the leash of a point."""
-    along, to_line, to_segment, _ = lie
+    along, to_line, to_segment, _ = projected
     if to_segment[point, segment] > leash * leash:
         return np.inf
     reach = np.sqrt(leash * leash - to_line[point, segment])

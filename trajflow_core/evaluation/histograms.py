@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import TripDataset
-from ..data.trips import Trips
-from ..files import read_dataset
 
 QUANTITIES = {"km": "Length, km", "minutes": "Duration, minutes", "hour": "Hour of departure"}
 BINS_PER_DECADE = 6
@@ -15,12 +13,11 @@ ALL_MODES = "All modes"
 MODES_SHOWN = 8
 
 
-def histograms(sets: Mapping[str, Trips | TripDataset]) -> pd.DataFrame:
+def histograms(datasets: Mapping[str, TripDataset]) -> pd.DataFrame:
     """The `percent` of a `set`'s trips by a `mode` whose `quantity` lies from `low` to `high`.
 
     The modes are ALL_MODES and the first set's commonest, and hours are by its clock.
     """
-    datasets = {name: read_dataset(trips) for name, trips in sets.items()}
     first = next(iter(datasets.values())).ends
     common = first.table["mode"].value_counts().index[:MODES_SHOWN].sort_values()
     modes = [ALL_MODES, *common] if len(common) > 1 else [ALL_MODES]

@@ -8,7 +8,7 @@ DIAGONALS_PER_CHECK = 8
 
 
 @kernel
-def warp(a: np.ndarray, b: np.ndarray, summed: bool, limit: float) -> float:
+def warp(a: np.ndarray, b: np.ndarray, is_dtw: bool, limit: float) -> float:
     """The least cost of walking both paths' points in order, or infinity once it must pass `limit`.
 
     The cost is the sum of the distances between matched points (DTW), or else their maximum (Fréchet).
@@ -19,7 +19,7 @@ def warp(a: np.ndarray, b: np.ndarray, summed: bool, limit: float) -> float:
     # Cell (i, j) is entry i + 1 of diagonal i + j. The three latest diagonals take turns.
     table = np.full((3, n + 2), np.inf)
     table[1, 0] = 0
-    bound = limit if summed else limit * limit  # a maximum needs no square root until the end
+    bound = limit if is_dtw else limit * limit  # a maximum needs no square root until the end
     for diagonal in range(n + m - 1):
         now, last, before = diagonal % 3, (diagonal + 2) % 3, (diagonal + 1) % 3
         low, high = max(0, diagonal - m + 1), min(n, diagonal + 1)
@@ -30,7 +30,7 @@ def warp(a: np.ndarray, b: np.ndarray, summed: bool, limit: float) -> float:
             x, y, z = a[0, i] - backwards[0, j], a[1, i] - backwards[1, j], a[2, i] - backwards[2, j]
             square = x * x + y * y + z * z
             best = smaller(table[before, i], smaller(table[last, i], table[last, i + one]))
-            table[now, i + one] = best + np.sqrt(square) if summed else larger(best, square)
+            table[now, i + one] = best + np.sqrt(square) if is_dtw else larger(best, square)
         table[1, 0] = np.inf
         if limit < np.inf and diagonal % DIAGONALS_PER_CHECK == DIAGONALS_PER_CHECK - 1:
             # Every walk steps on one of any two neighbouring diagonals.
@@ -40,7 +40,7 @@ def warp(a: np.ndarray, b: np.ndarray, summed: bool, limit: float) -> float:
             if least > bound:
                 return np.inf
     cost = table[(n + m - 2) % 3, n]
-    return cost if summed else np.sqrt(cost)
+    return cost if is_dtw else np.sqrt(cost)
 
 
 @kernel

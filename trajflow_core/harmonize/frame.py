@@ -11,7 +11,7 @@ from ..geo import earth
 class Frame:
     """Turned from origin to destination, and scaled by how far a path of that length can stray.
 
-    The scale comes from the path's length rather than the gap between its ends, so loops survive.
+    The scale comes from the path's length rather than the distance between its ends, so loops survive.
     """
 
     origin: np.ndarray  # points of the plane
@@ -34,5 +34,6 @@ class Frame:
     def _unit(self) -> np.ndarray:
         chord = self.destination - self.origin
         length = self.length / earth.ground_scale(self.origin + chord / 2)
+        # Twice the farthest that a path of this length can stray from its chord.
         slack = np.sqrt(np.maximum(length**2 - np.abs(chord) ** 2, 0))
         return ((slack / 8 + length / 200 + 1) * np.exp(1j * np.angle(chord)))[:, None]

@@ -21,7 +21,7 @@ def rdp_keypoints(paths: Paths, k: int) -> np.ndarray:
 
 
 @kernel
-def _farthest(path: np.ndarray, first: int, last: int) -> tuple[float, int]:
+def farthest_point(path: np.ndarray, first: int, last: int) -> tuple[float, int]:
     """The squared distance and index of the point between two others that strays most."""
     chord = path[last] - path[first]
     x, y = chord.real, chord.imag
@@ -44,7 +44,7 @@ def _simplify_all(start: int, stop: int, points: np.ndarray, offsets: np.ndarray
     for row in range(start, stop):
         path = points[offsets[row] : offsets[row + 1]]
         kept[0], kept[1], count = 0, len(path) - 1, 2
-        error[0], split[0] = _farthest(path, 0, kept[1])
+        error[0], split[0] = farthest_point(path, 0, kept[1])
         while count < k:
             s = 0
             for other in range(1, count - 1):
@@ -61,7 +61,7 @@ def _simplify_all(start: int, stop: int, points: np.ndarray, offsets: np.ndarray
             kept[s + 1] = split[s]
             count += 1
             for half in (s, s + 1):
-                error[half], split[half] = _farthest(path, kept[half], kept[half + 1])
+                error[half], split[half] = farthest_point(path, kept[half], kept[half + 1])
         for i in range(count):
             out[row, i] = path[kept[i]]
         if count < k:

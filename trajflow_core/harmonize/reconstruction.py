@@ -10,12 +10,12 @@ from ..runtime.parallel import in_slices
 def reconstruct(paths: Paths, progress: np.ndarray, offsets: np.ndarray) -> Paths:
     """Where each fix lies, given the share of its path that the traveller has covered by then."""
     points = np.empty(len(progress), complex)
-    in_slices(_place, len(paths), paths.points, paths.offsets, progress, offsets, points)
+    in_slices(_interpolate, len(paths), paths.points, paths.offsets, progress, offsets, points)
     return Paths(points, offsets)
 
 
 @kernel
-def _place(
+def _interpolate(
     start: int,
     stop: int,
     route: np.ndarray,

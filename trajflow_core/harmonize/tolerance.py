@@ -8,7 +8,7 @@ from ..geo.paths import Paths
 from ..runtime.compiled import kernel
 from ..runtime.parallel import in_slices
 from ..runtime.ragged import offsets_of
-from .rdp import _farthest
+from .rdp import farthest_point
 
 
 def rdp_within(paths: Paths, metres: float) -> Paths:
@@ -30,6 +30,6 @@ def _mark(
         while spans:
             first, last = spans.pop()
             kept[first] = kept[last] = True
-            squared, split = _farthest(points, first, last)
+            squared, split = farthest_point(points, first, last)
             if squared > tolerances[row] ** 2:
                 spans += [(first, split), (split, last)]

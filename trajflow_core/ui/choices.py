@@ -14,40 +14,40 @@ from ..model.card import FOR_RESEARCH
 from ..model.storage import INDEX
 from .workspace import datasets, models, regions
 
-SHELVES = {"data": datasets.names, "region": regions.names, "model": models.names}
+CHOOSABLE = {"data": datasets.names, "region": regions.names, "model": models.names}
 
 
 @dataclass(frozen=True)
-class Keyed:
+class Cacheable:
     name: str
-    key: str  # differs whenever the content does; what is derived from it is cached under this
+    key: str  # changes with the content, so results can be cached under it
 
 
 @dataclass(frozen=True)
-class Data(Keyed):
+class ChosenData(Cacheable):
     trips: Trips
     summary: Summary  # of the whole set, before any region
     left_out: str = ""  # how many of the whole set cannot judge a model, and why
 
 
 @dataclass(frozen=True)
-class Chosen(Keyed):
+class ChosenModel(Cacheable):
     model: Model
 
 
 def cached(waiting: str | None = None, entries: int = 8) -> Callable[..., Any]:
-    """Decorates a function of Data, Chosen models and uploads. All tabs share its results, so change none."""
-    by_key: dict = dict.fromkeys([Data, Chosen], lambda keyed: keyed.key)
+    """Decorates a function of ChosenData, ChosenModel and uploads. Tabs share its results: change none."""
+    by_key: dict = dict.fromkeys([ChosenData, ChosenModel], lambda item: item.key)
     by_key[UploadedFile] = lambda upload: upload.file_id
     return st.cache_resource(hash_funcs=by_key, max_entries=entries, show_spinner=waiting or False)
 
 
 @dataclass(frozen=True)
 class Choices:
-    names: dict[str, str]  # by shelf
+    names: dict[str, str]  # by the keys of CHOOSABLE
 
     @property
-    def whole(self) -> Data:
+    def whole(self) -> ChosenData:
         """The chosen data, wherever it lies."""
         return _data(name := self.names["data"], datasets.file_of(name).stat().st_mtime_ns)
 
@@ -56,24 +56,24 @@ class Choices:
         return regions.read(self.names["region"])
 
     @property
-    def data(self) -> Data:
+    def data(self) -> ChosenData:
         """The chosen data inside the chosen region."""
         return _inside(self.whole, self.names["region"], self.region.box)
 
     @property
-    def model(self) -> Chosen:
+    def model(self) -> ChosenModel:
         return model_named(self.names["model"])
 
 
 def ask_choices(shown: Collection[str]) -> Choices:
     names = {}
-    for shelf, listed in SHELVES.items():
-        options, key = listed(), f"chosen {shelf}"
-        wanted = st.session_state.get(key, st.query_params.get(shelf))
-        names[shelf] = st.session_state[key] = wanted if wanted in options else options[0]
-        if shelf in shown:
-            st.session_state[shelf] = names[shelf]
-            st.selectbox(shelf.title(), options, key=shelf, on_change=_follow, args=[shelf])
+    for kind, listed in CHOOSABLE.items():
+        options, key = listed(), f"chosen {kind}"
+        wanted = st.session_state.get(key, st.query_params.get(kind))
+        names[kind] = st.session_state[key] = wanted if wanted in options else options[0]
+        if kind in shown:
+            st.session_state[kind] = names[kind]
+            st.selectbox(kind.title(), options, key=kind, on_change=_follow, args=[kind])
     if st.query_params.to_dict() != names:
         st.query_params.from_dict(names)
     return Choices(names)
@@ -81,34 +81,34 @@ def ask_choices(shown: Collection[str]) -> Choices:
 
 def choose(**names: str) -> None:
     """Takes effect in the next run: call it in a callback, or before `st.rerun`."""
-    st.session_state.update({f"chosen {shelf}": name for shelf, name in names.items()})
+    st.session_state.update({f"chosen {kind}": name for kind, name in names.items()})
 
 
-def _follow(shelf: str) -> None:
-    choose(**{shelf: st.session_state[shelf]})
+def _follow(kind: str) -> None:
+    choose(**{kind: st.session_state[kind]})
 
 
-def model_named(name: str) -> Chosen:
+def model_named(name: str) -> ChosenModel:
     return _model(name, (models.folder_of(name) / INDEX).stat().st_mtime_ns)
 
 
 @cached("Loading the model…")
-def _model(name: str, version: int) -> Chosen:
-    return Chosen(name, f"{name}@{version}", load_model(models.folder_of(name)))
+def _model(name: str, version: int) -> ChosenModel:
+    return ChosenModel(name, f"{name}@{version}", load_model(models.folder_of(name)))
 
 
 @cached("Loading the trips…", entries=3)
-def _data(name: str, version: int) -> Data:
-    return Data(name, f"{name}@{version}", *datasets.read(name))
+def _data(name: str, version: int) -> ChosenData:
+    return ChosenData(name, f"{name}@{version}", *datasets.read(name))
 
 
 @cached("Selecting the region's trips…", entries=4)
-def _inside(whole: Data, region: str, box: str | None) -> Data:
+def _inside(whole: ChosenData, region: str, box: str | None) -> ChosenData:
     trips = regions.read(region).select(whole.trips)
-    return Data(whole.name, f"{whole.key} in {region} {box}", trips, whole.summary)
+    return ChosenData(whole.name, f"{whole.key} in {region} {box}", trips, whole.summary)
 
 
-def describe_model(chosen: Chosen) -> None:
+def describe_model(chosen: ChosenModel) -> None:
     card = chosen.model.card
     if card.research:
         st.markdown(f":red-badge[Not for sharing] {FOR_RESEARCH}")

@@ -7,13 +7,14 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from ..data.trips import Trips
-from ..evaluation.compression import KS, MEASURED, compression
-from ..evaluation.references import sample
+from ..evaluation.compression import KS, TRIPS_MEASURED, compression
+from ..evaluation.references import sample_rows
 from ..geo import earth
-from ..harmonize import HARMONIZERS, Paths
-from .choices import Data, cached
+from ..geo.paths import Paths
+from ..harmonize import HARMONIZERS
+from .choices import ChosenData, cached
 from .colours import NEUTRAL
-from .page import field, plain
+from .page import escaped, persistent
 
 CURVE_KS = sorted({3, 50, *KS})
 METHODS = {  # colours from Paul Tol's schemes for colour-blind readers, so that none is a mode's
@@ -28,12 +29,12 @@ METHODS = {  # colours from Paul Tol's schemes for colour-blind readers, so that
 ERRORS = {"dtw_km": "DTW, km", "frechet_km": "Fréchet, km"}
 
 
-def show_trip(data: Data) -> None:
+def show_trip(data: ChosenData) -> None:
     examples = _examples(data)
     left, right = st.columns([2, 5])
     with left:
         number = st.number_input("Trip, by rank of length", 1, len(examples), len(examples) // 10 + 1)
-        k = st.slider(min_value=2, max_value=60, value=10, **field("Points kept, K"))
+        k = st.slider(min_value=2, max_value=60, value=10, **persistent("Points kept, K"))
         hint = "\n".join(f"- `{name}`: {text}" for name, (_, text) in METHODS.items())
         methods = st.pills(
             "Harmonizers",
@@ -49,13 +50,13 @@ def show_trip(data: Data) -> None:
     with right:
         name, mode = trip.table.loc[0, ["trip_id", "mode"]]
         size = f"{trip.length[0] / 1000:,.1f} km, {len(trip.time):,} fixes"
-        st.caption(plain(f"Rank {number:,} of {len(examples):,}: {mode}, {size}, with the id {name}"))
+        st.caption(escaped(f"Rank {number:,} of {len(examples):,}: {mode}, {size}, with the id {name}"))
         st.plotly_chart(_overlay(trip, k, methods), config={"displaylogo": False})
 
 
 @cached()
-def _examples(data: Data) -> Trips:
-    trips = sample(data.trips, MEASURED)
+def _examples(data: ChosenData) -> Trips:
+    trips = data.trips.take(sample_rows(data.trips, TRIPS_MEASURED))
     return trips.take(np.argsort(-trips.length))
 
 
@@ -75,7 +76,7 @@ def _overlay(trip: Trips, k: int, methods: list[str]) -> go.Figure:
     return figure.update_layout(height=400, margin={"t": 10, "b": 10}, showlegend=True)
 
 
-def show_errors(data: Data) -> None:
+def show_errors(data: ChosenData) -> None:
     errors = _errors(data)
     left, right = st.columns(2)
     with left:
@@ -97,12 +98,12 @@ def show_errors(data: Data) -> None:
         table = rows.pivot(index="method", columns="k", values=label).add_prefix("K = ")
         st.dataframe(table.style.format("{:.3f}").highlight_min(color="#0072B233"))
     st.caption(
-        f"From a trip to its reconstruction, over {min(len(data.trips), MEASURED):,} "
+        f"From a trip to its reconstruction, over {min(len(data.trips), TRIPS_MEASURED):,} "
         f"{'simulated ' * ('simulated' in data.trips.notes)}trips; lower is better. "
-        "DTW adds up the gaps at 120 or more points along the way, and Fréchet is the widest gap."
+        "DTW adds up the distances at 120 or more points along the way, and Fréchet is the greatest of them."
     )
 
 
 @cached("Compressing the trips in every way…")
-def _errors(data: Data) -> pd.DataFrame:
+def _errors(data: ChosenData) -> pd.DataFrame:
     return compression(data.trips, CURVE_KS)

@@ -4,10 +4,11 @@ import streamlit as st
 
 from ..errors import TrajFlowError
 from .choices import Choices
+from .controls import message_of
 from .data.overview import layer_of
 from .layers import trips_layer
 from .map import draw_map
-from .page import NotYet, link
+from .page import NeedsInput, link
 from .pairs import answers_to, describe_pairs, real_trips
 
 TRIPS_SHOWN = 500
@@ -19,13 +20,13 @@ NEXT = {
 }
 
 
-def show_beside(choices: Choices) -> None:
+def show_real_and_generated(choices: Choices) -> None:
     chosen = choices.model
     try:
         real, train = real_trips(choices, [chosen])
     except TrajFlowError as error:
-        draw_map("home", {"Real": [layer_of(choices.data)]}, choices.data.key, spare=380)
-        raise NotYet(str(error)) from None
+        draw_map("home", {"Real": [layer_of(choices.data)]}, choices.data.key, reserved_pixels=380)
+        raise NeedsInput(message_of(error)) from None
     # The first generation after installing compiles for a while, so the real trips go ahead of it.
     ready = st.session_state.get("answered") == real.key
     sets = {"Real": real.trips, "Generated": answers_to(real, chosen) if ready else None}
@@ -34,7 +35,7 @@ def show_beside(choices: Choices) -> None:
         title: [trips_layer(trips, modes=modes, most=TRIPS_SHOWN)] if trips else []
         for title, trips in sets.items()
     }
-    draw_map("home", panels, real.key, chosen, spare=370)
+    draw_map("home", panels, real.key, chosen, reserved_pixels=370)
     describe_pairs(real, train)
     if not ready:
         answers_to(real, chosen)

@@ -11,8 +11,8 @@ import pydeck
 import streamlit as st
 import streamlit.components.v1 as components
 
-from .backdrop import atlas_cells, land_and_places, packed
-from .choices import Chosen
+from .basemap import atlas_cells, float32_bytes, land_and_places
+from .choices import ChosenModel
 from .layers import Layer
 
 Point = tuple[float, float]  # latitude, longitude
@@ -36,22 +36,22 @@ def draw_map(
     key: str,
     panels: Mapping[str, Sequence[Layer]],
     scene: str,
-    atlas: Chosen | None = None,
+    atlas: ChosenModel | None = None,
     markers: Markers | None = None,
-    spare: int = 260,
+    reserved_pixels: int = 260,
 ) -> None:
-    """Linked maps side by side, each under its title, leaving `spare` pixels of the window's height.
+    """Linked maps side by side, each under its title, leaving `reserved_pixels` of the window's height.
 
     The view fits what is shown when `scene` changes, and stays put otherwise.
     """
     arrays: list[np.ndarray] = []
 
-    def set_aside(array: np.ndarray) -> dict[str, int]:
+    def pack_later(array: np.ndarray) -> dict[str, int]:
         arrays.append(array.ravel())
         return {"start": sum(map(len, arrays[:-1])), "floats": array.size}
 
-    described = json.dumps(list(panels.items()), default=set_aside)
-    numbers = packed(np.concatenate([[], *arrays]))
+    described = json.dumps(list(panels.items()), default=pack_later)
+    numbers = float32_bytes(np.concatenate([[], *arrays]))
     shown = [_points_of(layer) for layers in panels.values() for layer in layers]
     shown += [np.array([end[::-1]] * 100) for end in (markers.ends if markers else []) if end]
     cells = atlas_cells(atlas)[: BUSIEST if len(panels) > 1 else None] if atlas else np.empty((0, 4))
@@ -60,7 +60,7 @@ def draw_map(
     components.declare_component("deck", path=DECK_GL)
     components.declare_component("canvas", path=CANVAS)(
         **land_and_places(bounds_of(cells[:, :2])[0] if markers and len(cells) else bounds),
-        atlas=packed(cells),
+        atlas=float32_bytes(cells),
         atlas_key=atlas and f"{atlas.key} {len(cells)}",
         panels=described,
         numbers=numbers,
@@ -68,7 +68,7 @@ def draw_map(
         scene=f"{key} {scene}",
         bounds=bounds,
         focus=focus,
-        spare=spare,
+        spare=reserved_pixels,
         tiles=st.session_state.get("tiles", False),
         markers=markers and {"names": markers.names, "ends": markers.ends},
         key=key,

@@ -9,7 +9,8 @@ import streamlit as st
 
 from ..errors import TrajFlowError
 from ..runtime.bundled import bundled
-from .choices import SHELVES, Choices, ask_choices
+from .choices import CHOOSABLE, Choices, ask_choices
+from .controls import message_of
 
 STYLE = """<style>
 [data-testid=stMainBlockContainer] { padding: 3.6rem 2rem 1rem }
@@ -19,12 +20,12 @@ STYLE = """<style>
 </style>"""
 
 
-class NotYet(Exception):
+class NeedsInput(Exception):
     """Nothing is wrong, but there is nothing to show until the user does what the message says."""
 
 
 @contextmanager
-def page(title: str, uses: Collection[str] = tuple(SHELVES)) -> Iterator[Choices]:
+def page(title: str, uses: Collection[str] = tuple(CHOOSABLE)) -> Iterator[Choices]:
     """`uses` says which of the data, region and model the sidebar offers."""
     st.set_page_config(page_title=f"{title} · TrajFlow", layout="wide")
     st.html(STYLE)
@@ -57,13 +58,13 @@ def messages() -> Iterator[None]:
     """End the block with a message if the user has something to do or to mend."""
     try:
         yield
-    except NotYet as hint:
-        st.info(plain(str(hint)))
+    except NeedsInput as hint:
+        st.info(escaped(str(hint)))
     except (TrajFlowError, OSError) as error:
-        st.error(plain(str(error)))
+        st.error(escaped(message_of(error)))
 
 
-def plain(text: str) -> str:
+def escaped(text: str) -> str:
     """Markdown that shows as the text itself, so that a name cannot become an image or a style."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
 
@@ -74,9 +75,9 @@ def ask_view(*views: str) -> str:
     if st.session_state.get("chosen view") in views:
         st.session_state[key] = st.session_state.pop("chosen view")
     st.session_state.setdefault(key, views[0])
-    return st.segmented_control(options=views, required=True, label_visibility="collapsed", **field(key))
+    return st.segmented_control(options=views, required=True, label_visibility="collapsed", **persistent(key))
 
 
-def field(label: str) -> dict:
+def persistent(label: str) -> dict:
     """The label and key of a widget that keeps its value across pages."""
     return {"label": label, "key": label, "persist_state": "session"}

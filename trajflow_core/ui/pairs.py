@@ -7,32 +7,32 @@ import streamlit as st
 
 from ..data.requests import Requests
 from ..data.trips import Trips
-from .choices import Choices, Chosen, Data, cached
+from .choices import Choices, ChosenData, ChosenModel, cached
 from .workspace import regions, splits
 
 
-def real_trips(choices: Choices, models: Sequence[Chosen]) -> tuple[Data, Trips | None]:
+def real_trips(choices: Choices, models: Sequence[ChosenModel]) -> tuple[ChosenData, Trips | None]:
     """The trips that can judge all these models, and the training trips if they are among the data."""
     return _unseen(choices.whole, choices.names["region"], choices.region.box, tuple(models))
 
 
 @cached("Finding the trips that the model has not seen…")
 def _unseen(
-    whole: Data, region: str, box: str | None, models: tuple[Chosen, ...]
-) -> tuple[Data, Trips | None]:
+    whole: ChosenData, region: str, box: str | None, models: tuple[ChosenModel, ...]
+) -> tuple[ChosenData, Trips | None]:
     cards = [chosen.model.card for chosen in models]
-    real, train, reasons = splits.unseen(whole.trips, cards, regions.read(region))
+    real, train, reasons = splits.unseen_trips(whole.trips, cards, regions.read(region))
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
     key = f"{whole.key} in {region} {box} unseen by {[chosen.key for chosen in models]}"
     return replace(whole, key=key, trips=real, left_out=left_out), train
 
 
 @cached("Generating a trip for each real one…")
-def answers_to(real: Data, chosen: Chosen) -> Trips:
+def answers_to(real: ChosenData, chosen: ChosenModel) -> Trips:
     return chosen.model.generate(Requests.like(real.trips))
 
 
-def describe_pairs(real: Data, train: Trips | None) -> None:
+def describe_pairs(real: ChosenData, train: Trips | None) -> None:
     simulated = ":orange-badge[Simulated] The “real” trips here are simulated. " * (
         "simulated" in real.trips.notes
     )

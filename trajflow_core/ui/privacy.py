@@ -4,13 +4,14 @@ import pandas as pd
 import streamlit as st
 
 from ..auditing import FAIL, PASS, TOO_FEW, Audit, audit
-from ..auditing.copies import Pairs
-from ..auditing.report import privacy_page
-from ..evaluation.reports.pictures import COLOURS
-from .choices import Choices, Chosen, Data, cached
+from ..auditing.copies import ClosestPairs
+from ..auditing.html import privacy_html
+from ..evaluation.html.pictures import COLOURS
+from .choices import Choices, ChosenData, ChosenModel, cached
+from .controls import LABELS, in_app_words
 from .layers import trips_layer
 from .map import draw_map
-from .page import NotYet, plain
+from .page import NeedsInput, escaped
 from .workspace import datasets, splits
 
 SET_ASIDE = "The people whom training set aside"
@@ -23,20 +24,20 @@ def show_audit(choices: Choices) -> None:
     if (train := _training_data(whole, chosen)) is None:
         if stored:
             _show_findings(Audit.from_figures(stored))
-        raise NotYet(
+        raise NeedsInput(
             "This is the quick audit that training ran. " * bool(stored)
             + "For a full audit, and the riskiest trips, choose the data that this model learned from."
         )
     others = [SET_ASIDE] * bool(stored) + [name for name in datasets.names() if name != whole.name]
     name = st.selectbox(
-        "Other people's trips",
+        LABELS["holdout"],
         others,
         0 if stored else None,
-        help="Can an attacker tell these people from those whom the model learned from?",
+        help="Can an attacker update_status these people from those whom the model learned from?",
         width=400,
     )
     if name is None:
-        raise NotYet(
+        raise NeedsInput(
             "Training had too few people to set any aside, or used a research recipe. Add other people's "
             "trips on the Data page, and choose them here."
         )
@@ -48,17 +49,17 @@ def show_audit(choices: Choices) -> None:
 
 
 @cached("Finding the trips that the model learned from…")
-def _training_data(whole: Data, chosen: Chosen) -> Data | None:
-    if (split := splits.split_of(whole.trips, chosen.model.card)) is None:
+def _training_data(whole: ChosenData, chosen: ChosenModel) -> ChosenData | None:
+    if (split := splits.training_split(whole.trips, chosen.model.card)) is None:
         return None
     given = whole.trips.table["trip_id"].isin(pd.concat([part.table["trip_id"] for part in split]))
-    return Data(
+    return ChosenData(
         whole.name, f"{whole.key} for {chosen.key}", whole.trips.take(given.to_numpy()), whole.summary
     )
 
 
 @cached("Attacking the model…")
-def _audit(chosen: Chosen, train: Data, holdout: Data | None) -> Audit:
+def _audit(chosen: ChosenModel, train: ChosenData, holdout: ChosenData | None) -> Audit:
     return audit(chosen.model, train.trips, holdout and holdout.trips)
 
 
@@ -68,13 +69,13 @@ def _show_findings(result: Audit) -> None:
     findings["verdict"] = ":" + findings["verdict"].map(BADGES) + "-badge[" + findings["verdict"] + "]"
     st.table(findings, border="horizontal")
     for advice in result.advice:
-        st.markdown(f"**What to change.** {plain(advice)}")
-    st.caption(plain(" ".join([result.method, *result.notes])))
+        st.markdown(f"**What to change.** {escaped(in_app_words(advice))}")
+    st.caption(escaped(" ".join([result.method, *result.notes])))
     with st.expander("Each attack on membership"):
         st.table(result.attacks_table(), border="horizontal")
     st.download_button(
         "Download the report",
-        privacy_page(result),
+        privacy_html(result),
         "privacy.html",
         "text/html",
         help="Figures and verdicts only: it holds no trip and no place.",
@@ -82,7 +83,7 @@ def _show_findings(result: Audit) -> None:
     )
 
 
-def _show_riskiest(pairs: Pairs, scene: str) -> None:
+def _show_riskiest(pairs: ClosestPairs, scene: str) -> None:
     st.subheader("The riskiest generated trips", anchor=False)
     st.markdown(":red-badge[Not for sharing] This map shows real trips. The report does not.")
     rank = st.segmented_control(
@@ -100,5 +101,8 @@ def _show_riskiest(pairs: Pairs, scene: str) -> None:
     sets = {"Generated": pairs.generated, "Real": pairs.real}
     generated, real = (trips_layer(trips.take([rank]), name, COLOURS[name]) for name, trips in sets.items())
     draw_map(
-        "riskiest", {"Generated": [generated], "Nearest real trip": [real]}, f"{scene} {rank}", spare=330
+        "riskiest",
+        {"Generated": [generated], "Nearest real trip": [real]},
+        f"{scene} {rank}",
+        reserved_pixels=330,
     )

@@ -10,7 +10,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ..errors import TrajFlowError
 
-ZONE_FILES = "GeoJSON, GeoPackage, GeoParquet or a zipped shapefile"
+ZONE_FORMATS = "GeoJSON, GeoPackage, GeoParquet or a zipped shapefile"
 
 
 @contextmanager
@@ -23,10 +23,10 @@ def on_disk(*uploads: UploadedFile | None) -> Iterator[list]:
                 upload and _written(upload, folder) for upload, folder in zip(uploads, folders, strict=True)
             ]
         except TrajFlowError as error:
-            message = str(error)
+            message = error.text
             for folder in folders:
                 message = message.replace(f"{folder}{os.sep}", "")
-            raise TrajFlowError(message) from None
+            raise TrajFlowError(message, *error.options) from None
 
 
 def _written(upload: UploadedFile, folder: Path) -> Path:

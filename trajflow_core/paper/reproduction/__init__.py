@@ -1,6 +1,6 @@
 """The paper's tables and figures, on any trips.
 
-    study (what to run, and its folder) -> running -> a job for each region and recipe -> tables -> report
+    experiment (what to run, and its folder) -> running -> a job for each region and recipe -> tables -> html
 
 Jobs leave small results, from which `assemble` works without the data or the models.
 """

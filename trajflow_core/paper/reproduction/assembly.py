@@ -6,22 +6,30 @@ import pandas as pd
 
 from ...files.exports.text import csv_cells, csv_lines
 from ...runtime.atomic import replacing
-from .study import Study
-from .tables import gather, tables_of
+from .experiment import Experiment
+from .tables import read_results, tables_of
 
 
 def assemble(folder: str | Path, report: bool = True) -> dict[str, pd.DataFrame]:
-    """Write NAME.csv for each table, and report.html. Gives the tables by name."""
+    """Write NAME.csv for each table, and return the tables by name.
+
+    Args:
+        folder: One that `reproduce` wrote to. Only its `results` are read.
+        report: Whether to write report.html too.
+
+    Example:
+        >>> table1 = assemble("study", report=False)["table1"]
+    """
     folder = Path(folder)
-    study, (rows, errors) = Study.of(folder), gather(folder)
+    experiment, (rows, errors) = Experiment.of(folder), read_results(folder)
     tables = tables_of(rows, errors)
     for name, table in tables.items():
         lines = csv_lines(*(csv_cells(column) for _, column in table.rows.round(6).items())).to_pylist()
         _write(folder / f"{name}.csv", "\n".join([",".join(table.rows.columns), *lines, ""]))
     if report:
-        from .report import page  # only here is matplotlib needed
+        from .html import report_html  # only here is matplotlib needed
 
-        _write(folder / "report.html", page(folder, study, rows, tables))
+        _write(folder / "report.html", report_html(folder, experiment, rows, tables))
     return {name: table.rows for name, table in tables.items()}
 
 

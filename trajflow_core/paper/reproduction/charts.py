@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from ...data.trips import Trips
 from ...geo import earth
-from ...harmonize import Paths
+from ...geo.paths import Paths
 from ...model import RECIPES
 from ..diffusion import SIGNAL
-from .sketches import REAL, Sketches
+from .simplified import REAL, SimplifiedTrips
 
 COLOURS = {REAL: "#222222"} | {
     name: colormaps["tab20"](2 * number % 20 + number // 10) for number, name in enumerate(RECIPES)
@@ -51,11 +51,11 @@ def signal_to_noise(real: Mapping[str, Trips]) -> Figure:
     return figure
 
 
-def distance_by_mode(sets: Mapping[str, Sketches], modes: Mapping[str, np.ndarray]) -> Figure:
+def distance_by_mode(sets: Mapping[str, SimplifiedTrips], modes: Mapping[str, np.ndarray]) -> Figure:
     """`modes` holds a mask of the trips for each mode."""
     figure = Figure((13, 1.2 + 0.24 * len(sets)), layout="constrained")
     for axes, mode in zip(figure.subplots(1, len(modes), sharey=True, squeeze=False)[0], modes, strict=True):
-        means = np.array([sketches.km[modes[mode]].mean() for sketches in sets.values()])
+        means = np.array([simplified.km[modes[mode]].mean() for simplified in sets.values()])
         bars = axes.barh(list(sets), means, color=[COLOURS[name] for name in sets])
         axes.bar_label(bars, fmt="%.1f", padding=2)
         axes.axvline(sets[REAL].km[modes[mode]].mean(), color=COLOURS[REAL], linewidth=0.7)

@@ -7,40 +7,40 @@ from typing import Any
 
 import torch
 
+from ...data.dataset import TripDataset
 from ...data.requests import Requests
-from ...data.trips import Trips
 from ...errors import TrajFlowError
 from ...evaluation import compression
-from ...evaluation.references import replay, sample, straight_lines
-from ...files import read_dataset, read_trips
+from ...evaluation.references import replay, sample_rows, straight_lines
+from ...files import read_dataset
 from ...model import Model, load_model, storage
 from ...model.device import best_device
 from ...model.recipes import define
 from ...training.train import train
+from .experiment import REFERENCES, STEP_SWEEP_RECIPE, Experiment, RegionFiles, write_json
 from .scoring import Scorer
-from .sketches import Sketches
-from .study import REFERENCES, SWEPT, Place, Study, write_json
+from .simplified import SimplifiedTrips
 
 STEPS = {"flow": 10, "ddpm": 200, "vae": 1, "gan": 1}  # by objective; 200 is the paper's best trade-off
-SWEEP = (10, 50, 100, 200, 300)
+SWEEP_STEPS = (10, 50, 100, 200, 300)
 
 
-def run_job(place: Place, job: str, jobs: int) -> None:
-    known, real = read_trips(place.work("train.parquet")), read_trips(place.test)
-    result = _references(known, real) if job == REFERENCES else _recipe(place, job, known, real)
+def run_job(files: RegionFiles, job: str, jobs: int) -> None:
+    training, real = read_dataset(files.work("train.parquet")), read_dataset(files.test)
+    result = _references(training, real) if job == REFERENCES else _recipe(files, job, training, real)
     device = torch.cuda.get_device_name() if best_device().type == "cuda" else "CPU"
-    shared = {"region": place.region, "train_trips": len(known), "test_trips": len(real)}
+    shared = {"region": files.region, "train_trips": len(training), "test_trips": len(real)}
     machine = {"device": device, "threads": torch.get_num_threads(), "jobs": jobs}
     rows = [shared | row | machine for row in result["rows"]]
-    write_json(place.scores(job), result | {"rows": rows})
+    write_json(files.scores(job), result | {"rows": rows})
 
 
-def _references(known: Trips, real: Trips) -> dict[str, Any]:
+def _references(training: TripDataset, real: TripDataset) -> dict[str, Any]:
     score = Scorer(real)
     rows = {
-        "other real trips": score(sample(known, len(real)), answers=False),
-        "replay of nearest trip": score(replay(real, read_dataset(known)).load()),
-        "straight lines": score(straight_lines(real)),
+        "other real trips": score(training.take(sample_rows(training.ends, len(real))), has_pairs=False),
+        "replay of nearest trip": score(replay(real.ends, training)),
+        "straight lines": score(TripDataset.of([straight_lines(real.ends)])),
     }
     return {
         "rows": [{"method": name, "reference": True, "main": True} | row for name, row in rows.items()],
@@ -48,41 +48,51 @@ def _references(known: Trips, real: Trips) -> dict[str, Any]:
     }
 
 
-def _recipe(place: Place, recipe: str, known: Trips, real: Trips) -> dict[str, Any]:
-    study, folder = Study.of(place.folder), place.work(recipe)
+def _recipe(files: RegionFiles, recipe: str, training: TripDataset, real: TripDataset) -> dict[str, Any]:
+    experiment, folder = Experiment.of(files.folder), files.work(recipe)
     if not (folder / storage.INDEX).exists():
-        settings = study.settings if define(recipe, {}).research else {}
-        options: dict[str, Any] = {name: getattr(study, name) for name in ("minutes", "seed", "min_people")}
-        train(known, folder, recipe=recipe, settings=settings, **options)
-    model, requests, score = load_model(folder), Requests.like(real), Scorer(real)
+        settings = experiment.settings if define(recipe, {}).research else {}
+        options: dict[str, Any] = {
+            name: getattr(experiment, name) for name in ("minutes", "seed", "min_people")
+        }
+        train(training, folder, recipe=recipe, settings=settings, **options)
+    model, requests, score = load_model(folder), Requests.like(real.ends), Scorer(real)
     usual = STEPS[model.card.settings.get("objective", "flow")]
     model.generate(requests, steps=1)  # so that no timing includes starting up
     rows = []
-    for steps in SWEEP if recipe == SWEPT else [usual]:
+    for steps in SWEEP_STEPS if recipe == STEP_SWEEP_RECIPE else [usual]:
         started = time.perf_counter()
-        trips = model.generate(requests, seed=study.seed, steps=steps)
+        trips = model.generate(requests, seed=experiment.seed, steps=steps)
         generated = time.perf_counter()
-        row = {"method": recipe, "reference": False, "main": steps == usual, "steps": steps} | score(trips)
+        row = {"method": recipe, "reference": False, "main": steps == usual, "steps": steps} | score(
+            read_dataset(trips)
+        )
         timing = {"sampling_seconds": generated - started, "total_seconds": time.perf_counter() - started}
-        rows.append(row | timing | _training(model, study))
+        rows.append(row | timing | _training(model, experiment))
         if steps == usual:
-            Sketches.of(trips).save(place.sketches(recipe))
+            SimplifiedTrips.of(trips).save(files.simplified(recipe))
     return {"rows": rows}
 
 
-def _training(model: Model, study: Study) -> dict[str, Any]:
+def _training(model: Model, experiment: Experiment) -> dict[str, Any]:
     card = model.card
     return {
         "research": card.research,
         "width": card.settings.get("width"),
-        "budget_minutes": study.minutes,
+        "budget_minutes": experiment.minutes,
         "trained_minutes": card.minutes,
         "trained_steps": card.losses[-1][0],
     }
 
 
-if __name__ == "__main__":
+def main(folder: str, region: str, job: str, jobs: str) -> None:
+    files = RegionFiles(Path(folder), region)
     try:
-        run_job(Place(Path(sys.argv[1]), sys.argv[2]), sys.argv[3], int(sys.argv[4]))
+        run_job(files, job, int(jobs))
     except TrajFlowError as error:
+        write_json(files.error(job), {"text": error.text, "options": error.options})
         sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

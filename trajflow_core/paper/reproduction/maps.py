@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 
 from ...data.trips import Trips
 from ...geo import earth
-from ...harmonize import HARMONIZERS, Paths
+from ...geo.paths import Paths
+from ...harmonize import HARMONIZERS
 from ...harmonize.methods import POINTS
-from .sketches import REAL, Sketches
+from .simplified import REAL, SimplifiedTrips
 
 COLUMNS = 4
 WHOLE_VIEW, MODE_VIEW, CLOSE_VIEW = 0.99, 0.7, 0.5  # share of the real trips' points that a map holds
@@ -20,16 +21,16 @@ EXAMPLES = (0.5, 0.75, 0.9)  # quantiles of length
 INK, PALE = "#0b4f8a", "#bbbbbb"
 
 
-def side_by_side(sets: Mapping[str, Sketches], share: float) -> Figure:
+def side_by_side(sets: Mapping[str, SimplifiedTrips], share: float) -> Figure:
     """Every set of trips in the same view."""
     rows = -(-len(sets) // COLUMNS)
     figure = Figure((13, 3.45 * rows), layout="constrained")
-    for number, (name, sketches) in enumerate(sets.items(), 1):
-        _map(figure.add_subplot(rows, COLUMNS, number), name, sketches.lines, sets[REAL].lines, share)
+    for number, (name, simplified) in enumerate(sets.items(), 1):
+        _map(figure.add_subplot(rows, COLUMNS, number), name, simplified.lines, sets[REAL].lines, share)
     return figure
 
 
-def by_mode(sets: Mapping[str, Sketches], modes: Mapping[str, np.ndarray]) -> Figure:
+def by_mode(sets: Mapping[str, SimplifiedTrips], modes: Mapping[str, np.ndarray]) -> Figure:
     """A row for each set, and a column with its own view for each mode, given by a mask of the trips."""
     side = min(3.25, 13 / len(modes))
     figure = Figure((side * len(modes), (side + 0.2) * len(sets)), layout="constrained")

@@ -12,25 +12,25 @@ import numpy as np
 
 from ...data.regions import within
 from ...data.trips import Trips
-from ...errors import TrajFlowError
-from ...evaluation.references import sample
-from ...files import write_trips
+from ...errors import Advice, Option, TrajFlowError
+from ...evaluation.references import sample_rows
+from ...files import read_trips, write_trips
 from ...model import RECIPES, held_out
 from ...model.checks import check_training
 from ...model.recipes import define
 from ...model.splits import fingerprint
 from ...runtime.parallel import THREADS
-from .study import REFERENCES, WHOLE, Place, Study
+from .experiment import ALL_TRIPS, REFERENCES, Experiment, RegionFiles, read_json
 
 ROUNDS = 4  # of holding out a twentieth
 
 
 def reproduce(
-    trips: Trips,
+    source: Any,
     folder: str | Path,
     *,
-    test: Trips | None = None,
-    regions: Sequence[str] = (WHOLE,),
+    test: Any = None,
+    regions: Sequence[str] = (ALL_TRIPS,),
     recipes: Sequence[str] = tuple(RECIPES),
     minutes: float = 10,
     settings: Mapping[str, Any] | None = None,
@@ -38,37 +38,60 @@ def reproduce(
     seed: int = 0,
     min_people: int = 3,
     jobs: int = 1,
-    say: Callable[[str], None] = lambda line: None,
-) -> list[str]:
-    """Train and score each recipe in each region for `minutes`. Gives a line for each job that failed.
+    log: Callable[[str], None] = lambda line: None,
+    **reading: Any,
+) -> list[Advice]:
+    """Train and score each recipe in each region, and return why each job that failed did.
 
-    `settings` change every research recipe. Repeating a call does only what is left to do.
+    Repeating a call does only what is left to do. `assemble` then makes the tables.
+
+    Args:
+        source: The training trips: anything that `read_trips` takes.
+        folder: Where the results go.
+        test: The test trips. By default, whole person-days are split from `source`.
+        regions: Names, boxes as "SOUTH,WEST,NORTH,EAST", or "all".
+        recipes: Names from RECIPES.
+        minutes: To train each recipe in each region.
+        settings: Changes to every research recipe.
+        test_trips: The most to score in each region.
+        seed: For the split, training and generating.
+        min_people: For the default recipes.
+        jobs: How many run at once, dividing the cores.
+        log: Called with a line of text as each job ends.
+        **reading: Options of `read_trips`.
+
+    Example:
+        >>> failures = reproduce("train.parquet", "study", recipes=["default", "paper"], minutes=2)
     """
     folder, settings = Path(folder), dict(settings or {})
     check_training(minutes, seed, min_people)
-    if test_trips < 1 or jobs < 1:
-        raise TrajFlowError("--test-trips and --jobs must be at least 1.")
+    for name, count in {"test_trips": test_trips, "jobs": jobs}.items():
+        if count < 1:
+            raise TrajFlowError(f"The number of {name.replace('_', ' ')} must be at least 1.", Option(name))
     for recipe in recipes:
         define(recipe, settings if define(recipe, {}).research else {})
-    train, test = split(trips, test_trips, seed) if test is None else (trips, test)
+    trips = read_trips(source, **reading)
+    train, test = split(trips, test_trips, seed) if test is None else (trips, read_trips(test, **reading))
     parts = {
-        Place(folder, region): [part if region == WHOLE else within(part, region) for part in (train, test)]
+        RegionFiles(folder, region): [
+            part if region == ALL_TRIPS else within(part, region) for part in (train, test)
+        ]
         for region in (" ".join(region.lower().split()) for region in regions)
     }
     data = f"{fingerprint(train)} {fingerprint(test)}"
-    Study(data, minutes, test_trips, seed, min_people, settings).begin(folder)
+    Experiment(data, minutes, test_trips, seed, min_people, settings).begin(folder)
 
     waiting = []
-    for place, (known, unseen) in parts.items():
-        left = [job for job in dict.fromkeys([REFERENCES, *recipes]) if not place.scores(job).exists()]
+    for files, (training, testing) in parts.items():
+        left = [job for job in dict.fromkeys([REFERENCES, *recipes]) if not files.scores(job).exists()]
         if left:
-            write_trips(known, place.work("train.parquet"), overwrite=True)
-            write_trips(sample(unseen, test_trips), place.test, overwrite=True)
-        waiting += [(place, job) for job in left]
+            write_trips(training, files.work("train.parquet"), overwrite=True)
+            write_trips(testing.take(sample_rows(testing, test_trips)), files.test, overwrite=True)
+        waiting += [(files, job) for job in left]
     waiting.sort(key=lambda pair: pair[1] != REFERENCES)  # brief, so they need not hold up a last round
-    say(f"{len(waiting)} jobs to run, {jobs} at a time.")
+    log(f"{len(waiting)} jobs to run, {jobs} at a time.")
     with ThreadPoolExecutor(jobs) as pool:
-        outcomes = pool.map(lambda pair: _run(pair[0], pair[1], jobs, say), waiting)
+        outcomes = pool.map(lambda pair: _run(pair[0], pair[1], jobs, log), waiting)
         return [failure for failure in outcomes if failure]
 
 
@@ -79,23 +102,32 @@ def split(trips: Trips, wanted: int, seed: int) -> tuple[Trips, Trips]:
         if test.sum() < wanted:
             test[~test] = held_out(trips.take(~test), seed ^ (turn + 1))
     if not test.any():
-        raise TrajFlowError("These trips span too few people and days to split. Give test trips with --test.")
+        raise TrajFlowError(
+            "These trips span too few people and days to split.", Option("test", None, "to give test trips")
+        )
     return trips.take(~test), trips.take(test)
 
 
-def _run(place: Place, job: str, jobs: int, say: Callable[[str], None]) -> str | None:
+def _run(files: RegionFiles, job: str, jobs: int, log: Callable[[str], None]) -> Advice | None:
     """What went wrong, if anything. A process of its own keeps even a crash from harming other jobs."""
     threads = str(max(1, THREADS // jobs))
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), threads)
-    arguments = [str(place.folder), place.region, job, str(jobs)]
-    log = place.work(f"{job}.log")
-    with log.open("wb") as file:
+    arguments = [str(files.folder), files.region, job, str(jobs)]
+    files.error(job).unlink(missing_ok=True)
+    output = files.work(f"{job}.log")
+    with output.open("wb") as file:
         status = subprocess.call(
             [sys.executable, "-m", f"{__package__}.job", *arguments],
             env=os.environ | limits,
             stdout=file,
             stderr=file,
         )
-    say(f"{job} in {place.region}: {'failed' if status else 'done'}.")
-    last = [f"exit status {status}", *log.read_text(errors="replace").strip().splitlines()][-1]
-    return f"{job} in {place.region}: {last} (see {log})" if status else None
+    log(f"{job} in {files.region}: {'failed' if status else 'done'}.")
+    if not status:
+        return None
+    failed = f"{job} in {files.region} (see {output})"
+    if files.error(job).exists():
+        error = read_json(files.error(job))
+        return Advice(f"{failed}: {error['text']}", tuple(Option(*option) for option in error["options"]))
+    lines = output.read_text(errors="replace").strip().splitlines()
+    return Advice(f"{failed}: {lines[-1] if lines else f'exit status {status}'}")

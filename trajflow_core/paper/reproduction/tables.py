@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...errors import TrajFlowError
 from ...model import RECIPES
-from .study import SWEPT, read_json
+from .experiment import STEP_SWEEP_RECIPE, read_json
 
 DENSITIES = ["density_1km", "density_200m", "density_50m"]
 NEAREST = [
@@ -27,7 +27,7 @@ class Table(NamedTuple):
     rows: pd.DataFrame
 
 
-def gather(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+def read_results(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every job's rows, from the smallest region to the largest; and the harmonizers' errors."""
     results = [read_json(path) for path in sorted(folder.glob("results/*/*.json"))]
     rows = pd.DataFrame([row for result in results for row in result["rows"]])
@@ -45,7 +45,7 @@ def gather(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def tables_of(rows: pd.DataFrame, errors: pd.DataFrame) -> dict[str, Table]:
     """The tables that these results can fill, by the names of their files."""
-    main, swept = rows[rows["main"]], rows[rows["method"].isin(["default", "paper", SWEPT])]
+    main, swept = rows[rows["main"]], rows[rows["method"].isin(["default", "paper", STEP_SWEEP_RECIPE])]
     names = ["region", "method", "steps"]
     shown = [*names, "budget_minutes", *SCORES, *TRAINING]
     timings = swept.assign(seconds_per_trip=swept["sampling_seconds"] / swept["test_trips"])
@@ -81,7 +81,7 @@ def tables_of(rows: pd.DataFrame, errors: pd.DataFrame) -> dict[str, Table]:
             timings[[*names, *timed, "device", "threads", "jobs"]],
         ),
     }
-    if not swept["method"].eq(SWEPT).any():
+    if not swept["method"].eq(STEP_SWEEP_RECIPE).any():
         del tables["table3"]
     return {name: table for name, table in tables.items() if len(table.rows)}
 

@@ -6,13 +6,13 @@ import numpy as np
 import streamlit as st
 
 from ...data.trips import Trips
-from ..choices import Data
-from ..page import NotYet
+from ..choices import ChosenData
+from ..page import NeedsInput
 
 KILOMETRES = [0, 0.5, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500, np.inf]
 
 
-def ask_filters(real: Data, generated: Trips) -> tuple[Data, Data]:
+def ask_filters(real: ChosenData, generated: Trips) -> tuple[ChosenData, ChosenData]:
     """`generated` answers `real` trip by trip."""
     trips = real.trips
     with st.sidebar:
@@ -26,7 +26,7 @@ def ask_filters(real: Data, generated: Trips) -> tuple[Data, Data]:
     if modes:
         kept &= trips.table["mode"].isin(modes).to_numpy()
     if not kept.any():
-        raise NotYet("No real trip passes these filters. Widen them in the sidebar.")
+        raise NeedsInput("No real trip passes these filters. Widen them in the sidebar.")
     key = f"{real.key} {modes} {early} {late} {short} {long}"
     return (
         replace(real, key=key, trips=trips.take(kept)),

@@ -7,29 +7,30 @@ import streamlit as st
 from ...data.requests import Requests
 from ...data.trips import Trips
 from ...evaluation.histograms import QUANTITIES, histograms
-from ...evaluation.reports.pictures import COLOURS
-from ..choices import Chosen, Data, cached
+from ...evaluation.html.pictures import COLOURS
+from ...files import read_dataset
+from ..choices import ChosenData, ChosenModel, cached
 from ..page import ask_view
 
-ACROSS = 3
+CHARTS_PER_ROW = 3
 
 
-def show_histograms(real: Data, generated: Data, chosen: Chosen) -> None:
+def show_histograms(real: ChosenData, generated: ChosenData, chosen: ChosenModel) -> None:
     label, trips = ask_view(*QUANTITIES.values()), generated.trips
     if label == QUANTITIES["hour"] and chosen.model.card.research:
         st.caption("This recipe is given each trip's departure, so they match.")
     elif label == QUANTITIES["hour"]:
         st.caption("For these charts the model is told only each trip's mode, and draws the departure.")
-        trips = _told_only_modes(real, chosen)
-    bins = histograms({"Real": real.trips, "Generated": trips})
+        trips = _generated_from_modes(real, chosen)
+    bins = histograms({"Real": read_dataset(real.trips), "Generated": read_dataset(trips)})
     modes = bins[bins["quantity"].map(QUANTITIES) == label].groupby("mode", sort=False)
-    columns = st.columns(min(ACROSS, len(modes)))
+    columns = st.columns(min(CHARTS_PER_ROW, len(modes)))
     for number, (mode, own) in enumerate(modes):
-        columns[number % ACROSS].altair_chart(_chart(own, label).properties(title=mode, height=320))
+        columns[number % CHARTS_PER_ROW].altair_chart(_chart(own, label).properties(title=mode, height=320))
 
 
 @cached("Generating…")
-def _told_only_modes(real: Data, chosen: Chosen) -> Trips:
+def _generated_from_modes(real: ChosenData, chosen: ChosenModel) -> Trips:
     return chosen.model.generate(Requests.of(real=True, mode=real.trips.table["mode"]))
 
 

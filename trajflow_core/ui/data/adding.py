@@ -10,29 +10,21 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from ...errors import TrajFlowError
 from ...files import prepare
 from ...files.settings import Settings
-from ..choices import Data, cached, choose
-from ..page import NotYet, messages, plain
+from ..choices import ChosenData, cached, choose
+from ..controls import COLUMN_LABELS, READING_LABELS, in_app_words, with_controls
+from ..page import NeedsInput, escaped, messages
 from ..uploads import on_disk
 from ..workspace import datasets, home, regions, suggested_name, typed_path
-from .overview import show_account, show_overview
+from .overview import show_overview, show_summary
 
-COLUMNS = {
-    "lat": "Latitude",
-    "lon": "Longitude",
-    "time": "Time",
-    "date": "Date",
-    "user_id": "Person",
-    "trip_id": "Trip",
-    "mode": "Mode",
+TEXT_OPTIONS = {  # each with its help
+    "timezone": "Of local hours, such as Asia/Tokyo.",
+    "source_timezone": "Of times that state none, such as UTC.",
+    "crs": "Of a file that declares none, such as EPSG:6677.",
+    "encoding": "Of text files, such as gbk.",
+    "layer": "Of a GeoPackage that has several.",
 }
-TYPED = {
-    "timezone": ("Time zone", "Of local hours, such as Asia/Tokyo."),
-    "source_timezone": ("Source time zone", "Of times that state none, such as UTC."),
-    "crs": ("Coordinate system", "Of a file that declares none, such as EPSG:6677."),
-    "encoding": ("Encoding", "Of text files, such as gbk."),
-    "layer": ("Layer", "Of a GeoPackage that has several."),
-}
-FOUND = "automatic"
+AUTOMATIC = "automatic"
 
 
 def add_data() -> None:
@@ -43,7 +35,7 @@ def add_data() -> None:
     with st.expander("Correct the columns, the time zone, or how logs are cut into trips", opened):
         options = _ask_options()
     if not uploads and not typed.strip():
-        raise NotYet(
+        raise NeedsInput(
             "Upload files or name a path: CSV, Parquet, GPX, KML, GeoJSON, GeoPackage, GeoLife's folders, or "
             "a zip archive of them. Nothing leaves this computer."
         )
@@ -51,46 +43,52 @@ def add_data() -> None:
     try:
         data = _read(uploads, path, path and path.exists() and path.stat().st_mtime_ns, options)
     except TrajFlowError as error:
-        if " --" in str(error) and not opened:  # it names an option
+        if with_controls(error.advice, READING_LABELS).options and not opened:
             st.session_state["needs correcting"] = True
             st.rerun()
-        notice.error(plain(str(error)))  # above the panel, which can fill the window
+        notice.error(
+            escaped(in_app_words(error.advice, READING_LABELS))
+        )  # above the panel, which can fill the window
         return
     _offer_to_keep(data)
-    show_account(data.summary)
+    show_summary(data.summary)
     show_overview(data, regions.Region(None))
 
 
 def _ask_options() -> dict[str, Any]:
-    st.caption("Give a column by its name or number. Options in messages, such as --timezone, are these.")
+    st.caption("Give a column by its name or number.")
     row = st.container(horizontal=True)
-    typed = {role: row.text_input(f"{label} column", placeholder=FOUND) for role, label in COLUMNS.items()}
+    typed = {role: row.text_input(label, placeholder=AUTOMATIC) for role, label in COLUMN_LABELS.items()}
     options: dict[str, Any] = {
         "columns": {role: name.strip() for role, name in typed.items() if name.strip()}
     }
     row = st.container(horizontal=True)
-    for name, (label, hint) in TYPED.items():
-        options[name] = row.text_input(label, placeholder=FOUND, help=hint).strip() or None
+    for name, hint in TEXT_OPTIONS.items():
+        options[name] = row.text_input(READING_LABELS[name], placeholder=AUTOMATIC, help=hint).strip() or None
     row = st.container(horizontal=True)
     return options | {
-        "date_order": row.selectbox("Date order", ["dmy", "mdy", "ymd"], None, placeholder=FOUND),
-        "person_per": row.selectbox(
-            "With no ids, a person per", ["trip", "file"], None, placeholder="data set"
+        "date_order": row.selectbox(
+            READING_LABELS["date_order"], ["dmy", "mdy", "ymd"], None, placeholder=AUTOMATIC
         ),
-        "stay_radius": row.number_input("Stay radius, metres", 1, value=int(Settings.stay_radius)),
-        "stay_minutes": row.number_input("Stay, minutes", 1, value=int(Settings.stay_minutes)),
-        "gap_minutes": row.number_input("Gap, minutes", 1, value=None, placeholder=FOUND),
+        "person_per": row.selectbox(
+            READING_LABELS["person_per"], ["trip", "file"], None, placeholder="data set"
+        ),
+        "stay_radius": row.number_input(READING_LABELS["stay_radius"], 1, value=int(Settings.stay_radius)),
+        "stay_minutes": row.number_input(READING_LABELS["stay_minutes"], 1, value=int(Settings.stay_minutes)),
+        "gap_minutes": row.number_input(READING_LABELS["gap_minutes"], 1, value=None, placeholder=AUTOMATIC),
     }
 
 
 @cached("Reading and cleaning…", entries=2)
-def _read(uploads: list[UploadedFile], path: Path | None, version: int, options: dict[str, Any]) -> Data:
+def _read(
+    uploads: list[UploadedFile], path: Path | None, version: int, options: dict[str, Any]
+) -> ChosenData:
     with on_disk(*uploads) as paths:
         paths += [path] if path else []
-        return Data(paths[0].stem, uuid4().hex, *prepare(paths, **options))
+        return ChosenData(paths[0].stem, uuid4().hex, *prepare(paths, **options))
 
 
-def _offer_to_keep(data: Data) -> None:
+def _offer_to_keep(data: ChosenData) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     name = row.text_input("Name", suggested_name(data.name, datasets.names()), width=300).strip()
     if row.button("Use these trips", type="primary", help=f"Keeps a cleaned copy in `{home()}`."):

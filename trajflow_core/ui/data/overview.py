@@ -1,12 +1,13 @@
-"""A set of trips at a glance, and the account of how it was read."""
+"""A set of trips at a glance, and the summary of how it was read."""
 
 import altair as alt
 import pandas as pd
 import streamlit as st
 
 from ...files import Summary
-from ..choices import Data, cached
+from ..choices import ChosenData, cached
 from ..colours import mode_colours
+from ..controls import with_app_remarks
 from ..layers import Layer, outline_layer, trips_layer
 from ..map import draw_map
 from ..workspace.regions import Region
@@ -14,7 +15,7 @@ from ..workspace.regions import Region
 TRIPS_DRAWN = 2000  # enough for a glance, and a browser with no graphics card stalls on many more
 
 
-def show_overview(data: Data, region: Region) -> None:
+def show_overview(data: ChosenData, region: Region) -> None:
     counts, people = _counts(data)
     with st.container(horizontal=True):
         st.metric("Simulated trips" if "simulated" in data.trips.notes else "Trips", f"{len(data.trips):,}")
@@ -24,18 +25,18 @@ def show_overview(data: Data, region: Region) -> None:
     left, right = st.columns([5, 3])
     with left:
         outline = [outline_layer([region.outline], "Region")] if region.outline else []
-        draw_map("data map", {"": [layer_of(data), *outline]}, data.key, spare=300)
+        draw_map("data map", {"": [layer_of(data), *outline]}, data.key, reserved_pixels=300)
     with right:
         _show_counts(counts)
 
 
 @cached()
-def layer_of(data: Data) -> Layer:
+def layer_of(data: ChosenData) -> Layer:
     return trips_layer(data.trips, modes=list(data.summary.modes), most=TRIPS_DRAWN)
 
 
 @cached()
-def _counts(data: Data) -> tuple[pd.DataFrame, int]:
+def _counts(data: ChosenData) -> tuple[pd.DataFrame, int]:
     table = data.trips.table.assign(hour=data.trips.departure.hour)
     counts = table.groupby(["mode", "hour"]).size().reset_index(name="trips")
     counts["colour"] = counts["mode"].map(mode_colours(list(data.summary.modes)))
@@ -56,11 +57,11 @@ def _show_counts(counts: pd.DataFrame) -> None:
     st.altair_chart(hours.properties(title="By hour", height=260))
 
 
-def show_account(summary: Summary) -> None:
+def show_summary(summary: Summary) -> None:
     left, right = st.columns([5, 3])
     with left:
         st.markdown("**What was understood**")
-        st.text("\n".join(map(str, summary.remarks)))
+        st.text("\n".join(map(str, with_app_remarks(summary).remarks)))
     with right:
         st.markdown(f"**Kept {summary.fixes_kept:,} of {summary.fixes_read:,} fixes**")
         if lost := (summary.dropped + summary.skipped).most_common():

@@ -5,23 +5,23 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ...files.demand.zones import read_zones
-from ..choices import Data, cached, choose
+from ..choices import ChosenData, cached, choose
 from ..layers import outline_layer
 from ..map import Ends, Markers, draw_map
-from ..page import NotYet, messages
-from ..uploads import ZONE_FILES, on_disk
+from ..page import NeedsInput, messages
+from ..uploads import ZONE_FORMATS, on_disk
 from ..workspace import regions
 from .overview import layer_of
 
 CORNERS = ("first corner", "opposite corner")
 
 
-def add_region(whole: Data) -> None:
+def add_region(whole: ChosenData) -> None:
     left, right = st.columns([5, 2])
     corners: Ends = st.session_state.get("corners", [None, None])
     outline = []
     with right, messages():
-        upload = st.file_uploader("Click two corners, or upload polygons", help=ZONE_FILES)
+        upload = st.file_uploader("Click two corners, or upload polygons", help=ZONE_FORMATS)
         polygon = _polygon_in(upload) if upload else _box(corners)
         outline = [outline_layer([polygon], "New region")]
         st.metric("Trips wholly inside", f"{len(regions.around(polygon).select(whole.trips)):,}")
@@ -32,12 +32,16 @@ def add_region(whole: Data) -> None:
             st.rerun()
     with left:
         markers = Markers(CORNERS, corners, lambda ends: st.session_state.update(corners=ends))
-        draw_map("region map", {"": [layer_of(whole), *outline]}, whole.key, markers=markers, spare=200)
+        draw_map(
+            "region map", {"": [layer_of(whole), *outline]}, whole.key, markers=markers, reserved_pixels=200
+        )
 
 
 def _box(corners: Ends) -> shapely.Geometry:
     if not all(corners):
-        raise NotYet("A region selects the trips that stay inside it. The paper's three are in the sidebar.")
+        raise NeedsInput(
+            "A region selects the trips that stay inside it. The paper's three are in the sidebar."
+        )
     return shapely.MultiPoint([corner[::-1] for corner in corners if corner]).envelope
 
 

@@ -11,9 +11,10 @@ from ...data.requests import Requests
 from ...errors import TrajFlowError
 from ...files import parse_departure
 from ...geo import gazetteer
-from ..choices import Chosen, cached
+from ..choices import ChosenModel, cached
+from ..controls import LABELS
 from ..map import Ends, Markers, Point
-from ..page import NotYet, field, plain
+from ..page import NeedsInput, escaped, persistent
 
 FIELDS = ("Origin", "Destination")
 MAX_TRIPS = 500
@@ -32,33 +33,35 @@ class Journey(NamedTuple):
         return Markers([name.lower() for name in FIELDS], self.ends, move_ends)
 
 
-def ask_journeys(chosen: Chosen) -> list[Journey]:
+def ask_journeys(chosen: ChosenModel) -> list[Journey]:
     """Those that were kept, and then the one in the fields. A new model starts with an example."""
     state = st.session_state
     if state.get("journey model") != chosen.key:
         ends, mode = example(chosen)
         move_ends(ends)
-        state.update({"journey model": chosen.key, "Mode": mode, "kept": [], "typed": None})
+        state.update({"journey model": chosen.key, LABELS["mode"]: mode, "kept": [], "typed": None})
     typed, ends = zip(*(_ask_end(name, chosen) for name in FIELDS), strict=True)
     left, right = st.columns(2)
-    mode = left.selectbox(options=chosen.model.modes, **field("Mode"))
-    count = right.number_input(min_value=1, max_value=MAX_TRIPS, value=20, **field("Trips"))
+    mode = left.selectbox(options=chosen.model.modes, **persistent(LABELS["mode"]))
+    count = right.number_input(min_value=1, max_value=MAX_TRIPS, value=20, **persistent("Trips"))
     hint = "Such as 08:30, 07:00-09:00 or 2024-04-01 08:30. If it is empty, the model draws one."
-    depart = left.text_input(value="08:30", placeholder="drawn", help=hint, **field("Departure"))
-    minutes = right.number_input(min_value=1, value=None, placeholder="drawn", **field("Minutes"))
+    depart = left.text_input(value="08:30", placeholder="drawn", help=hint, **persistent(LABELS["depart"]))
+    minutes = right.number_input(min_value=1, value=None, placeholder="drawn", **persistent("Minutes"))
     journey = Journey(typed, list(ends), mode, depart.strip(), minutes, count)
     st.button("Keep this pair, and add another", on_click=_keep, args=[journey], disabled=not all(ends))
     for number, kept in enumerate(state["kept"]):
-        label = plain(f"Remove pair {number + 1}: {kept.trips} by {kept.mode}")
+        label = escaped(f"Remove pair {number + 1}: {kept.trips} by {kept.mode}")
         st.button(label, type="tertiary", on_click=_remove, args=[kept])
     return [*state["kept"], journey]
 
 
-def _ask_end(name: str, chosen: Chosen) -> tuple[str, Point | None]:
-    text = st.text_input(placeholder="a place, or latitude, longitude", on_change=_note_typing, **field(name))
+def _ask_end(name: str, chosen: ChosenModel) -> tuple[str, Point | None]:
+    text = st.text_input(
+        placeholder="a place, or latitude, longitude", on_change=_note_typing, **persistent(name)
+    )
     point, place = locate(text, chosen.model.bounds)
     if place:
-        st.caption(plain(place))
+        st.caption(escaped(place))
     return text, point
 
 
@@ -82,7 +85,7 @@ def move_ends(ends: Ends) -> None:
 
 
 @cached("Warming up the model…")
-def example(chosen: Chosen) -> tuple[Ends, str]:
+def example(chosen: ChosenModel) -> tuple[Ends, str]:
     """The ends and mode of one of the model's longer trips. A research model has none of its own."""
     if chosen.model.card.research:
         south, west, north, east = chosen.model.bounds
@@ -119,7 +122,7 @@ def requests_for(journeys: list[Journey], timezone: str) -> Requests:
                 "latitude, longitude in degrees, such as 35.681, 139.767."
             )
         if end is None and not kept:
-            raise NotYet(f"Click the map to set the {name}, or type it.")
+            raise NeedsInput(f"Click the map to set the {name}, or type it.")
     whole = journeys if all(last.ends) else kept
     rows = pd.DataFrame([_row(journey, timezone) for journey in whole])
     return Requests.of(None, False, **{name: rows[name] for name in rows.columns}).repeat(

@@ -1,1 +1,1 @@
-"""The Models page: training, listing, and passing models in and out."""
+"""The Models page: training, listing, importing and exporting models."""

@@ -9,10 +9,11 @@ from ...model.card import FOR_RESEARCH
 from ...model.checks import MAX_MINUTES
 from ...model.recipes import DEFINITIONS
 from ..choices import Choices, choose
-from ..page import messages, plain
+from ..controls import LABELS
+from ..page import escaped, messages
 from ..workspace import models, regions, runs, suggested_name
 
-NO_TIME = 0.001  # minutes: a resumed run that has none left saves what it has
+FINISH_NOW = 0.001  # minutes: a resumed run that has none left saves what it has
 
 
 def ask_training(choices: Choices) -> None:
@@ -21,17 +22,17 @@ def ask_training(choices: Choices) -> None:
     row = st.container(horizontal=True)
     about = data.name if region == regions.EVERYWHERE else f"{data.name} {region}"
     name = row.text_input("Name", suggested_name(about, models.taken())).strip()
-    recipe = row.selectbox("Recipe", list(RECIPES))
+    recipe = row.selectbox(LABELS["recipe"], list(RECIPES))
     research = DEFINITIONS[recipe].research
     minutes = row.number_input(
-        "Minutes", 0.05, float(MAX_MINUTES), 10.0, 1.0, "%g", help="It may need fewer."
+        LABELS["minutes"], 0.05, float(MAX_MINUTES), 10.0, 1.0, "%g", help="It may need fewer."
     )
     hint = "How many people must share a place before the model may know it. With 1, keep the model private."
-    min_people = row.number_input("Fewest people", 1, 1000, 3, help=hint, disabled=research)
-    seed = row.number_input("Seed", 0, 2**31 - 1, 0, help="Decides which trips are held out.")
+    min_people = row.number_input(LABELS["min_people"], 1, 1000, 3, help=hint, disabled=research)
+    seed = row.number_input(LABELS["seed"], 0, 2**31 - 1, 0, help="Decides which trips are held out.")
     st.caption(f"{RECIPES[recipe]}." + f" :red-badge[Not for sharing] {FOR_RESEARCH}" * research)
     if st.button("Start training", type="primary"):
-        runs.start(name, runs.Job(data.name, region, recipe, minutes, min_people, seed))
+        runs.start(name, runs.TrainingJob(data.name, region, recipe, minutes, min_people, seed))
         choose(view="Models")
         st.rerun()
 
@@ -42,30 +43,30 @@ def show_runs() -> None:
     st.fragment(_show_runs, run_every=1 if busy else None)(states)
 
 
-def _show_runs(states: dict[runs.Run, runs.State]) -> None:
+def _show_runs(states: dict[runs.BackgroundRun, runs.State]) -> None:
     if states != {run: run.state for run in runs.every()}:
         st.rerun()
     for run, state in states.items():
         with st.container(border=True), messages():
             left, right = st.columns(2)
             with left:
-                st.markdown(f"**{plain(run.name)}**")
-                st.caption(plain(f"{run.job.data}, {run.job.region}, recipe {run.job.recipe}"))
+                st.markdown(f"**{escaped(run.name)}**")
+                st.caption(escaped(f"{run.job.data}, {run.job.region}, recipe {run.job.recipe}"))
                 _show_state(run, state)
-            if losses := run.news["losses"]:
+            if losses := run.status["losses"]:
                 right.altair_chart(loss_chart(losses))
 
 
-def _show_state(run: runs.Run, state: runs.State) -> None:
-    news, notice, row = run.news, st.empty(), st.container(horizontal=True)
+def _show_state(run: runs.BackgroundRun, state: runs.State) -> None:
+    status, notice, row = run.status, st.empty(), st.container(horizontal=True)
     if state in ("running", "stopping"):
-        minutes, seconds = divmod(round(max(0, news["budget"] - news["seconds"])), 60)
+        minutes, seconds = divmod(round(max(0, status["budget"] - status["seconds"])), 60)
         doing = (
-            f"Training: at most {minutes}:{seconds:02} left" if news["seconds"] else "Learning the streets…"
+            f"Training: at most {minutes}:{seconds:02} left" if status["seconds"] else "Learning the streets…"
         )
         doing = "Scoring the model…" if models.folder_of(run.name).exists() else doing
         notice.progress(
-            min(1.0, news["seconds"] / news["budget"]), doing if state == "running" else "Stopping…"
+            min(1.0, status["seconds"] / status["budget"]), doing if state == "running" else "Stopping…"
         )
         row.button("Stop", f"stop {run}", on_click=run.stop, disabled=state == "stopping")
         return
@@ -77,7 +78,7 @@ def _show_state(run: runs.Run, state: runs.State) -> None:
             st.rerun()
         return
     if state == "failed":
-        notice.error(plain(news["error"]))
+        notice.error(escaped(status["error"]))
     else:
         where = (
             "from its last checkpoint" if run.has_checkpoint else "from the start, as it has no checkpoint"
@@ -85,7 +86,7 @@ def _show_state(run: runs.Run, state: runs.State) -> None:
         notice.info(f"Stopped, with no model yet. It can resume {where}.")
     row.button("Resume", f"resume {run}", on_click=run.resume, type="primary")
     if run.has_checkpoint:
-        row.button("Make a model of it now", f"finish {run}", on_click=run.resume, args=[NO_TIME])
+        row.button("Make a model of it now", f"finish {run}", on_click=run.resume, args=[FINISH_NOW])
     row.button("Discard", f"discard {run}", on_click=run.forget)
 
 

@@ -17,8 +17,8 @@ def home() -> Path:
     return Path(os.environ.get("TRAJFLOW_HOME") or "~/TrajFlow").expanduser().absolute()
 
 
-def names_in(shelf: str) -> list[str]:
-    return sorted(path.name for path in (home() / shelf).glob("*/") if NAME.fullmatch(path.name))
+def names_in(subfolder: str) -> list[str]:
+    return sorted(path.name for path in (home() / subfolder).glob("*/") if NAME.fullmatch(path.name))
 
 
 def check_name(name: str, taken: Collection[str]) -> None:
@@ -35,15 +35,15 @@ def suggested_name(text: str, taken: Collection[str]) -> str:
 
 
 @contextmanager
-def adding(shelf: str, name: str, taken: Collection[str]) -> Iterator[Path]:
-    """Yield an empty folder, which takes its name on the shelf if the block succeeds."""
+def adding(subfolder: str, name: str, taken: Collection[str]) -> Iterator[Path]:
+    """Yield an empty folder, which takes its name in the subfolder if the block succeeds."""
     check_name(name, taken)
     home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    (home() / shelf).mkdir(mode=0o700, exist_ok=True)
-    with TemporaryDirectory(prefix=".adding-", dir=home() / shelf) as scratch:
+    (home() / subfolder).mkdir(mode=0o700, exist_ok=True)
+    with TemporaryDirectory(prefix=".adding-", dir=home() / subfolder) as scratch:
         (folder := Path(scratch, name)).mkdir()
         yield folder
-        folder.rename(home() / shelf / name)  # fails rather than replace what another tab has just added
+        folder.rename(home() / subfolder / name)  # fails rather than replace what another tab has just added
 
 
 def typed_path(text: str) -> Path:

@@ -1,4 +1,4 @@
-"""The shipped models and the user's own, and their passage in and out as archives."""
+"""The shipped models and the user's own, with their import and export as zip archives."""
 
 import zlib
 from io import BytesIO

@@ -19,7 +19,7 @@ _started: dict[Path, subprocess.Popen] = {}  # a new process needs a while to ta
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     data: str
     region: str
     recipe: str
@@ -29,7 +29,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Run:
+class BackgroundRun:
     name: str
 
     @property
@@ -37,11 +37,11 @@ class Run:
         return home() / "runs" / self.name
 
     @property
-    def job(self) -> Job:
-        return Job(**json.loads((self.folder / "job.json").read_bytes()))
+    def job(self) -> TrainingJob:
+        return TrainingJob(**json.loads((self.folder / "job.json").read_bytes()))
 
     @property
-    def news(self) -> dict[str, Any]:
+    def status(self) -> dict[str, Any]:
         """The fields of the last `Progress`, and the `error` if there was one."""
         return json.loads((self.folder / "news.json").read_bytes())
 
@@ -55,16 +55,16 @@ class Run:
         return (self.folder / "model.training").exists()
 
     @property
-    def is_told_to_stop(self) -> bool:
+    def stop_requested(self) -> bool:
         return (self.folder / "stop").exists()
 
     @property
     def state(self) -> State:
         if self._is_alive():
-            return "stopping" if self.is_told_to_stop else "running"
+            return "stopping" if self.stop_requested else "running"
         if models.folder_of(self.name).exists():
             return "finished"
-        return "failed" if self.news.get("error") else "stopped"
+        return "failed" if self.status.get("error") else "stopped"
 
     def _is_alive(self) -> bool:
         if self.folder in _started and _started[self.folder].poll() is None:
@@ -75,17 +75,17 @@ class Run:
         except Timeout:
             return True
 
-    def tell(self, **news: Any) -> None:
-        told = self.news | news
+    def update_status(self, **status: Any) -> None:
+        merged = self.status | status
         with replacing(self.folder / "news.json") as scratch:
-            scratch.write_text(json.dumps(told), encoding="utf-8")
+            scratch.write_text(json.dumps(merged), encoding="utf-8")
 
     def resume(self, minutes: float | None = None) -> None:
         """Work until `minutes` have been spent in all: by default, the job's."""
         if self._is_alive():
             return
         (self.folder / "stop").unlink(missing_ok=True)
-        self.tell(error=None)
+        self.update_status(error=None)
         command = [
             sys.executable,
             "-P",
@@ -104,13 +104,13 @@ class Run:
             shutil.rmtree(self.folder)
 
 
-def every() -> list[Run]:
-    return [run for run in map(Run, names_in("runs")) if (run.folder / "job.json").exists()]
+def every() -> list[BackgroundRun]:
+    return [run for run in map(BackgroundRun, names_in("runs")) if (run.folder / "job.json").exists()]
 
 
-def start(name: str, job: Job) -> None:
+def start(name: str, job: TrainingJob) -> None:
     with adding("runs", name, models.taken()) as folder:
         (folder / "job.json").write_text(json.dumps(asdict(job)), encoding="utf-8")
-        news = {"seconds": 0, "budget": 60 * job.minutes, "losses": []}
-        (folder / "news.json").write_text(json.dumps(news), encoding="utf-8")
-    Run(name).resume()
+        status = {"seconds": 0, "budget": 60 * job.minutes, "losses": []}
+        (folder / "news.json").write_text(json.dumps(status), encoding="utf-8")
+    BackgroundRun(name).resume()

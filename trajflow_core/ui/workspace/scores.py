@@ -7,12 +7,12 @@ from typing import Any
 from ...data.requests import Requests
 from ...data.trips import Trips
 from ...evaluation import evaluate
-from ...evaluation.reports.scores import score_table
+from ...evaluation.score_table import score_table
 from ...model import load_model
 from ...runtime.atomic import replacing
 from . import home, models, regions, splits
 
-KEPT = ["Density 200 m", "Length", "Duration", "Fréchet km"]
+SAVED_SCORES = ["Density 200 m", "Length", "Duration", "Fréchet km"]
 
 
 def read(folder: Path) -> dict[str, Any]:
@@ -21,8 +21,8 @@ def read(folder: Path) -> dict[str, Any]:
 
 def measure(folder: Path, trips: Trips, data: str) -> None:
     model = load_model(folder)
-    real, train, _ = splits.unseen(trips, [model.card], regions.Region(None))
-    figures = score_table({"": evaluate(real, model.generate(Requests.like(real)))}).iloc[0][KEPT]
+    real, train, _ = splits.unseen_trips(trips, [model.card], regions.Region(None))
+    figures = score_table({"": evaluate(real, model.generate(Requests.like(real)))}).iloc[0][SAVED_SCORES]
     basis = f"{len(real):,} {'held-out ' * (train is not None)}trips of {data}"
     with replacing(_file_of(folder)) as scratch:
         scratch.write_text(json.dumps({**figures, "Scored on": basis}), encoding="utf-8")

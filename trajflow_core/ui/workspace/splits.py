@@ -1,4 +1,4 @@
-"""Which of some trips a model learned from, and so which of them can judge it."""
+"""Which trips a model was trained on, and which are left to evaluate it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,14 +9,14 @@ import numpy as np
 from ...data.regions import within
 from ...data.trips import Trips
 from ...errors import TrajFlowError
-from ...evaluation.references import sample
+from ...evaluation.references import sample_rows
 from ...files import read_dataset
 from ...model.card import Card
 from ...model.splits import MOST, fingerprint, held_out
 from . import regions
 
 
-def split_of(trips: Trips, card: Card) -> tuple[Trips, Trips] | None:
+def training_split(trips: Trips, card: Card) -> tuple[Trips, Trips] | None:
     """The model's training and held-out trips, or None if it learned from other data."""
     for region in dict.fromkeys([*regions.with_box(card.region).values(), regions.Region(card.region)]):
         with suppress(TrajFlowError):  # no trip lies there
@@ -27,7 +27,7 @@ def split_of(trips: Trips, card: Card) -> tuple[Trips, Trips] | None:
     return None
 
 
-def unseen(
+def unseen_trips(
     trips: Trips, cards: Sequence[Card], region: regions.Region
 ) -> tuple[Trips, Trips | None, Counter[str]]:
     """Up to MOST of the region's trips that none of the models learned from, and others that they did.
@@ -37,11 +37,11 @@ def unseen(
     real, learned = region.select(trips), []
     left_out = Counter({"outside the chosen region": len(trips) - len(real)})
     for card in cards:
-        if split := split_of(trips, card):
+        if split := training_split(trips, card):
             learned.append(split[0])
-            left_out["used in training"] += int(_among(real, split[0]).sum())
-            real = real.take(~_among(real, split[0]))
-        known = real.take(_among(real, split[1])) if split else _where_it_knows(real, card)
+            left_out["used in training"] += int(_is_in(real, split[0]).sum())
+            real = real.take(~_is_in(real, split[0]))
+        known = real.take(_is_in(real, split[1])) if split else _in_model_region(real, card)
         left_out["outside the model's region"] += len(real) - len(known)
         real = known
     if not len(real):
@@ -50,14 +50,14 @@ def unseen(
             "different seeds or regions hold out different trips, and very small data holds out none."
         )
     left_out[f"past the limit of {MOST:,}"] = len(real) - MOST
-    return sample(real, MOST), region.select(learned[0]) if learned else None, +left_out
+    return real.take(sample_rows(real, MOST)), region.select(learned[0]) if learned else None, +left_out
 
 
-def _among(trips: Trips, others: Trips) -> np.ndarray:
+def _is_in(trips: Trips, others: Trips) -> np.ndarray:
     return trips.table["trip_id"].isin(others.table["trip_id"]).to_numpy()
 
 
-def _where_it_knows(trips: Trips, card: Card) -> Trips:
+def _in_model_region(trips: Trips, card: Card) -> Trips:
     try:
         return within(trips, card.region or ",".join(map(str, card.bounds))) if len(trips) else trips
     except TrajFlowError:

@@ -6,33 +6,34 @@ from contextlib import suppress
 from ...errors import TrajFlowError
 from ...training.run import Progress
 from ...training.train import train
+from ..controls import message_of
 from . import datasets, models, regions, scores
-from .runs import Run
+from .runs import BackgroundRun
 
-TELL_EVERY = 0.5  # seconds
+UPDATE_EVERY = 0.5  # seconds
 
 
 class Stopped(Exception):
     pass
 
 
-def work(run: Run, minutes: float) -> None:
-    job, output, told = run.job, run.folder / "model", -TELL_EVERY
+def work(run: BackgroundRun, minutes: float) -> None:
+    job, output, updated = run.job, run.folder / "model", -UPDATE_EVERY
 
     def report(progress: Progress) -> None:
-        nonlocal told
-        if run.is_told_to_stop:
+        nonlocal updated
+        if run.stop_requested:
             raise Stopped
-        if progress.seconds - told >= TELL_EVERY:
-            told = progress.seconds
-            run.tell(**progress._asdict())
+        if progress.seconds - updated >= UPDATE_EVERY:
+            updated = progress.seconds
+            run.update_status(**progress._asdict())
 
     trips, region = datasets.read(job.data)[0], regions.read(job.region)
     options: dict = {"recipe": job.recipe, "seed": job.seed, "min_people": job.min_people}
     model = train(
         region.select(trips), output, minutes=minutes, region=region.box, progress=report, **options
     )
-    run.tell(losses=model.card.losses)
+    run.update_status(losses=model.card.losses)
     (folder := models.folder_of(run.name)).parent.mkdir(mode=0o700, exist_ok=True)
     output.rename(folder)
     with suppress(TrajFlowError):  # too few trips to hold any out
@@ -40,15 +41,15 @@ def work(run: Run, minutes: float) -> None:
 
 
 def main(name: str, minutes: str) -> None:
-    run = Run(name)
+    run = BackgroundRun(name)
     with run.lock.acquire(timeout=5):
         try:
             with suppress(Stopped):
                 work(run, float(minutes))
         except (TrajFlowError, OSError) as error:
-            run.tell(error=str(error))
+            run.update_status(error=message_of(error))
         except Exception as error:
-            run.tell(
+            run.update_status(
                 error=f"Training ended with a {type(error).__name__}. The app's terminal has the details."
             )
             raise

@@ -1,1 +1,0 @@
-"""Self-contained HTML reports. `page` is the skeleton of them all; `comparison` is the one to share."""

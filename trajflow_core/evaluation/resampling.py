@@ -1,0 +1,65 @@
+"""Trips resampled to evenly spaced points, so that no score depends on how often a device logs.
+
+The points are spaced in three dimensions. `Paths.evenly_spaced` works in the Mercator plane, whose scale
+changes with latitude, so its points are not evenly spaced on the ground and would give other scores.
+"""
+
+import numpy as np
+
+from ..data.dataset import TripDataset
+from ..data.trips import Trips
+from ..geo import earth
+from ..geo.paths import Paths
+from ..runtime.compiled import kernel
+
+POINTS = 120
+
+
+def resample(trips: Trips, start: int = 0, stop: int | None = None) -> np.ndarray:
+    """(trips, 3, POINTS): x, y and z in kilometres from the Earth's centre."""
+    offsets = trips.offsets[start : None if stop is None else stop + 1]
+    fixes = slice(offsets[0], offsets[-1])
+    return _evenly_spaced(earth.to_space(trips.lat[fixes], trips.lon[fixes]) / 1000, offsets - offsets[0])
+
+
+def resample_dataset(dataset: TripDataset) -> np.ndarray:
+    """`resample`, with no more than a batch of fixes in memory."""
+    paths = np.empty((len(dataset), 3, POINTS))
+    for rows, batch in dataset.batches():
+        paths[rows] = resample(batch)
+    return paths
+
+
+def resample_paths(paths: Paths) -> np.ndarray:
+    """`resample`, for paths in the plane."""
+    return _evenly_spaced(earth.to_space(*earth.from_plane(paths.points)) / 1000, paths.offsets)
+
+
+def length_km(paths: np.ndarray) -> np.ndarray:
+    """The lengths of resampled trips. GPS noise inflates them far less than it does `Trips.length`."""
+    steps = np.diff(paths)
+    return np.sqrt(np.einsum("tap,tap->tp", steps, steps)).sum(axis=1)
+
+
+@kernel
+def _evenly_spaced(fixes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    paths = np.empty((len(offsets) - 1, 3, POINTS))
+    for trip in range(len(paths)):
+        own = fixes[offsets[trip] : offsets[trip + 1]]
+        along = np.zeros(len(own))
+        for i in range(1, len(own)):
+            along[i] = along[i - 1] + euclidean(own[i], own[i - 1])
+        i = 1
+        for point in range(POINTS):
+            target = along[-1] * point / (POINTS - 1)
+            while i < len(own) - 1 and along[i] < target:
+                i += 1
+            share = (target - along[i - 1]) / (along[i] - along[i - 1]) if along[i] > along[i - 1] else 0.0
+            for axis in range(3):
+                paths[trip, axis, point] = own[i - 1, axis] + share * (own[i, axis] - own[i - 1, axis])
+    return paths
+
+
+@kernel
+def euclidean(p: np.ndarray, q: np.ndarray) -> float:
+    return np.sqrt((p[0] - q[0]) ** 2 + (p[1] - q[1]) ** 2 + (p[2] - q[2]) ** 2)

@@ -1,0 +1,77 @@
+"""The API's options, named by the labels of the app's controls. Controls take their labels from here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..errors import Advice, Option, TrajFlowError
+from ..files import Summary
+
+COLUMN_LABELS = {
+    "lat": "Latitude column",
+    "lon": "Longitude column",
+    "time": "Time column",
+    "date": "Date column",
+    "user_id": "Person column",
+    "trip_id": "Trip column",
+    "mode": "Mode column",
+}
+READING_LABELS = {  # on the Data page
+    "timezone": "Time zone",
+    "source_timezone": "Source time zone",
+    "crs": "Coordinate system",
+    "encoding": "Encoding",
+    "layer": "Layer",
+    "date_order": "Date order",
+    "person_per": "With no ids, a person per",
+    "stay_radius": "Stay radius, metres",
+    "stay_minutes": "Stay, minutes",
+    "gap_minutes": "Gap, minutes",
+}
+LABELS = {  # for training, generating and auditing
+    "person_per": READING_LABELS["person_per"],
+    "region": "Region",
+    "recipe": "Recipe",
+    "minutes": "Minutes",
+    "min_people": "Fewest people",
+    "seed": "Seed",
+    "steps": "Steps",
+    "guidance": "Guidance",
+    "dates": "Date",
+    "mode": "Mode",
+    "depart": "Departure",
+    "zones": "Zones",
+    "holdout": "Other people's trips",
+}
+
+
+def with_controls(advice: Advice, labels: Mapping[str, str] = LABELS) -> Advice:
+    """The advice without those of its options that the app has no control for."""
+    return advice._replace(options=tuple(option for option in advice.options if _label(option, labels)))
+
+
+def in_app_words(advice: Advice, labels: Mapping[str, str] = LABELS) -> str:
+    """The advice as a sentence that names controls.
+
+    >>> in_app_words(Advice("The dates are ambiguous.", (Option("date_order", "dmy"),)), READING_LABELS)
+    'The dates are ambiguous. Use “Date order” set to dmy.'
+    """
+    return with_controls(advice, labels).spelled(lambda option: _label(option, labels))
+
+
+def message_of(error: TrajFlowError | OSError) -> str:
+    return in_app_words(error.advice) if isinstance(error, TrajFlowError) else str(error)
+
+
+def with_app_remarks(summary: Summary) -> Summary:
+    """The summary, with its remarks' options written into their text."""
+    return replace(summary, remarks=[Advice(in_app_words(each, READING_LABELS)) for each in summary.remarks])
+
+
+def _label(option: Option, labels: Mapping[str, str]) -> str:
+    """Empty if there is no such control."""
+    if option.name == "columns":
+        roles = option.value or {}
+        return " and ".join(f"“{COLUMN_LABELS[role]}”" for role in roles if role in COLUMN_LABELS)
+    if option.name not in labels:
+        return ""
+    return f"“{labels[option.name]}”" + ("" if option.value is None else f" set to {option.value}")
