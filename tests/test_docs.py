@@ -82,6 +82,8 @@ def small_and_local(inputs, tmp_path, monkeypatch):
 @pytest.mark.usefixtures("small_and_local")
 @pytest.mark.parametrize(("page", "code"), in_pages(r"^```python\n((?s:.*?))^```"))
 def test_a_snippet_runs(page, code):
+    for output in re.findall(r'write_trips\(.*"(.+)"\)', code):  # a snippet may make one of the inputs itself
+        Path(output).unlink(missing_ok=True)
     exec(compile(code, page.name, "exec"), {})
 
 
