@@ -33,7 +33,7 @@ def show_audit(choices: Choices) -> None:
         LABELS["holdout"],
         others,
         0 if stored else None,
-        help="Can an attacker update_status these people from those whom the model learned from?",
+        help="Can an attacker tell these people from those whom the model learned from?",
         width=400,
     )
     if name is None:

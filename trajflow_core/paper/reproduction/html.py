@@ -18,7 +18,7 @@ from .tables import SCORES, Table
 
 MODES_SHOWN = 6
 PRIVATE = "The pictures show real trips, and trips with real ends. Share the CSV tables, not this page."
-SIMULATED = "These trips are simulated, so the scores log nothing of quality on real data."
+SIMULATED = "These trips are simulated, so the scores say nothing of quality on real data."
 
 
 def report_html(folder: Path, experiment: Experiment, rows: pd.DataFrame, tables: dict[str, Table]) -> str:
