@@ -5,6 +5,7 @@ from town import degrees, metres, town
 
 from trajflow_core import read_trips, write_trips
 from trajflow_core.cli import main
+from trajflow_core.files import read_od_matrix
 
 JOURNEY = ["--origin", "48,11", "--destination", "48.01,11.01"]
 
@@ -34,6 +35,34 @@ def test_one_journey(generate):
 
 def test_a_range_of_dates(generate):
     assert set(generate("-n", 200, "--date", "2025-06-02..2025-06-04").departure.day) == {2, 3, 4}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hours"),
+    [
+        (["--depart", "2024-04-06 07:00-09:00"], {"06 07", "06 08"}),
+        (["--depart", "2024-04-06 23:00-01:00"], {"06 23", "07 00"}),
+        (["--depart", "23:00-01:00", "--date", "2024-04-06"], {"06 23", "07 00"}),
+        (["--depart", "25:00", "--date", "2024-04-06"], {"07 01"}),
+    ],
+)
+def test_departures_land_on_the_right_day(generate, arguments, hours):
+    assert set(generate(*JOURNEY, "-n", 100, *arguments).departure.strftime("%d %H")) == hours
+
+
+def test_unused_columns_and_trips_left_out_of_an_od_table_are_reported(folder, tmp_path, capsys):
+    import geopandas
+    import shapely
+
+    requests, zones, output = (tmp_path / name for name in ("r.csv", "z.geojson", "a.od.csv"))
+    requests.write_text("o_lat,o_lon,d_lat,d_lon,mdoe\n48,11,48.01,11,CAR\n48,11,48.03,11,CAR\n")
+    geopandas.GeoSeries([shapely.box(10, 47, 12, 48.02)], crs=4326).to_file(zones)
+    assert (
+        main([*map(str, ["generate", folder, "--requests", requests, "--zones", zones, "-o", output])]) == 0
+    )
+    printed = capsys.readouterr().err
+    assert "not used: mdoe" in printed and "1 of 2 trips" in printed and "Use --zones" in printed
+    assert read_od_matrix(output, zones).advice == ()
 
 
 def test_a_scheduler_writes_the_same_trips(generate, cluster):
@@ -79,6 +108,8 @@ def test_a_scenario_on_the_users_zones(generate, tmp_path):
         (["--origin", "-33.9,151.2", "--destination", "48,11"], "over 100 km outside"),
         (["-n", "5", "--interval", "0"], "interval"),
         (["-n", "5", "--scheduler", "no://scheme"], "No Dask scheduler"),
+        (["-n", "5", "--date", "2300-01-01"], "not 2300"),
+        (["-n", "5", "--date", "0001-01-01"], "years 1901"),
         (["-n", "5", "--seed", "-1"], "seed"),
         (["-n", "5", "--duration", "nan"], "duration"),
     ],

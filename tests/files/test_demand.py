@@ -1,5 +1,6 @@
 import geopandas
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
 from files.rides import START, two_rides
@@ -52,17 +53,151 @@ def test_a_point_lies_in_its_own_square(level):
         ("8:30 pm", {"from_hour": 20.5, "to_hour": 20.5}),
         ("22:00-02:00", {"from_hour": 22, "to_hour": 2}),
         ("2023-02-16 08:00", {"depart": START.timestamp()}),
-        ("2023-02-15T23:00Z", {"depart": START.timestamp()}),
+        *((text, {"from_hour": 9, "to_hour": 9}) for text in ("9", "9am", "9 a.m.", "0900", "9時", "0.375")),
+        *((text, {"from_hour": 21.5, "to_hour": 21.5}) for text in ("2130", "21h30", "9.30pm", "午後9:30")),
+        *((text, {"from_hour": 16, "to_hour": 18}) for text in ("4-6pm", "1600-1800", "16:00 to 18:00")),
+        ("11-1pm", {"from_hour": 11, "to_hour": 13}),
+        ("7.5-9", {"from_hour": 7.5, "to_hour": 9}),
+        ("25:00", {"from_hour": 25, "to_hour": 25}),
+        ("1 day, 1:00:00", {"from_hour": 25, "to_hour": 25}),
+        ("23:00-25:00", {"from_hour": 23, "to_hour": 25}),
+        *(
+            (text, {"date": pd.Timestamp("2024-04-06"), "from_hour": 7, "to_hour": 9})
+            for text in ("2024-04-06 07:00-09:00", "2024/4/6 7-9", "6 Apr 2024 7am - 9am", "20240406 7~9")
+        ),
+        ("2024-04-06 22:00-02:00", {"date": pd.Timestamp("2024-04-06"), "from_hour": 22, "to_hour": 2}),
+        *(
+            (text, {"depart": START.timestamp()})
+            for text in (
+                "2023-02-15T23:00Z",
+                "2023-02-15 18:00:00-05:00",
+                "2023-02-15 15:00-08:00",
+                "2023-02-16 08:00+09:00",
+                "2023-02-15 32:00",
+                "2023-02-16 8am",
+                "2023年2月16日8時00分",
+                "20230216T080000",
+                "44973.333333",
+                "1676502000",
+                "1676502000000",
+            )
+        ),
     ],
 )
 def test_departures(text, expected):
     assert parse_departure(text, "Asia/Tokyo") == expected
 
 
-@pytest.mark.parametrize("text", ["soon", "2023-02-16", "8:75", "830", ""])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "soon",
+        "2023-02-16",
+        "44973",
+        "8:75",
+        "830",
+        "8.30",
+        "7.30-9",
+        "",
+        "2300-01-01 08:00",
+        "2023-02-30 7-9",
+    ],
+)
 def test_unclear_departures_are_refused(text):
     with pytest.raises(TrajFlowError, match="like 08:30"):
         parse_departure(text, "Asia/Tokyo")
+
+
+def test_a_span_that_may_be_an_offset_is_refused():
+    assert parse_departure("2024-04-06T22:00-04:00", "America/New_York") == {"depart": 1712455200}
+    for text, zone in (("2024-04-06 22:00-04:00", "America/New_York"), ("2024-04-06T07:00-09:00", "UTC")):
+        with pytest.raises(TrajFlowError, match="may be a span"):
+            parse_departure(text, zone)
+
+
+@pytest.fixture
+def read(saved):
+    def table(header, *cells):
+        return read_requests(saved(f"{ENDS},{header}", *(f"{WAY},{cell}" for cell in cells)), "UTC").table
+
+    return table
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        *((f"duration{unit}", 5400) for unit in (" (secs)", " [s]", "_s", "Seconds", "_in_seconds")),
+        *((f"duration{unit}", 1.5) for unit in (" (hr)", " (Hours)", "_h")),
+        *((header, 90) for header in ("duration", "minutes", "duration_min", "所要時間\uff08分\uff09")),
+        *(("duration", cell) for cell in ("1:30:00", "5400 s", "1.5h", "0 days 01:30:00")),
+        ("duration (ms)", 5400000),
+        ("duration (hh:mm)", "1:30"),
+    ],
+)
+def test_durations_in_any_unit(read, header, cell):
+    assert read(header, cell)["duration"].tolist() == [5400]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "message"),
+    [
+        ("duration (fortnights)", ["1"], "unknown unit"),
+        ("duration_wk", ["1"], "unknown unit"),
+        ("duration", ["1:30"], "Row 2: duration is '1:30'"),
+        ("depart", ["900", "15"], "Row 3: depart is '15'"),
+        ("depart (UTC)", ["09:00"], "Row 2.*UTC"),
+        ("start", ["08:00", "09:00", "9:99"], "Row 4: start is '9:99'"),
+        ("date", ["2300-01-01"], "Row 2: date is"),
+    ],
+)
+def test_unclear_times_are_refused(read, header, cells, message):
+    with pytest.raises(TrajFlowError, match=message):
+        read(header, *cells)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("start", ["09:00", "17:30"]),
+        ("Start", ["9", "1730"]),
+        ("start,end", ["9am,10am", "5:30 pm,6pm"]),
+        ("depart", ["900", "1730"]),
+        ("depart", ["0.375", "0.729166667"]),
+        ("depart (min)", ["540", "1050"]),
+        ("depart (s)", ["32400", "63000"]),
+        ("from,to", ["09:00,09:00", "17:30,17:30"]),
+    ],
+)
+def test_columns_of_times(read, header, cells):
+    table = read(header, *cells)
+    assert table["from_hour"].tolist() == table["to_hour"].tolist() == [9, 17.5]
+
+
+def test_start_holds_zones_or_times_as_its_cells_show(saved):
+    assert read_requests(saved("start,end", "5339,5340"), "UTC").table["origin_zone"][0] == "5339"
+    table = read_od_matrix(saved("start,end,origin,destination,count", "7,9,5339,5340,1")).table
+    assert table.loc[0, ["origin_zone", "from_hour", "to_hour"]].tolist() == ["5339", 7, 9]
+    requests = read_requests(saved(f"{ENDS},from,to", f"{WAY},3,7"), "UTC")
+    assert requests.table["from_hour"].isna().all() and "from, to" in requests.advice[0].text
+
+
+@pytest.mark.parametrize("day", ["2024-04-06", "45388", "20240406", "2024-04-06 00:00:00"])
+def test_a_date_column_dates_times_spans_and_blanks(read, day):
+    table = read("date,depart", f"{day},25:00", f"{day},7-9", f"{day},", ",9", f"{day},2024-05-01 00:00")
+    moments = [pd.Timestamp(text).timestamp() for text in ("2024-04-07 01:00", "2024-05-01")]
+    assert table["depart"].dropna().tolist() == moments
+    assert table["date"].dropna().to_dict() == dict.fromkeys([1, 2], pd.Timestamp("2024-04-06"))
+    assert table["from_hour"].dropna().to_dict() == {1: 7, 3: 9}
+
+
+def test_typed_columns_of_parquet(tmp_path):
+    ends = dict(zip(ENDS.split(","), map(float, WAY.split(",")), strict=True))
+    depart = pd.DatetimeIndex([START, None]).tz_convert("America/Denver")
+    pd.DataFrame({**ends, "start": depart, "duration": pd.Timedelta(hours=25)}).to_parquet(
+        tmp_path / "a.parquet"
+    )
+    table = read_requests(tmp_path / "a.parquet", "UTC").table
+    assert table["depart"].dropna().tolist() == [START.timestamp()] and table["duration"][0] == 90_000
 
 
 def test_requests(saved):
@@ -76,10 +211,10 @@ def test_requests(saved):
     assert table.iloc[3].dropna().tolist() == [6, 35.6, 139.7, 35.7, 139.8]
 
 
-def test_units_and_unused_columns_are_noticed(saved, caplog):
+def test_units_and_unused_columns_are_noticed(saved):
     requests = read_requests(saved(f"{ENDS},duration (s),mdoe", f"{WAY},90,CAR"), "UTC")
     assert requests.table["duration"][0] == 90
-    assert "not used: mdoe" in caplog.text
+    assert [advice.text for advice in requests.advice] == ["These columns were not used: mdoe."]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +242,7 @@ def test_zones_are_matched_by_whichever_column_names_them(saved, zones):
         assert requests.zones[north].bounds == pytest.approx((139.6, 35.61, 139.75, 35.7))
     with pytest.raises(TrajFlowError, match=r"are not in .*: 03"):
         read_requests(saved("from,to", "01,03"), "UTC", zones)
-    with pytest.raises(TrajFlowError, match="--zones"):
+    with pytest.raises(TrajFlowError, match="Use zones="):
         read_requests(saved("from,to", "01,02"), "UTC")
 
 

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import TrajFlowError
+from ..errors import Option, TrajFlowError
 from .options import add_reading_options, add_scheduler_option, reading_options
 from .progress import counted, progress
 from .writing_options import add_writing_options, print_advice, writing_options
@@ -23,7 +23,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "model", metavar="MODEL", help="a model folder, or central-tokyo, tokyo-metropolis or japan"
     )
     what = parser.add_argument_group("what to generate")
-    what.add_argument("-n", type=int, help="how many trips: alone, a whole population; else for each request")
+    what.add_argument(
+        "-n", "--n", type=int, help="how many trips: alone, a whole population; else for each request"
+    )
     source = what.add_mutually_exclusive_group().add_argument
     source("--origin", metavar="LAT,LON|ZONE", help="where one journey begins")
     what.add_argument("--destination", metavar="LAT,LON|ZONE", help="and where it ends")
@@ -38,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add = parser.add_argument_group("for trips that do not say").add_argument
     add("--mode", help="one of the model's modes (default: drawn)")
-    add("--depart", metavar="TIME", help="08:30, or a date and time (default: drawn)")
+    add("--depart", metavar="TIME", help="08:30 or 07:00-09:00, perhaps after a date (default: drawn)")
     add("--duration", type=float, metavar="MIN", help="minutes, met exactly (default: drawn)")
     add(
         "--date",
@@ -71,13 +73,16 @@ def run(arguments: Namespace) -> None:
     check_output(arguments.output, generated=True, **writing_options(arguments))
     model = load_model(arguments.model)
     requests = _requests(arguments, model.timezone)
+    print_advice([*requests.advice])
     if arguments.mode is not None:
         requests = requests.filled(mode=arguments.mode.strip())
     if arguments.depart is not None:
         requests = requests.filled(**parse_departure(arguments.depart, model.timezone))
     if arguments.duration is not None:
         if not arguments.duration > 0:
-            raise TrajFlowError(f"The duration must be above zero, not {arguments.duration}.")
+            raise TrajFlowError(
+                f"The duration must be above zero, not {arguments.duration}.", Option("duration")
+            )
         requests = requests.filled(duration=60 * arguments.duration)
     if arguments.n is not None:
         requests = requests.repeat(arguments.n)
@@ -104,9 +109,12 @@ def _requests(arguments: Namespace, timezone: str) -> "Requests":
     from ..files import journey_request, read_od_matrix, read_requests, stream_trips
 
     if (arguments.origin is None) != (arguments.destination is None):
-        raise TrajFlowError("Give --origin and --destination together.")
+        missing = "origin" if arguments.origin is None else "destination"
+        raise TrajFlowError("A journey needs its two ends together.", Option(missing))
     if arguments.origin is not None:
-        return journey_request(arguments.origin, arguments.destination, arguments.zones)
+        return journey_request(
+            arguments.origin, arguments.destination, arguments.zones, encoding=arguments.encoding
+        )
     if arguments.requests:
         return read_requests(
             arguments.requests,
@@ -121,9 +129,14 @@ def _requests(arguments: Namespace, timezone: str) -> "Requests":
         real = stream_trips(arguments.like, **reading_options(arguments))
         return Requests.like(Trips.concat([batch.ends for batch in real]))
     if arguments.n is None:
-        raise TrajFlowError(
-            "Say what to generate: -n, --origin and --destination, --requests, --od-matrix or --like."
-        )
+        ways = {
+            "n": "for a population",
+            "origin": "for a journey",
+            "requests": "",
+            "od_matrix": "",
+            "like": "",
+        }
+        raise TrajFlowError("Say what to generate.", *(Option(name, None, why) for name, why in ways.items()))
     return Requests.of(mode=[None])
 
 

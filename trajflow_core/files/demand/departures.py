@@ -1,49 +1,130 @@
-"""Departures: a moment, a time of day, or a span of the day."""
+"""Departures: a time of day or a span of the day, with or without a date."""
+
+import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ...data.requests import YEARS
 from ...errors import TrajFlowError
-from ..parsing.times import clock_hours, parse_times
-from ..parsing.values import matches, numbers, text_of
+from ..parsing.times import parse_times
+from ..parsing.values import numbers
 from ..timezones import to_utc, zone_named
+from .clocks import SPAN, groups_in, hours_of_day, span_ends, tidy
 
-EXPECTED = "a time like 08:30, a span like 07:00-09:00, or a date and time like 2024-04-01 08:30"
-DASH = "-~\N{EN DASH}\N{WAVE DASH}\N{FULLWIDTH TILDE}"
+EXPECTED = (
+    "a time like 08:30, a span like 07:00-09:00, or either after a date like 2024-04-01, "
+    f"from {YEARS[0]} to {YEARS[-1]}"
+)
+DAY = 86_400
+SERIALS = 20_000, 80_000  # spreadsheets count days: these are 1954 and 2119
+SERIAL_1970 = 25_569
 
 
-def parse_departure(text: str, timezone: str) -> dict[str, float]:
-    """Columns of `Requests`: `depart`, or `from_hour` and `to_hour`."""
+def parse_departure(text: str, timezone: str) -> dict[str, Any]:
+    """Columns of `Requests`: `depart`, or else `from_hour` and `to_hour` and perhaps `date`."""
     found = departures(pd.Series([text], dtype="str"), timezone).iloc[0].dropna()
-    if not len(found):
+    if not len(found) or re.fullmatch(r"\d{3}", text.strip()):  # only a spreadsheet drops the 0 of 0830
         raise TrajFlowError(f"The departure {text!r} is not {EXPECTED}.")
-    return {str(name): float(value) for name, value in found.items()}
+    return found.to_dict()
 
 
-def departures(column: pd.Series, timezone: str, date_order: str | None = None) -> pd.DataFrame:
-    """`depart`, `from_hour` and `to_hour`, all missing where a cell cannot be read."""
-    from_hour, to_hour = spans(column)
-    exact = clock_hours(column) % 24
-    from_hour, to_hour = (np.where(np.isnan(exact), hours, exact) for hours in (from_hour, to_hour))
-    depart = np.full(len(column), np.nan)
-    # A date alone is not taken for midnight.
-    dated = np.isnan(from_hour) & matches(text_of(column), r"\d[:時]\d|\d{9}|^\d{5}\.\d")
-    if dated.any():
-        seconds, zoneless = parse_times(column[dated], date_order)
-        if (local := zoneless & ~np.isnan(seconds)).any():
-            seconds[local] = to_utc(seconds[local], zone_named(timezone), np.arange(local.sum()))
-        depart[dated] = seconds
-    return pd.DataFrame({"depart": depart, "from_hour": from_hour, "to_hour": to_hour})
+def departures(
+    column: pd.Series, timezone: str, date_order: str | None = None, dates: np.ndarray | None = None
+) -> pd.DataFrame:
+    """`depart`, `date`, `from_hour` and `to_hour`, all missing where a cell cannot be read.
+
+    `dates` are for the cells that have none of their own, as `midnights` gives them.
+    """
+    codes, distinct = pd.factorize(tidy(column))  # a long table has few distinct times
+    text, zone = pd.Series(distinct, dtype="str"), zone_named(timezone)
+    if dates is not None:  # beside a date, five digits are HHMMSS and no serial
+        text = text.str.replace(r"^(\d{5})$", r"0\1", regex=True)
+    parts = groups_in(text, rf"^(?:(?P<date>.+?)(?P<joint>[T _,]+))??{SPAN}$")
+    has_date, is_span = (parts["date"] != "").to_numpy(), (parts["end"] != "").to_numpy()
+    day = midnights(parts["date"], date_order)
+    start, end = span_ends(parts["start"], parts["end"])
+    exact = np.where(has_date, hours_of_day(parts["start"]), _undated_hours(parts["start"]))
+    start, end = np.where(is_span, start, exact), np.where(is_span, end, exact)
+    has_offset = _has_offset(text, parts, day + 3600 * start, (end - start) % 24, zone)
+    start[has_offset | (has_date & np.isnan(day))] = np.nan
+
+    stated = _moments(text, has_offset | (parts["start"] == "").to_numpy(), zone, date_order)[codes]
+    day, start, end, is_span = day[codes], start[codes], end[codes], is_span[codes]
+    if dates is not None:
+        day = np.where(np.isnan(day), dates, day)
+    is_moment = ~np.isnan(day) & ~is_span
+    depart = np.fmax(stated, _in_utc(np.where(is_moment, np.round(day + 3600 * start, 6), np.nan), zone))
+    table = pd.DataFrame({"date": as_dates(day), "from_hour": start, "to_hour": end})
+    return table.where(pd.Series(~is_moment & ~np.isnan(start)), axis=0).assign(depart=depart)
 
 
-def hours(column: pd.Series) -> np.ndarray:
-    """From 7.5 or 07:30."""
-    return np.fmax(numbers(column), clock_hours(column))
+def midnights(column: pd.Series, date_order: str | None = None) -> np.ndarray:
+    """The start of each cell's date, in seconds since 1970 by the wall clock; NaN if it has none."""
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    text = tidy(pd.Series(distinct)).str.replace(r"[T ]\d\d?:\d\d.*$", "", regex=True)
+    serial = numbers(text)
+    is_serial = (serial > SERIALS[0]) & (serial < SERIALS[1])
+    seconds = np.where(is_serial, (np.floor(serial) - SERIAL_1970) * DAY, np.nan)
+    if (written := ~is_serial & (text != "").to_numpy()).any():
+        seconds[written] = parse_times(text[written] + " 00:00", date_order).seconds
+    return seconds[codes]
 
 
-def spans(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """The two ends of text like 7-9 or 07:00-09:00."""
-    ends = column.astype("str").str.extract(f"^([^{DASH[1:]}-]+)[{DASH}]([^{DASH[1:]}-]+)$")
-    start, end = hours(ends[0]), hours(ends[1])
-    valid = (start <= 24) & (end <= 24)
-    return np.where(valid, start % 24, np.nan), np.where(valid, end, np.nan)
+def as_dates(midnights: np.ndarray) -> np.ndarray:
+    return midnights.astype("datetime64[s]")
+
+
+def _undated_hours(text: pd.Series) -> np.ndarray:
+    """Also from what spreadsheets make of times: 0.375 of a day, and 900 for 0900."""
+    hours, number = hours_of_day(text), numbers(text)
+    if text.str.fullmatch(r"[1-9]\d\d").any() and text.str.fullmatch(r"([1-9]\d*)?|0").all():
+        hours[(number > 0) & (number < 100)] = np.nan  # among such numbers, 15 may be 00:15
+    return np.where((number > 0) & (number < 1), np.round(number * DAY) / 3600, hours)
+
+
+def _has_offset(
+    text: pd.Series, parts: pd.DataFrame, wall: np.ndarray, span_hours: np.ndarray, zone: str
+) -> np.ndarray:
+    """Which cells like "2024-04-06 07:00-09:00" end in an offset from UTC, and not in the end of a span.
+
+    Seconds, or a span of over half a day, show an offset. Otherwise ISO's T and the zone's own offset are
+    each a sign of one, and a cell that has just one of the two is refused.
+    """
+    fits = (parts["date"] != "") & parts["dash"].isin(["-", " -"])
+    fits &= parts["end"].str.fullmatch(r"(0\d|1[0-2])(:?[03]0)?") & parts["start"].str.contains(":")
+    sure = (
+        parts["start"].str.contains(":.*:") | (parts["dash"] == " -") | (span_hours > 12) | (span_hours == 0)
+    )
+    wall = np.where(fits & ~sure, wall, np.nan)
+    is_iso = (parts["joint"] == "T").to_numpy()
+    is_own = np.abs(_in_utc(wall, zone) - wall - 3600 * hours_of_day(parts["end"])) < 1
+    if (unclear := ~np.isnan(wall) & (is_iso != is_own)).any():
+        at = unclear.argmax()
+        start, end = parts["start"][at], parts["end"][at]
+        raise TrajFlowError(
+            f"The departure {text[at]!r} may be a span, or a time with its offset from UTC. "
+            f"After the date, write '{start} to {end}' for the one, or '{start}:00-{end}' for the other."
+        )
+    return (fits & (sure | is_iso)).to_numpy()
+
+
+def _moments(text: pd.Series, written: np.ndarray, zone: str, date_order: str | None) -> np.ndarray:
+    """Seconds since 1970 UTC, from serials, epoch times, and the cells `written` out in other ways."""
+    number = numbers(text)
+    serial = np.where((number > SERIALS[0]) & (number < SERIALS[1]), number, np.nan)
+    # A date alone is not taken for midnight, unless other serials have times.
+    seconds = np.round((serial - SERIAL_1970) * DAY) if (serial % 1 > 0).any() else np.full(len(text), np.nan)
+    zoneless = np.ones(len(text), bool)
+    for cells in (number > 1e8, written & text.str.contains(r"\d[:時]\d|\d[T_]\d{6}").to_numpy()):
+        if cells.any():
+            seconds[cells], zoneless[cells] = parse_times(text[cells], date_order)
+    return np.where(zoneless, _in_utc(seconds, zone), seconds)
+
+
+def _in_utc(wall: np.ndarray, zone: str) -> np.ndarray:
+    utc, known = wall.copy(), ~np.isnan(wall)
+    if known.any():
+        utc[known] = to_utc(wall[known], zone, np.arange(known.sum()))
+    return utc

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ...errors import TrajFlowError
+from ...errors import Option, TrajFlowError
 from ..parsing import positions
 from ..parsing.columns import listed, plain
 from ..parsing.shapes import geometries
@@ -23,16 +23,18 @@ NAME_COLUMNS = ("zoneid", "zone", "zonecode", "taz", "id", "code", "keycode", "n
 ENDINGS = (".geojson", ".json", ".gpkg", ".shp", ".parquet", ".geoparquet")
 
 
-def zones_named(names: Collection[str], path: str | Path | None) -> Zones:
+def zones_named(names: Collection[str], path: str | Path | None, encoding: str | None = None) -> Zones:
     """The polygons of these names, from a file or else as JIS mesh codes."""
     if path is None:
         known = {name: shapely.box(*bounds) for name in names if (bounds := mesh.bounds_of(name))}
-        problem = "are not JIS mesh codes, and no --zones file was given"
+        problem = "are not JIS mesh codes"
+        option = Option("zones", None, "with a file of their polygons")
     else:
-        known = read_zones(path, names)
+        known = read_zones(path, names, encoding)
         problem = f"are not in {path}, whose zones are {listed(list(known), 5)}"
+        option = Option("zones", None, "with another file")
     if missing := [name for name in names if name not in known]:
-        raise TrajFlowError(f"These zones {problem}: {listed(missing, 10)}.")
+        raise TrajFlowError(f"These zones {problem}: {listed(missing, 10)}.", option)
     return {name: known[name] for name in names}
 
 
@@ -42,7 +44,7 @@ def read_zones(path: str | Path, wanted: Collection[str] = (), encoding: str | N
         found = [file.path for file in files if file.path.suffix.lower() in ENDINGS]
         if len(found) != 1:
             raise TrajFlowError(f"Zones must be one file of polygons: {', '.join(ENDINGS)}.")
-        table = _read(found[0])
+        table = _read(found[0], encoding)
         shapes = geometries(table.rows.pop("geometry"))
         if table.crs:
             shapes = shapely.transform(
@@ -71,12 +73,12 @@ def names_at(zones: Zones, lat: np.ndarray, lon: np.ndarray) -> pd.Series:
     return pd.Series([*zones, None], dtype="str").take(first).reset_index(drop=True)
 
 
-def _read(path: Path) -> Table:
+def _read(path: Path, encoding: str | None) -> Table:
     if path.suffix.lower() in layers.SIGNATURES:
         return layers.read_layer(path)
     if path.suffix.lower().endswith("parquet"):
         return layers.read_parquet(path).whole()
-    features, document = tracks.load_features(path)
+    features, document = tracks.load_features(path, encoding)
     rows = pd.DataFrame(map(tracks.properties_of, features), dtype=object)
     rows["geometry"] = [
         feature["geometry"] and shapely.geometry.shape(feature["geometry"]) for feature in features
@@ -88,10 +90,10 @@ def _names(rows: pd.DataFrame, wanted: Collection[str]) -> pd.Series:
     columns = {name: pd.Series(labels(rows[name].astype("str"))).astype("str") for name in rows.columns}
     columns["position"] = pd.Series(np.arange(1, len(rows) + 1)).astype("str")
 
-    def merit(name: str) -> tuple[int, bool, int]:
+    def suitability(name: str) -> tuple[int, bool, int]:
         values = columns[name]
         rank = NAME_COLUMNS.index(plain(name)) if plain(name) in NAME_COLUMNS else len(NAME_COLUMNS)
         is_name = rank < 3 or (values.is_unique and not values.str.fullmatch(r"\d+\.\d+").any())
         return len(set(values) & set(wanted)), not values.hasnans and is_name, -rank
 
-    return columns[max(columns, key=merit)]
+    return columns[max(columns, key=suitability)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...data.requests import Requests
+from ...data.requests import Requests, check_dates
 from ...data.trips import local_times
 from ...geo import earth
 from ..conditions import Conditions, hour_of
@@ -37,6 +37,7 @@ class ConditionSampler:
         timezone: str,
     ) -> None:
         """`days` have no time zone."""
+        check_dates(days)
         self.requests, self.demand, self.endpoints = requests, demand, endpoints
         self.days, self.timezone = days, timezone
         self.weekends = (days.day_of_week >= 5).astype(int)
@@ -78,6 +79,8 @@ class ConditionSampler:
 
         depart = table["depart"].to_numpy(copy=True)
         if (untimed := np.isnan(depart)).any():
+            date = table["date"]
+            weekend = np.where(date.isna(), weekend, date.dt.day_of_week >= 5)
             clock = _draw_clock_times(
                 demand.hour_odds(ends[untimed, 0], mode[untimed], weekend[untimed]),
                 table["from_hour"][untimed].fillna(0).to_numpy(),
@@ -85,6 +88,7 @@ class ConditionSampler:
                 random,
             )
             day = self.days[_draw_columns(self.weekends == weekend[untimed, None], random)]
+            day = pd.DatetimeIndex(date[untimed]).where(date[untimed].notna(), day)
             depart[untimed] = _instants(day + pd.to_timedelta(clock, "s"), self.timezone)
         destination = ends[:, 0] + earth.wrapped(ends[:, 1] - ends[:, 0])
         hour = hour_of(local_times(depart, self.timezone))
@@ -123,12 +127,12 @@ def _draw_columns(odds: np.ndarray, random: np.random.Generator) -> np.ndarray:
 def _draw_clock_times(
     odds: np.ndarray, earliest: np.ndarray, latest: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """Whole seconds after midnight, by the odds of each hour, within spans that may cross midnight."""
+    """Whole seconds after midnight, by the odds of each hour, within spans that may run into the next day."""
     latest = np.where(latest < earliest, latest + 24, latest)
     edges = np.clip(np.arange(49), earliest[:, None], latest[:, None])
     hour = _draw_columns(np.tile(odds, 2) * np.diff(edges), random).clip(max=47)
     start, end = np.take_along_axis(edges, np.c_[hour, hour + 1], axis=1).T * 3600
-    return np.floor(random.uniform(start, end) + 1e-6) % 86400
+    return np.floor(random.uniform(start, end) + 1e-6)
 
 
 def _instants(clock_times: pd.DatetimeIndex, timezone: str) -> np.ndarray:
