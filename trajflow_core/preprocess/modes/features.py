@@ -49,7 +49,8 @@ def features_of(steps: Steps, rail_distance: RailDistance | None = None) -> pd.D
         {
             "duration": duration,
             "length": length,
-            "interval": interval,
+            "direct": direct,
+            "sparse": interval >= 30,  # the interval itself would tell whose receiver it is
             "straightness": direct / length,
             "mean_speed": length / duration,
             "moving_speed": moving_speed,

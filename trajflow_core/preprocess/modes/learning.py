@@ -51,7 +51,9 @@ def learn_classifier(
     rows = np.random.default_rng(0).permutation(len(mode))[:MOST_ROWS]
     features = pd.concat(tables).iloc[rows].dropna(axis="columns", how="all")
     trees = HistGradientBoostingClassifier(
-        max_depth=4,
+        max_depth=5,
+        max_iter=150,
+        learning_rate=0.06,
         min_samples_leaf=10,
         l2_regularization=1,
         max_features=0.3,

@@ -17,7 +17,7 @@ class Pace(NamedTuple):
     cost: float
 
 
-WALKING = Pace(0.4, 2.3, 65)
+WALKING = Pace(0.4, 2.3, 80)
 CYCLING = Pace(2.5, 6.0, 500)
 SHORTEST_RIDE = 400  # metres from end to end; less is a run for the lights, or a jump of the receiver's
 
