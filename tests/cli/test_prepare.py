@@ -189,3 +189,12 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_do(served, capsys, tm
     assert main(["fetch", "porto"]) == 1
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_selecting_and_labelling_flags(capsys):
+    ride(18, Status=["a"] * 6 + ["b"] * 6 + ["c"] * 6).to_csv("log.csv")
+    flags = ["--where", "Status=a", "--where", "Status=c", "--dates", "2023-02-16", "--modes", "car"]
+    assert main(["prepare", "log.csv", "-o", "trips.parquet", "--json", *flags]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert (summary["modes"], summary["dropped"]) == ({"CAR": 2}, {"not selected": 6})
+    assert "Use --column user_id=NAME" in summary["remarks"][-1]

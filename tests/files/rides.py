@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from trajflow_core.data.trips import Trips
+from trajflow_core.errors import TrajFlowError
+from trajflow_core.files import read_trips
 
 START = pd.Timestamp("2023-02-16 08:00", tz="Asia/Tokyo")
 METRE = 1 / 111_195  # in degrees of latitude
@@ -40,3 +43,27 @@ def assert_same(found: Trips, expected: Trips):
     for name in ("offsets", "time", "lat", "lon"):
         np.testing.assert_array_equal(getattr(found, name), getattr(expected, name), err_msg=name)
     assert found.timezone == expected.timezone
+
+
+def commuters(people=3, seconds=30, lag=100, fixes=12, lat=35.6, lon=139.7, start=START):
+    """Each `who` drives out at 8 m/s on their own street, 1.4 km from the next, and back nine hours later."""
+    out = seconds * np.arange(fixes)
+    metres, times = 8 * np.append(out, out[::-1]), np.append(out, out + 9 * 3600)
+    return pd.concat(
+        [
+            northward(metres, times + lag * who, start, lat, lon + 0.015 * who, who=f"p{who}")
+            for who in range(people)
+        ],
+        ignore_index=True,
+    ).round({"lat": 6, "lon": 6})
+
+
+def refusal(source, **options):
+    with pytest.raises(TrajFlowError) as error:
+        read_trips(source, **options)
+    return error.value
+
+
+def cures(advice):
+    """The name and value of each option of an error or a remark."""
+    return [option[:2] for option in advice.options]

@@ -13,6 +13,7 @@ import shapely
 from files.rides import START, assert_same, northward, ride, sizes
 
 from trajflow_core.cli import main
+from trajflow_core.cli.flags import as_flag
 from trajflow_core.data import limits
 from trajflow_core.data.trips import Trips
 from trajflow_core.errors import TrajFlowError
@@ -26,7 +27,7 @@ from trajflow_core.files import (
     stream_trips,
     write_trips,
 )
-from trajflow_core.files.parsing import labelling, spread
+from trajflow_core.files.parsing import even_sample, labelling
 from trajflow_core.runtime import parallel, spill
 
 DAY = pd.Timedelta(days=1)
@@ -186,8 +187,8 @@ def test_chunks_are_refused_as_the_whole_table_is(message, shrink, tmp_path):
 
 @pytest.mark.parametrize("chunk", [7, 100, 1000])
 def test_a_long_column_is_sampled_at_even_steps(chunk, monkeypatch):
-    monkeypatch.setattr(spread, "SIZE", 30)
-    seen, values = spread.Spread(), pd.Series(range(1000))
+    monkeypatch.setattr(even_sample, "SIZE", 30)
+    seen, values = even_sample.EvenSample(), pd.Series(range(1000))
     for start in range(0, 1000, chunk):
         seen.add(values[start : start + chunk], values[start : start + chunk].to_numpy() % 2 == 0)
     assert seen.values.tolist() == list(range(0, 1000, 54))
@@ -213,9 +214,9 @@ def test_batches_hold_whole_trips_and_are_bounded(as_trips, shrink):
 def test_memory_follows_the_batch(run, shrink, tmp_path, monkeypatch):
     clean, held = reading.clean, []
 
-    def watched(rules, pile):
+    def watched(plan, partition):
         held.append(pa.total_allocated_bytes())
-        return clean(rules, pile)
+        return clean(plan, partition)
 
     def peak(fixes):
         turn, trip, step = np.unravel_index(np.arange(fixes), (fixes // 40 // run, 40, run))
@@ -324,24 +325,24 @@ def test_a_cluster_that_loses_a_worker_prepares_the_same(cluster, shrink, tmp_pa
     rows = fleet(range(12), "trip_id")
     shuffled(pd.concat([rows, rows[::5]])).to_csv(tmp_path / "log.csv")
     trips, summary = prepare(tmp_path / "log.csv")
-    piles, killed = regrouping._piles, []
+    partitions, killed = regrouping._partitions, []
 
     def interrupted(*arguments):
-        for number, pile in enumerate(piles(*arguments)):
+        for number, partition in enumerate(partitions(*arguments)):
             if number == 7:
                 killed.append(cluster.kill_worker())
-            yield pile
+            yield partition
 
     shrink(14)
-    monkeypatch.setattr(regrouping, "_piles", interrupted)
+    monkeypatch.setattr(regrouping, "_partitions", interrupted)
     command = ["prepare", tmp_path / "log.csv", "-o", tmp_path / "trips.parquet", "--json"]
     assert main([*map(str, command), "--scheduler", cluster.address]) == 0
     assert killed
-    assert json.loads(capsys.readouterr().out) == summary.to_dict()
+    assert json.loads(capsys.readouterr().out) == summary.to_dict(as_flag)
     monkeypatch.undo()
     assert_same(read_trips(tmp_path / "trips.parquet"), trips)
 
 
-def test_a_scheduler_is_used_even_for_one_pile():
+def test_a_scheduler_is_used_even_for_one_partition():
     with pytest.raises(TrajFlowError, match="No Dask scheduler"):
         read_trips(ride(), scheduler="no-such-protocol://127.0.0.1")

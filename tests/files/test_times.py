@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from files.rides import START, northward, ride
+from files.rides import START, cures, northward, refusal, ride
 
 from trajflow_core.errors import TrajFlowError
 from trajflow_core.files import prepare, read_trips
@@ -63,7 +63,7 @@ def test_one_plain_date_settles_the_others():
 
 
 def test_dates_in_two_orders_are_refused():
-    with pytest.raises(TrajFlowError, match="--date-order"):
+    with pytest.raises(TrajFlowError, match="one order"):
         parse_times(pd.Series(["16/02/2023 10:00", "02/17/2023 10:00"]))
 
 
@@ -112,8 +112,10 @@ def test_times_with_no_zone_are_local_unless_told():
 
 def test_travel_in_the_small_hours_asks_whether_times_are_utc():
     days = pd.concat(ride(start=START + pd.Timedelta(hours=26 + 24 * day + day % 4)) for day in range(8))
-    with pytest.raises(TrajFlowError, match="--source-timezone UTC or --source-timezone Asia/Tokyo"):
-        read_trips(zoneless(days, "UTC"))
+    assert cures(refusal(zoneless(days, "UTC"))) == [
+        ("source_timezone", "UTC"),
+        ("source_timezone", "Asia/Tokyo"),
+    ]
     assert read_trips(zoneless(days, "UTC"), source_timezone="Asia/Tokyo").departure.hour.max() == 4
     assert len(read_trips(zoneless(days))) == 8
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from files.rides import METRE, START, assert_same, northward, ride, sizes, two_rides
+from files.rides import METRE, START, assert_same, cures, northward, refusal, ride, sizes, two_rides
 
 from trajflow_core.errors import TrajFlowError
 from trajflow_core.files import NoTripsError, prepare, read_trips
@@ -41,9 +41,9 @@ def test_a_log_is_split_at_gaps_that_are_long_for_its_rhythm():
 
 
 def test_standing_still_is_no_trip():
-    with pytest.raises(NoTripsError, match="--stay-radius") as error:
+    with pytest.raises(NoTripsError) as error:
         read_trips(northward([0, 3, 1, 2] * 5))
-    assert error.value.summary.dropped.total() == 20
+    assert (error.value.summary.dropped.total(), cures(error.value)) == (20, [("stay_radius", None)])
 
 
 @pytest.mark.parametrize("marked", [{}, {"trip_id": 1}])
@@ -137,19 +137,18 @@ def test_mixed_logs_ask_who_is_who(people, lag):
         ride(20, start=START + pd.Timedelta(seconds=lag * at), lon=139 + at / 9, Fahrer=at)
         for at in range(people)
     ]
-    with pytest.raises(TrajFlowError, match="--column user_id=NAME"):
-        read_trips(pd.concat(logs))
+    assert ("columns", {"user_id": "NAME"}) in cures(refusal(pd.concat(logs).drop(columns="Fahrer")))
     assert sizes(read_trips(pd.concat(logs), columns={"user_id": "Fahrer"})) == [20] * people
 
 
 def test_people_on_one_route_at_one_time_are_not_merged():
     logs = pd.concat([ride(20, lon=139.7 + at / 1e4, Wer=f"V{at}") for at in range(3)])
-    with pytest.raises(TrajFlowError, match=r"40 of 60 .*--column user_id=NAME \(unused columns: Wer\)"):
+    with pytest.raises(TrajFlowError, match=r"40 of 60 .*Unused columns: Wer"):
         read_trips(logs)
     assert sizes(read_trips(logs.rename(columns={"Wer": "Respondent"}))) == [20] * 3
     trips, summary = prepare(logs, columns={"user_id": ""})
     assert sizes(trips) == [20]
-    assert "--column user_id=NAME (unused columns: Wer)" in summary.remarks[-1].text
+    assert summary.unused_columns == ["Wer"]
 
 
 def test_a_bare_id_keeps_logs_apart_but_makes_no_people():
@@ -180,3 +179,17 @@ def test_any_mess_gives_valid_trips_and_a_full_account(seed):
     assert min(sizes(trips)) >= 2
     assert (np.delete(np.diff(trips.time), trips.last[:-1]) > 0).all()
     assert trips.table["trip_id"].is_unique
+
+
+def test_trips_that_are_impossible_as_a_whole_are_dropped():
+    def trip(metres, seconds, name):
+        return northward(metres, seconds, user_id=name)
+
+    logs = [
+        trip(80 * 60 * np.arange(30), None, "train"),
+        trip([0, 300, 40_000, 40_300], [0, 60, 500, 560], "one jump"),
+        trip([0, 30_000], [0, 300], "two fixes"),
+    ]
+    trips, summary = prepare(pd.concat(logs))
+    assert (trips.table["user_id"].tolist(), +summary.dropped) == (["train"], {"impossibly fast trip": 6})
+    assert ("crs", None) in cures(refusal(northward(600_000 * np.arange(6), trip_id=1)))

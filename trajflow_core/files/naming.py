@@ -5,14 +5,14 @@ import pandas as pd
 import pyarrow as pa
 
 from .parsing.values import unique
-from .settings import Settings
+from .settings import ReadingOptions
 from .summary import Summary
 
 UNKNOWN_PERSON = "unknown"
 
 
-def named(
-    trips: pd.DataFrame, sequences: pd.DataFrame, columns: set[str], settings: Settings, summary: Summary
+def trip_table(
+    trips: pd.DataFrame, sequences: pd.DataFrame, columns: set[str], options: ReadingOptions, summary: Summary
 ) -> pd.DataFrame:
     """The table of trips cut from these sequences, whose sources had these columns."""
     origin = sequences.iloc[trips["sequence"].to_numpy()].reset_index(drop=True)
@@ -25,9 +25,9 @@ def named(
     if renamed := int((given.notna() & (ids != given)).sum()):
         summary.remark(f"Trips that shared an id with another and were given a suffix like -2: {renamed:,}.")
     table = pd.DataFrame({"trip_id": ids, "mode": trips["mode"]})
-    if settings.person_per == "trip":
+    if options.person_per == "trip":
         table["user_id"] = origin["user_id"].fillna("trip-" + ids)
-    elif settings.person_per == "file":
+    elif options.person_per == "file":
         table["user_id"] = origin["user_id"].fillna("file-" + _as_text(origin["file"] + 1))
     elif "user_id" in columns:
         table["user_id"] = origin["user_id"].fillna(UNKNOWN_PERSON)

@@ -4,6 +4,7 @@ Fixes wait on disk between the stages, so memory holds a few batches and a row f
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from itertools import chain, islice
 from typing import Any
 
@@ -11,94 +12,160 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..data import limits
 from ..data.dataset import TripDataset
 from ..data.trips import Trips, local_times
-from ..errors import TrajFlowError
+from ..errors import Option, TrajFlowError
+from ..preprocess.cutting import CuttingOptions
+from ..preprocess.modes import INFERRED_MODES, Classifier, by_rules, learn_classifier
 from ..runtime.parallel import mapped
 from ..runtime.ragged import offsets_of
 from ..runtime.spill import Spill
-from . import timezones
+from . import checks, timezones
 from .batches import batches_of
-from .cleaning import SKIPPED, Cleaned, Rules, clean
+from .cleaning import CleanedPartition, CleaningPlan, clean
 from .gathering import gather
 from .metadata import Metadata
-from .naming import named
+from .naming import trip_table
+from .parsing.selection import unselected_fixes
 from .regrouping import Sequences
-from .settings import Settings
+from .settings import ReadingOptions
 from .summary import NoTripsError, Summary
+
+# Columns of fixes that flag them to be dropped, and the reason that the summary gives.
+FLAGS = {
+    "invalid": "flagged invalid",
+    "coarse": "poor accuracy",
+    "placeholder": "placeholder id",
+    "staying": "stay",
+    "unmarked": "no trip id",
+}
 
 
 def read_trips(source: Any, **options: Any) -> Trips:
     """Trips from a file, folder, archive, data frame or trajectory collection, or a list of them.
 
-    The options are the fields of `Settings`. `prepare` also says what was dropped, and why.
+    Raw logs are cleaned and cut into trips. `prepare` also says what was dropped, and why.
+
+    Args:
+        source: What to read.
+        options: The fields of `ReadingOptions`, such as `columns`, `timezone`, `where`, `dates` and `modes`.
+
+    Example:
+        trips = read_trips("logs/", columns={"user_id": "driver"}, where={"occupied": 1}, modes="CAR")
     """
     return prepare(source, **options)[0]
 
 
 def stream_trips(source: Any, **options: Any) -> Iterator[Trips]:
-    """The trips that `read_trips` gives, in batches of whole trips."""
+    """The trips that `read_trips(source, **options)` gives, in batches of whole trips.
+
+    Example:
+        write_trips(stream_trips("logs/"), "trips.parquet")
+    """
     yield from prepare_batches(source, **options)[0]
 
 
 def read_dataset(source: Any, **options: Any) -> TripDataset:
-    """The trips that `read_trips` gives, with their fixes on disk. A dataset is returned as it is."""
+    """The trips that `read_trips(source, **options)` gives, with their fixes on disk.
+
+    A dataset has been read already, and is returned as it is.
+
+    Example:
+        dataset = read_dataset("logs/", dates="2024-04-01..2024-04-26")
+    """
+    ReadingOptions.of(options)  # a mistyped option is an error in either case
     return source if isinstance(source, TripDataset) else TripDataset.of(stream_trips(source, **options))
 
 
 def prepare(source: Any, **options: Any) -> tuple[Trips, Summary]:
-    """The trips that `read_trips` gives, and an account of what was read, kept and dropped."""
-    parts, summary = _prepare(source, options)
+    """The trips that `read_trips(source, **options)` gives, and a summary of what was kept and dropped.
+
+    Example:
+        trips, summary = prepare("logs/")
+        print(summary.dropped, summary.remarks)
+    """
+    parts, summary = _prepare(source, ReadingOptions.of(options))
     first, *more = parts
     return Trips.concat([first, *more]) if more else first, summary
 
 
 def prepare_batches(source: Any, **options: Any) -> tuple[Iterator[Trips], Summary]:
-    """What `prepare` gives, with the trips left on disk until their batch is asked for."""
-    parts, summary = _prepare(source, options)
+    """What `prepare(source, **options)` gives, with the trips left on disk until their batch is asked for.
+
+    Example:
+        batches, summary = prepare_batches("logs/")
+    """
+    parts, summary = _prepare(source, ReadingOptions.of(options))
     return chain.from_iterable(map(batches_of, parts)), summary
 
 
-def _prepare(source: Any, options: dict[str, Any]) -> tuple[Iterable[Trips], Summary]:
-    settings = Settings(**{name: value for name, value in options.items() if value is not None})
+def _prepare(source: Any, options: ReadingOptions) -> tuple[Iterable[Trips], Summary]:
     summary = Summary()
     if isinstance(source, Trips):
         source.checked()
-    if isinstance(source, Trips) and not settings.timezone and not settings.person_per:
-        summary.fixes_read = len(source.time)
-        summary.describe(source.table, source.departure, len(source.time), source.timezone)
-        return [source], summary
-    return _read(source, settings, summary), summary
+        changes = (options.timezone, options.person_per, options.where, options.dates, options.modes)
+        if not any(changes) and options.modes_from is None:
+            summary.fixes_read = len(source.time)
+            summary.describe(source.table, source.departure, len(source.time), source.timezone)
+            return [source], summary
+    return _read(source, options, summary), summary
 
 
-def _read(source: Any, settings: Settings, summary: Summary) -> Iterator[Trips]:
+def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Trips]:
     chosen_zone, source_zone = (
-        name and timezones.zone_named(name) for name in (settings.timezone, settings.source_timezone)
+        name and timezones.zone_named(name) for name in (options.timezone, options.source_timezone)
     )
+    modes = _modes_for_unlabelled(options)
     metadata: list[Metadata | None] = []
     sequences = Sequences()
-    for fixes in gather(source, settings, summary, metadata):
+    for fixes in gather(source, options, summary, metadata):
+        if options.where:
+            fixes = fixes.assign(unselected=unselected_fixes(fixes, options.where))
         sequences.add(_usable(fixes, summary))
     if not sequences.count:
         raise NoTripsError(summary)
     zone = chosen_zone or _local_zone(sequences, metadata, summary)
-    rules = Rules(settings, source_zone or zone, sequences.direction.newest_first)
     if sequences.has_zoneless:
-        summary.remark(f"Times that state no zone were taken as {rules.zone}; see --source-timezone.")
+        summary.remark(
+            f"Times that state no zone were taken as {source_zone or zone}.",
+            Option("source_timezone", None, "for another"),
+        )
 
-    keys, piles = sequences.regrouped()
-    knows_people = "user_id" in sequences.columns or "user_id" in settings.columns
-    trips, kept = _cut(piles, sequences.count, knows_people, rules, summary)
+    cutting = CuttingOptions(**{field.name: getattr(options, field.name) for field in fields(CuttingOptions)})
+    newest_first = sequences.row_order.newest_first
+    plan = CleaningPlan(cutting, zone, source_zone or zone, newest_first, options.date_ranges(), modes)
+    keys, partitions = sequences.regrouped()
+    trips, kept, mixed = _cut(_cleaned(partitions, plan, options.scheduler), summary)
+    has_people = "user_id" in sequences.columns or "user_id" in options.columns
+    checks.check_people(keys.iloc[mixed], sequences.count, has_people, summary)
+    checks.check_trips(trips, summary)
     if not source_zone:
-        timezones.check_hours(trips["departure"].to_numpy()[trips["zoneless"].to_numpy()], zone)
-    table, offsets = (
-        named(trips, keys, sequences.columns, settings, summary),
-        offsets_of(trips["size"].to_numpy()),
-    )
+        checks.check_assumed_zones(trips, zone)
+
+    table = trip_table(trips, keys, sequences.columns, options, summary)
+    offsets = offsets_of(trips["size"].to_numpy())
     summary.describe(table, local_times(trips["departure"].to_numpy(), zone), int(offsets[-1]), zone)
     notes = {name: note for one in metadata if one for name, note in one.notes.items()}
-    return _taken_up(table, offsets, kept, zone, notes)
+    if inferred := int(trips["inferred"].sum()):
+        notes |= INFERRED_MODES
+        summary.remark(
+            f"The modes of {inferred:,} trips were inferred from the movement, and some are wrong."
+        )
+    return _loaded(table, offsets, kept, zone, notes)
+
+
+def _modes_for_unlabelled(options: ReadingOptions) -> str | Classifier | None:
+    if options.modes_from is None:
+        return options.one_mode or (by_rules if options.modes else None)
+    try:
+        return learn_classifier(stream_trips(options.modes_from))
+    except TrajFlowError as error:
+        # The reading options are those of the logs, so none of them would mend the labelled trips.
+        raise TrajFlowError(
+            f"Cannot learn modes from the labelled trips. {error.text}",
+            Option("modes_from", None, "with trips that have been prepared"),
+            Option("modes", "infer", "to go by rules instead"),
+        ) from None
 
 
 def _usable(fixes: pd.DataFrame, summary: Summary) -> pd.DataFrame:
@@ -109,13 +176,11 @@ def _usable(fixes: pd.DataFrame, summary: Summary) -> pd.DataFrame:
     faults = {
         "position (0, 0)": (lat == 0) & (lon == 0),
         "position out of range": (np.abs(lat) > 90) | (np.abs(lon) > 180),
-        "no time": fixes["time"].isna(),
-        "stay": fixes.get("staying", False) == 1,
-        "no trip id": fixes.get("unmarked", False) == 1,
-    }
+        "no time": fixes["time"].isna().to_numpy(),
+    } | {reason: fixes[flag].to_numpy() == 1 for flag, reason in FLAGS.items() if flag in fixes}
     for reason, faulty in faults.items():
-        summary.dropped[reason] += int((keep & np.asarray(faulty)).sum())
-        keep &= ~np.asarray(faulty)
+        summary.dropped[reason] += int((keep & faulty).sum())
+        keep &= ~faulty
     return fixes if keep.all() else fixes[keep]
 
 
@@ -125,56 +190,38 @@ def _local_zone(sequences: Sequences, metadata: list[Metadata | None], summary: 
         return timezones.zone_named(zone)
     zone, *others = timezones.zones_of_place(*sequences.positions(500)) or ["UTC"]
     elsewhere = f" Some of it lies in {', '.join(others[:3])}." if others else ""
-    summary.remark(f"Local time is {zone}, from the data's place; see --timezone.{elsewhere}")
+    summary.remark(
+        f"Local time is {zone}, from the data's place.{elsewhere}", Option("timezone", None, "for another")
+    )
     return zone
 
 
-def _cut(
-    piles: Iterator[pa.Table], count: int, knows_people: bool, rules: Rules, summary: Summary
-) -> tuple[pd.DataFrame, Spill]:
-    """A row for each trip, and their fixes. A trip can be named only once all the others are known."""
+def _cleaned(
+    partitions: Iterator[pa.Table], plan: CleaningPlan, scheduler: str | None
+) -> Iterable[CleanedPartition]:
+    start = list(islice(partitions, 2))
+    if len(start) == 1 and not scheduler:
+        return [clean(plan, start[0])]
+    return mapped(clean, chain(start, partitions), plan, scheduler)
+
+
+def _cut(partitions: Iterable[CleanedPartition], summary: Summary) -> tuple[pd.DataFrame, Spill, list[int]]:
+    """A row for each trip, their fixes, and the mixed sequences. Trips are named once all are known."""
     tables: list[pd.DataFrame] = []
-    kept, leaping = Spill(), 0
-    for cleaned in _cleaned(piles, rules):
-        summary.dropped.update(cleaned.dropped)
-        leaping += cleaned.leaping
-        if len(cleaned.trips):
-            kept.append(len(tables), cleaned.fixes)
-            tables.append(cleaned.trips)
-    too_many = max(0.3 * (count - summary.dropped[SKIPPED]), 5)
-    if leaping > too_many:
-        raise TrajFlowError(
-            "The fixes keep leaping between distant places, as when several people's logs are mixed. "
-            f"{summary.how_to_name_people()} For one that tells trips apart, give --column trip_id=NAME."
-        )
-    if not knows_people and (clashes := summary.dropped["two places at one time"]) > too_many:
-        raise TrajFlowError(
-            f"{clashes:,} of {count:,} fixes are in a second place at one time, as when several people's "
-            f"logs are mixed. {summary.how_to_name_people()} If nobody is mixed and the clock is only "
-            "coarse, give --column user_id= with no name, to keep one fix for each time."
-        )
-    if not tables:
-        raise NoTripsError(summary)
-    trips = pd.concat(tables, ignore_index=True)
-    if (longest := trips["size"].max()) > limits.FIXES_PER_TRIP:
-        raise TrajFlowError(
-            f"A trip has {longest:,} fixes, past the limit of {limits.FIXES_PER_TRIP:,}. "
-            "If its id marks a person, say so with --column user_id=NAME."
-        )
-    return trips, kept
+    kept, mixed = Spill(), []
+    for partition in partitions:
+        summary.dropped.update(partition.dropped)
+        mixed += partition.mixed
+        if len(partition.trips):
+            kept.append(len(tables), partition.fixes)
+            tables.append(partition.trips)
+    return pd.concat(tables or [pd.DataFrame()], ignore_index=True), kept, mixed
 
 
-def _cleaned(piles: Iterator[pa.Table], rules: Rules) -> Iterable[Cleaned]:
-    start = list(islice(piles, 2))
-    if len(start) == 1 and not rules.settings.scheduler:
-        return [clean(rules, start[0])]
-
-    return mapped(clean, chain(start, piles), rules, rules.settings.scheduler)
-
-
-def _taken_up(
+def _loaded(
     table: pd.DataFrame, offsets: np.ndarray, kept: Spill, zone: str, notes: dict[str, str]
 ) -> Iterator[Trips]:
+    """The trips, read back from disk one partition at a time."""
     start = 0
     for fixes in kept:
         stop = int(np.searchsorted(offsets, offsets[start] + len(fixes)))

@@ -1,6 +1,9 @@
-"""Fixes in any order, set down on disk and taken up again in piles of whole sequences.
+"""Fixes in any order, spilled to disk and read back in partitions of whole sequences.
 
 A sequence is a set of fixes that may join in a trip. Memory holds one row for each, and none per fix.
+
+DuckDB could do this sort, but takes about three times as long, and its temporary files have names, so that
+private fixes stay on the disk after `kill -9`. Ours have none.
 """
 
 from collections.abc import Iterator
@@ -10,23 +13,24 @@ import pandas as pd
 import pyarrow as pa
 
 from ..data import limits
+from ..runtime.groups import groups_of
 from ..runtime.ragged import offsets_of
 from ..runtime.spill import Spill, split
-from .timezones import Direction
+from .timezones import RowOrder
 
 KEYS = ["user_id", "file", "part", "kind", "trip_id"]
-CARRIED = ["time", "lat", "lon", "zoneless", "kind", "mode", "on_atlas"]
+CARRIED = ["time", "lat", "lon", "zoneless", "assumed_utc", "kind", "mode", "on_atlas", "unselected"]
 
 
 class Sequences:
     def __init__(self) -> None:
         self.count = 0  # of fixes
         self.columns: set[str] = set()  # that any source had
-        self.direction = Direction()
+        self.row_order = RowOrder()
         self.has_zoneless = False
-        self._fixes, self._numbers = Spill(), Spill()  # each batch, and where its sequences are in `_known`
-        self._known = pd.DataFrame()
-        self._waiting: dict[int, pd.DataFrame] = {}
+        self._fixes, self._numbers = Spill(), Spill()  # each batch, and its sequences' rows in `_known`
+        self._known = pd.DataFrame()  # the keys and size of each sequence
+        self._waiting: dict[int, pd.DataFrame] = {}  # the same for each batch that is not merged in yet
 
     def add(self, fixes: pd.DataFrame) -> None:
         self.columns |= set(fixes.columns)
@@ -35,17 +39,18 @@ class Sequences:
         sequence, keys = _numbered(fixes)
         if (zoneless := fixes["zoneless"].to_numpy()).any():
             self.has_zoneless = True
-            self.direction.add(fixes["time"].to_numpy()[zoneless], sequence[zoneless], keys)
+            self.row_order.add(fixes["time"].to_numpy()[zoneless], sequence[zoneless], keys)
         rows = {name: pa.array(fixes[name]) for name in CARRIED if name in fixes}
+        rows["has_person"] = pa.array(keys["user_id"].notna().to_numpy()[sequence])
         self._fixes.append(self.count, pa.table({**rows, "sequence": sequence}))
         self._waiting[self.count] = keys.assign(size=np.bincount(sequence))
         self.count += len(fixes)
-        # Merging only once there is as much again keeps the time in proportion to the input.
+        # Merging only when the table would double keeps the total time linear.
         if sum(map(len, self._waiting.values())) > len(self._known):
             self._merge()
 
     def positions(self, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """Some, at even steps through the input."""
+        """Up to `most` latitudes and longitudes, at even steps through the input."""
         stride = self.count // most + 1
         chosen = pa.concat_tables(
             rows.select(["lat", "lon"]).take(np.arange(-start % stride, len(rows), stride))
@@ -54,23 +59,25 @@ class Sequences:
         return chosen["lat"].to_numpy(), chosen["lon"].to_numpy()
 
     def regrouped(self) -> tuple[pd.DataFrame, Iterator[pa.Table]]:
-        """The sequences in order, and piles of their fixes, whose `sequence` is a row of that table."""
+        """The sequences in order, and partitions of their fixes, whose `sequence` is a row of that table."""
         self._merge()
-        known = self._known
+        people = self._known["user_id"]  # each gets the spelling in which they first appear
+        known = self._known.assign(user_id=people.groupby(people.str.lower()).transform("first"))
         # Trips with ids keep the file's order. Others go by person, so that row order does not matter.
         if "trip_id" not in self.columns:
             known = known.sort_values(KEYS[:-1], na_position="first")
         rank = np.empty(len(known), np.int32)
         rank[known.index] = np.arange(len(known))
-        piles = _piles(self._fixes, self._numbers, rank, known["size"].to_numpy())
-        return known[["trip_id", "user_id", "file"]].reset_index(drop=True), piles
+        partitions = _partitions(self._fixes, self._numbers, rank, known["size"].to_numpy())
+        return known[["trip_id", "user_id", "file", "size"]].reset_index(drop=True), partitions
 
     def _merge(self) -> None:
         if not self._waiting:
             return
         parts = [self._known] * bool(len(self._known)) + list(self._waiting.values())
         keys = pd.concat(parts, ignore_index=True)
-        number, firsts = _distinct([pd.factorize(keys[name])[0] for name in KEYS])
+        caseless = keys.assign(user_id=keys["user_id"].str.lower())  # letter case makes no second person
+        number, firsts = groups_of(*(pd.factorize(caseless[name])[0] for name in KEYS))
         ends = len(self._known) + offsets_of(np.array([len(part) for part in self._waiting.values()]))
         for at, batch in enumerate(self._waiting):
             self._numbers.append(batch, pa.table({"number": number[ends[at] : ends[at + 1]]}))
@@ -86,38 +93,29 @@ def _numbered(fixes: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
         keys["file"] = np.where((ids["user_id"].codes < 0) | (keys["part"] > 0), keys["file"], -1)
     codes = [*keys.values(), *(labels.codes for labels in ids.values())]
     changes = np.flatnonzero(np.append(True, np.any([code[1:] != code[:-1] for code in codes], axis=0)))
-    number, firsts = _distinct([code[changes] for code in codes])
+    number, firsts = groups_of(*(code[changes] for code in codes))
     rows = changes[firsts]
     table = pd.DataFrame({name: values[rows].astype(np.int64) for name, values in keys.items()})
     for name in ("user_id", "trip_id"):
         names = pa.array(ids[name][rows]).dictionary_decode() if name in ids else None
         table[name] = pd.Series(names, table.index, "str")
-    return np.repeat(number, np.diff(changes, append=len(fixes))), table
+    return np.repeat(number.astype(np.int32), np.diff(changes, append=len(fixes))), table
 
 
-def _distinct(codes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Numbers the rows of these codes in order of first appearance, and says where each first appears."""
-    number = np.zeros(len(codes[0]), np.int64)
-    for code in codes:
-        if np.ptp(code):
-            number = pd.factorize(number * (int(code.max()) + 2) + code)[0]
-    return number.astype(np.int32), np.flatnonzero(np.diff(np.maximum.accumulate(number), prepend=-1))
-
-
-def _piles(fixes: Spill, numbers: Spill, rank: np.ndarray, sizes: np.ndarray) -> Iterator[pa.Table]:
-    """Each pile leaves once it is complete, so that input already in order is not set down a second time."""
-    pile_of = pd.factorize(offsets_of(sizes)[:-1] // limits.BATCH_FIXES)[0]
-    missing = np.bincount(pile_of, sizes)
+def _partitions(fixes: Spill, numbers: Spill, rank: np.ndarray, sizes: np.ndarray) -> Iterator[pa.Table]:
+    """Each is yielded as soon as it is complete, so that input already in order is not spilled twice."""
+    partition_of = pd.factorize(offsets_of(sizes)[:-1] // limits.BATCH_FIXES)[0]
+    missing = np.bincount(partition_of, sizes)
     due, held, later = 0, [], Spill()
     for rows, number in zip(fixes, numbers, strict=True):
         sequence = rank[number["number"].to_numpy()][rows["sequence"].to_numpy()]
         rows = rows.drop_columns("sequence").append_column("sequence", pa.array(sequence))
-        for pile, part in split(pile_of[sequence], rows):
-            missing[pile] -= len(part)
-            if pile == due:
+        for partition, part in split(partition_of[sequence], rows):
+            missing[partition] -= len(part)
+            if partition == due:
                 held.append(part)
             else:
-                later.append(pile, part)
+                later.append(partition, part)
             while due < len(missing) and not missing[due]:
                 yield pa.concat_tables(held, promote_options="permissive")
                 due += 1

@@ -1,4 +1,4 @@
-"""An account of one reading, in which nothing vanishes silently."""
+"""What was read, what was kept, and why the rest was dropped."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,8 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.trips import UNKNOWN_MODE
 from ..errors import Advice, Option, Spelling, TrajFlowError, as_keyword
 from .parsing.columns import listed
+
+NAME_PEOPLE = Option("columns", {"user_id": "NAME"}, "for the column that tells people apart")
+SMALLER_STAYS = Option("stay_radius", None, "below 100 for movement within a small area")
+CURES = {  # for an empty result, by the reason for which fixes were dropped
+    "stay": SMALLER_STAYS,
+    "went nowhere": SMALLER_STAYS,
+    "poor accuracy": Option("max_accuracy", None, "to keep coarser fixes"),
+    "flagged invalid": Option("keep_invalid", True),
+    "not selected": Option("where", None, "with another value"),
+    "outside the dates": Option("dates", None, "with other days"),
+}
 
 
 @dataclass
@@ -40,13 +52,22 @@ class Summary:
         self.departures_by_hour = np.bincount(departure.hour, minlength=24).tolist()
         if "user_id" not in table:
             self.remark(
-                f"There are no user ids, so this counts as one person. {self.how_to_name_people()} "
-                "If none does, see --person-per."
+                "There are no user ids, so this counts as one person.",
+                NAME_PEOPLE,
+                Option("person_per", "file"),
+                Option("person_per", "trip"),
+            )
+        if self.modes.get(UNKNOWN_MODE, 0) > len(table) / 2:
+            self.remark(
+                f"{self.modes[UNKNOWN_MODE]:,} of {len(table):,} trips have no mode.",
+                Option("modes", "infer", "to tell modes from the movement"),
+                Option("modes", "CAR", "for a fleet"),
+                Option("modes_from", None, "to learn them from labelled trips"),
             )
 
-    def how_to_name_people(self) -> str:
-        unused = f" (unused columns: {listed(self.unused_columns)})" if self.unused_columns else ""
-        return f"Name the column that tells people apart with --column user_id=NAME{unused}."
+    def unused_columns_text(self) -> str:
+        """A sentence to append to a message, if there are any."""
+        return f" Unused columns: {listed(self.unused_columns)}." if self.unused_columns else ""
 
     def to_dict(self, spell: Spelling = as_keyword) -> dict[str, Any]:
         remarks = [remark.spelled(spell) for remark in self.remarks]
@@ -60,7 +81,8 @@ class Summary:
     def from_dict(saved: dict[str, Any]) -> "Summary":
         """The reverse of `to_dict`, except that a remark's options stay part of its text."""
         counts = {name: Counter(saved[name]) for name in ("dropped", "skipped")}
-        return Summary(**saved | counts | {"remarks": [Advice(text) for text in saved["remarks"]]})
+        fields: dict[str, Any] = saved | counts | {"remarks": [Advice(text) for text in saved["remarks"]]}
+        return Summary(**fields)
 
     def __str__(self) -> str:
         return self.spelled()
@@ -79,6 +101,8 @@ class Summary:
                 hours = range(start, start + 12)
                 lines.append("".join(f"{hour}h".rjust(width) for hour in hours))
                 lines.append("".join(str(self.departures_by_hour[hour]).rjust(width) for hour in hours))
+        if self.unused_columns:
+            lines.append(self.unused_columns_text().strip())
         return "\n".join(lines + [remark.spelled(spell) for remark in self.remarks])
 
 
@@ -90,9 +114,8 @@ class NoTripsError(TrajFlowError):
         message = f"No trips in the {summary.fixes_read:,} fixes read" + (
             f" ({reasons})." if reasons else "."
         )
-        if summary.dropped["stay"] or summary.dropped["went nowhere"]:
-            message += " For movement within a small area, lower --stay-radius."
-        super().__init__(message)
+        cures = [cure for reason, cure in CURES.items() if summary.dropped[reason]]
+        super().__init__(message, *dict.fromkeys(cures))
         self.summary = summary
 
 

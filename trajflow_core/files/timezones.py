@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from datetime import timedelta, timezone
+from datetime import datetime, timedelta, timezone
 from functools import cache
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
 
 from ..data.trips import local_times
-from ..errors import TrajFlowError
+from ..errors import Option, TrajFlowError
 from .parsing.positions import timezones_at
 
 HOUR = 3600
@@ -22,7 +22,7 @@ def zone_named(name: str) -> str:
     """The proper spelling of a zone's name, or of an offset like +09:00."""
     if shift := re.fullmatch(r"(?:UTC|GMT)?([-+])([01]?\d)(?::?([0-5]\d))?", name.strip().upper()):
         return str(timezone(int(shift[1] + "1") * timedelta(hours=int(shift[2]), minutes=int(shift[3] or 0))))
-    known = {zone.lower(): zone for zone in available_timezones()} | {"jst": "Asia/Tokyo"}
+    known = _zone_names()
     if name.strip().lower() not in known:
         raise TrajFlowError(f"Unknown time zone {name!r}. Give a name like Asia/Tokyo or UTC.")
     return known[name.strip().lower()]
@@ -31,6 +31,39 @@ def zone_named(name: str) -> str:
 def zones_of_place(lat: np.ndarray, lon: np.ndarray) -> list[str]:
     """The zones that these positions lie in, the commonest first."""
     return [zone for zone, _ in Counter(filter(None, timezones_at(lat, lon))).most_common()]
+
+
+def offset_at(zone: str, seconds: float) -> float:
+    """Seconds ahead of UTC in this zone at this moment."""
+    moment = pd.Timestamp(round(seconds), unit="s")
+    return (moment.tz_localize("UTC").tz_convert(zone).tz_localize(None) - moment).total_seconds()
+
+
+def abbreviation_offset(abbreviation: str, local_zones: list[str]) -> float:
+    """Seconds ahead of UTC, or NaN. CST is Chicago's or Shanghai's, so the data's own zones come first."""
+    local = [_abbreviations(zone) for zone in local_zones]
+    for known in local:
+        if abbreviation in known:
+            return known[abbreviation]
+    # Where the database has no letters for the place, people have their own: BST is also Bangladesh's.
+    if not all(local):
+        return np.nan
+    offsets = {_abbreviations(zone).get(abbreviation) for zone in _zone_names().values()} - {None}
+    return offsets.pop() or 0 if len(offsets) == 1 else np.nan
+
+
+@cache
+def _abbreviations(zone: str) -> dict[str, float]:
+    if zone not in _zone_names().values():  # a bare offset
+        return {}
+    moments = [datetime(year, month, 15, tzinfo=ZoneInfo(zone)) for year in (2010, 2025) for month in (1, 7)]
+    offsets = {str(moment.tzname()).upper(): moment.utcoffset() or timedelta() for moment in moments}
+    return {name: offset.total_seconds() for name, offset in offsets.items() if name.isalpha()}
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()} | {"jst": "Asia/Tokyo"}
 
 
 def to_utc(wall: np.ndarray, zone: str, sequence: np.ndarray, newest_first: bool = False) -> np.ndarray:
@@ -61,7 +94,7 @@ def to_utc(wall: np.ndarray, zone: str, sequence: np.ndarray, newest_first: bool
     return utc
 
 
-class Direction:
+class RowOrder:
     """Whether wall clocks are listed newest first, by the steps between neighbouring rows of one sequence."""
 
     def __init__(self) -> None:
@@ -83,7 +116,7 @@ class Direction:
 
 
 def _after_change(wall: np.ndarray, twice: np.ndarray) -> np.ndarray:
-    """Which of one night's doubtful times, in recorded order, came after the clocks went back."""
+    """Which of one night's repeated times, in recorded order, came after the clocks went back."""
     doubtful, clear = wall[twice], wall[~twice]
     back = np.flatnonzero(np.diff(doubtful) < 0)
     if len(back) == 1:
@@ -96,18 +129,27 @@ def _after_change(wall: np.ndarray, twice: np.ndarray) -> np.ndarray:
     return np.full(len(doubtful), after < before)
 
 
-def check_hours(departures: np.ndarray, zone: str) -> None:
-    """Stop if times taken as local fill the small hours, and would not if they were UTC."""
-    as_local = local_times(departures, zone)
-    as_utc = as_local.tz_localize(None).tz_localize("UTC").tz_convert(zone)
+def check_hours(departures: np.ndarray, taken_as: str, zone: str) -> None:
+    """Stop if times that state no zone fill the small hours as they were taken, and would not otherwise.
+
+    `taken_as` is either the local `zone` or UTC, and the other of the two is the alternative.
+    """
     if len(np.unique(departures // HOUR)) < 4:  # a night's outing is no evidence
         return
-    share, otherwise = (np.mean(times.hour < SMALL_HOURS_END) for times in (as_local, as_utc))
+    wall = local_times(departures, taken_as).tz_localize(None)
+    if taken_as == zone:
+        names, otherwise = ("local", "UTC"), wall.tz_localize("UTC").tz_convert(zone)
+    else:
+        names, otherwise = ("UTC", "local"), wall
+    share, other_share = (
+        np.mean(times.hour < SMALL_HOURS_END) for times in (local_times(departures, zone), otherwise)
+    )
     # A whole population shifted by eight hours has only a third of its trips there; a real one, far fewer.
     suspicious = 0.3 if len(departures) >= 100 else 0.5
-    if share > suspicious and otherwise < share / 2:
+    if share > suspicious and other_share < share / 2:
         raise TrajFlowError(
-            f"The times state no zone. Taken as local, {share:.0%} of the trips start between midnight and "
-            f"{SMALL_HOURS_END}:00; taken as UTC, {otherwise:.0%} do. Say which they are with "
-            f"--source-timezone UTC or --source-timezone {zone}."
+            f"The times state no zone. Taken as {names[0]}, {share:.0%} of the trips start between midnight "
+            f"and {SMALL_HOURS_END}:00; taken as {names[1]}, {other_share:.0%} do.",
+            Option("source_timezone", "UTC"),
+            Option("source_timezone", zone),
         )

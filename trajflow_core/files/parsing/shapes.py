@@ -10,25 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from ...errors import TrajFlowError
 from ...geo import earth
 from .values import floats, matches, text_of
 
 ROWS_AT_ONCE = 10_000
-
-
-def are_lists(column: pd.Series) -> bool:
-    return column.dtype == "str" and bool(matches(text_of(column), r"^\s*\[").any())
-
-
-def listed_vertices(column: pd.Series) -> pd.DataFrame:
-    """From text like [[lon, lat], ...]."""
-    values, sizes = flattened(column)
-    row = np.repeat(np.arange(len(column), dtype=np.int32), sizes // 2)
-    if (sizes % 2).any():
-        raise TrajFlowError(f"A list in {column.name} is not made of [longitude, latitude] pairs.")
-    pairs = values.to_numpy().reshape(-1, 2)
-    return pd.DataFrame({"row": row, "piece": row, "x": pairs[:, 0], "y": pairs[:, 1]}, copy=False)
 
 
 def vertices_of(column: pd.Series) -> pd.DataFrame:
@@ -41,30 +26,43 @@ def vertices_of(column: pd.Series) -> pd.DataFrame:
     return vertices.assign(row=row[piece], piece=piece, of_line=dimensions[piece] == 1)
 
 
-def sorts_among(vertices: pd.DataFrame) -> tuple[bool, bool]:
+def has_lines_and_times(vertices: pd.DataFrame) -> tuple[bool, bool]:
     """Whether there are lines, and whether any of their measures is so large as to be an epoch time."""
     return bool(vertices["of_line"].any()), bool((vertices["of_line"] & (vertices["time"] > 1e8)).any())
 
 
-def of_one_sort(vertices: pd.DataFrame, lines: bool, timed: bool) -> pd.DataFrame:
+def lines_or_points(vertices: pd.DataFrame, lines: bool, timed: bool) -> pd.DataFrame:
+    """Only the vertices of lines, or only those of points."""
     names = ["row", "x", "y", *["piece"] * bool(lines), *["time"] * bool(timed)]
     return vertices.loc[vertices["of_line"] == lines, names]
 
 
 def flattened(column: pd.Series) -> tuple[pd.Series, np.ndarray]:
-    """The items of a column of lists, or of numbers listed in text, and how many each row has."""
+    """The items of a column of lists, or of lists written as text, and how many each row has."""
     if column.dtype != "str":
-        lists = pa.array(column)
+        lists = pa.array(column, from_pandas=True)
         return pc.list_flatten(lists).to_pandas(), pc.list_value_length(lists).fill_null(0).to_numpy()
-    values, sizes = [], []
+    are_numbers = not matches(text_of(column), r"\d:\d").any()
+    values, sizes = [pd.Series([], dtype=float if are_numbers else "str")], [np.empty(0, int)]
     for start in range(0, len(column), ROWS_AT_ONCE):
         text = text_of(column.iloc[start : start + ROWS_AT_ONCE])
-        for mark in "[] ":
+        for mark in "[] " if are_numbers else "[]\"'":
             text = pc.replace_substring(text, mark, "")
+        text = pc.utf8_trim(text, "{}")  # as PostgreSQL writes an array
         lists = pc.split_pattern(pc.if_else(pc.equal(text, ""), None, text), ",")
-        values.append(floats(lists.flatten()))
+        values.append(pd.Series(floats(lists.flatten())) if are_numbers else lists.flatten().to_pandas())
         sizes.append(pc.list_value_length(lists).fill_null(0).to_numpy())
-    return pd.Series(np.concatenate(values)), np.concatenate(sizes)
+    return pd.concat(values, ignore_index=True), np.concatenate(sizes)
+
+
+def are_lists(column: pd.Series) -> bool:
+    if isinstance(column.dtype, pd.ArrowDtype):
+        return pa.types.is_nested(column.dtype.pyarrow_dtype)
+    if column.dtype == "str":
+        return bool(matches(text_of(column), r"^\s*[\[{]").any())
+    return column.dtype == object and any(
+        isinstance(cell, list | tuple | dict | np.ndarray) for cell in column
+    )
 
 
 def share_of_way(row: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:

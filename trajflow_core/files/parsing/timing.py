@@ -2,86 +2,162 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...errors import TrajFlowError
-from ..settings import Settings
-from . import columns, shapes
+from ...errors import Option, TrajFlowError
+from ...geo import earth
+from .. import timezones
+from ..settings import ReadingOptions
+from . import columns, shapes, zone_columns
 from .columns import NoFixesError
 from .locating import Vertices
+from .sample import Sample, median
 from .table import Chunks, Table
-from .times import DAY, TimeReader, Times, date_joiner
-from .values import matches, text_of
+from .time_columns import written_times
+from .times import DAY, TimeReader, Times, are_clocks, clock_hours
+from .values import NULL_WORDS, matches, numbers, text_of
 
-POLYLINE_SECONDS = 15  # between the points of Porto's taxis
+PORTO_SECONDS = 15  # between the points of Porto's taxis
+DURATION_UNITS = {"ms|millis.*": 0.001, "s|secs?|seconds": 1, "m|mins?|minutes": 60, "h|hrs?|hours": 3600}
 
 
-class Timer:
-    """Reads each chunk's times, and at the end says whether the source had any."""
+class FixTimer:
+    """Reads the time of each chunk's fixes, and at the end checks that the source's times could be read."""
 
-    def __init__(self, tables: Chunks, roles: dict[str, str], vertices: Vertices, settings: Settings) -> None:
-        self._tables, self._roles, self._vertices, self._settings = tables, roles, vertices, settings
-        assumed_utc = tables.first.assumed_zone == "UTC" or _named_utc(roles)
-        self._zoneless = bool(settings.source_timezone) or not assumed_utc
-        self.whole_trips = False  # whether the lines are trips, timed only from their starts
+    def __init__(
+        self,
+        tables: Chunks,
+        roles: dict[str, str],
+        vertices: Vertices,
+        sample: Sample,
+        options: ReadingOptions,
+    ) -> None:
+        self._tables, self._roles, self._vertices = tables, roles, vertices
+        self._sample, self._options = sample, options
+        self._named_zone = cache(self._offset_of)
+        self.whole_trips = False  # whether the lines are trips, timed from their starts
+        self.assumes_interval = False  # between the points of such lines
         self._per_vertex = False
+        self._duration_unit: float | None = None
         found: Any = vertices(tables.first)
         if found is None or "piece" not in found:
-            self._columns = [self._of_rows()]
+            self._columns = [self._column(*written_times(tables, roles, options))]
         elif "time" in found:
             self._columns, self._per_vertex = [self._column("time", self._of_vertices)], True
-        elif "times" in roles:
+        elif lists := [name for name in map(roles.get, ("times", "time")) if self._holds_lists(name)]:
+            roles["times"] = str(lists[0])
             self._columns, self._per_vertex = [self._column(roles["times"], self._listed)], True
-        elif {"start", "end"} <= roles.keys():
-            self._columns, self.whole_trips = [self._named(roles["start"]), self._named(roles["end"])], True
-        elif columns.plain(roles.get("geometry")) == "polyline":
-            self._columns, self.whole_trips = [self._of_rows()], True
         else:
-            raise NoFixesError(
-                "The lines have no times. They need one for each point, "
-                "or --column start=NAME --column end=NAME."
-            )
+            self._columns, self.whole_trips = self._of_lines(), True
 
-    def read(self, table: Table, row: Any, lat: np.ndarray, lon: np.ndarray) -> Times:
-        """`row` picks each fix's row."""
+    def read(
+        self, table: Table, row: Any, lat: np.ndarray, lon: np.ndarray, people: Any
+    ) -> dict[str, np.ndarray]:
+        """`time`, `zoneless` and perhaps `assumed_utc`. `row` and `people` are those of each fix."""
         start, *end = (column.read(table) for column in self._columns)
         seconds, zoneless = start if self._per_vertex else (part[row] for part in start)
-        if end:
-            duration = np.where(end[0].seconds >= start.seconds, end[0].seconds - start.seconds, np.nan)
-            seconds = np.round(seconds + duration[row] * shapes.share_of_way(row, lat, lon), 6)
-        elif self.whole_trips:
+        if self.assumes_interval:
             steps = np.arange(len(row)) - np.searchsorted(row, np.arange(len(table.rows)))[row]
-            seconds = np.round(seconds + POLYLINE_SECONDS * steps, 6)
-        return Times(seconds, zoneless & self._zoneless)
+            seconds = np.round(seconds + PORTO_SECONDS * steps, 6)
+        elif self.whole_trips:
+            duration = end[0].seconds - start.seconds if end else self._durations(table)
+            duration = np.where(duration >= 0, duration, np.nan)
+            seconds = np.round(seconds + duration[row] * shapes.share_of_way(row, lat, lon), 6)
+
+        if self._options.source_timezone or not zoneless.any():
+            return {"time": seconds, "zoneless": zoneless}
+        if _named_utc(self._roles):
+            return {"time": seconds, "zoneless": np.zeros_like(zoneless)}
+        if "zone" in self._roles:
+            zones = table.rows[self._roles["zone"]].iloc[row]
+            seconds, zoneless = zone_columns.in_utc(
+                Times(seconds, zoneless), zones, people, self._sample.zones
+            )
+        if table.assumed_zone == "UTC":
+            return {"time": seconds, "zoneless": np.zeros_like(zoneless), "assumed_utc": zoneless}
+        if table.assumed_zone:
+            zones = pd.Series(table.assumed_zone, range(len(seconds)))
+            seconds, zoneless = zone_columns.in_utc(
+                Times(seconds, zoneless), zones, people, self._sample.zones
+            )
+        return {"time": seconds, "zoneless": zoneless}
 
     def check(self) -> None:
         for column in self._columns:
             column.check(needs_hours=not self._per_vertex and len(self._columns) == 1)
 
-    def _column(self, name: str, written: Callable[[Table], pd.Series]) -> "_Column":
-        return _Column(name, lru_cache(1)(written), self._tables, self._settings.date_order)
+    def _of_lines(self) -> list["_TimeColumn"]:
+        """The start of each line, and its end if a column has that."""
+        roles, names = self._roles, {columns.plain(name) for name in self._tables.first.rows.columns}
+        is_porto = roles.get("geometry") == "POLYLINE" or names >= {"polyline", "taxiid"}
+        if not (roles.keys() & {"start", "time"} and (roles.keys() & {"end", "duration"} or is_porto)):
+            raise NoFixesError(
+                "The lines have no times.",
+                Option("columns", {"times": "NAME"}, "for a list of each point's"),
+                Option("columns", {"start": "NAME", "end": "NAME"}),
+                Option("columns", {"start": "NAME", "duration": "NAME"}),
+            )
+        self.assumes_interval = not roles.keys() & {"end", "duration"}
+        ends = [roles.get("start") or roles["time"], *[roles.get("end")] * ("end" in roles)]
+        return [
+            self._column(*written_times(self._tables, roles | {"time": str(end)}, self._options))
+            for end in ends
+        ]
 
-    def _named(self, name: str) -> "_Column":
-        return self._column(name, lambda table: table.rows[name])
+    def _durations(self, table: Table) -> np.ndarray:
+        """Seconds, from 0:11:00 or from numbers."""
+        column = table.rows[self._roles["duration"]]
+        if column.dtype.kind == "m":
+            return column.dt.total_seconds().to_numpy(float)
+        self._duration_unit = self._duration_unit or self._unit_of_durations()
+        values = numbers(column) * self._duration_unit
+        return np.where(np.isnan(values), clock_hours(column) * 3600, values)
 
-    def _of_rows(self) -> "_Column":
-        date = self._roles.get("date")
-        name = self._roles.get("time") or date
-        if name is None:
-            names = columns.listed(list(self._tables.first.rows.columns))
-            raise TrajFlowError(f"Found no times. Give --column time=NAME. The columns are: {names}.")
-        if date is None or date == name:
-            return self._named(name)
-        join = date_joiner(lambda: self._tables.column(name))
-        return self._column(name, lambda table: join(table.rows[name], table.rows[date]))
+    def _unit_of_durations(self) -> float:
+        """As the name says, or else the shortest unit in which the lines go no faster than road traffic."""
+        name, sample = self._roles["duration"], self._sample
+        for words, seconds in DURATION_UNITS.items():
+            if re.search(rf"(duration|time)[\W_]*({words})\W*$", name.lower()):
+                return seconds
+        same_line = sample.rows.index[1:] == sample.rows.index[:-1]
+        steps = earth.distance(sample.lat[:-1], sample.lon[:-1], sample.lat[1:], sample.lon[1:]) * same_line
+        lengths = pd.Series(np.append(0, steps)).groupby(sample.rows.index).transform("sum").to_numpy()
+        durations = numbers(sample.rows[name])
+        speed = median(lengths / np.where(durations > 0, durations, np.nan))
+        return next((seconds for seconds in DURATION_UNITS.values() if speed / seconds < 40), 1)
+
+    def _offset_of(self, zone: str) -> float | None:
+        """Of a zone that is written in letters after a time."""
+        given = self._options.source_timezone
+        local = [timezones.zone_named(given)] if given else self._sample.zones
+        if not np.isnan(offset := timezones.abbreviation_offset(zone, local)):
+            return offset
+        if given or zone in map(str.upper, local[:1]):
+            return None
+        raise TrajFlowError(
+            f"Cannot tell which time zone {zone[:40]} is.", Option("source_timezone", next(iter(local), None))
+        )
+
+    def _column(self, name: str, written: Callable[[Table], pd.Series]) -> "_TimeColumn":
+        written = lru_cache(1)(written)
+        reader = TimeReader(lambda: map(written, self._tables), self._options.date_order, self._named_zone)
+        return _TimeColumn(name, written, reader)
+
+    def _holds_lists(self, name: str | None) -> bool:
+        if name is None or name == self._roles.get("times"):
+            return name is not None
+        column = self._sample.rows[name].iloc[:100]
+        return shapes.are_lists(column) or bool(
+            matches(text_of(column), r"\d{9},\s*\d{9}|:\d\d.*,.*:\d\d").any()
+        )
 
     def _of_vertices(self, table: Table) -> pd.Series:
         vertices: Any = self._vertices(table)
-        return vertices["time"]
+        return vertices.get("time", pd.Series(np.nan, vertices.index))
 
     def _listed(self, table: Table) -> pd.Series:
         vertices: Any = self._vertices(table)
@@ -92,35 +168,41 @@ class Timer:
         return values
 
 
-class _Column:
-    def __init__(
-        self, name: str, written: Callable[[Table], pd.Series], tables: Chunks, date_order: str | None
-    ) -> None:
-        self._name, self._written = name, written
-        self._parse = TimeReader(lambda: map(written, tables), date_order)
-        self._known, self._has_hours = 0, False
-        self._example: str | None = None
+class _TimeColumn:
+    """Reads a column of times, and counts those that are written but cannot be read."""
+
+    def __init__(self, name: str, written: Callable[[Table], pd.Series], reader: TimeReader) -> None:
+        self._name, self._written, self._reader = name, written, reader
+        self._known, self._unread, self._has_hours = 0, 0, False
+        self._example = ""
 
     def read(self, table: Table) -> Times:
         column = self._written(table)
-        times = self._parse(column)
+        times = self._reader(column)
         known = ~np.isnan(times.seconds)
         self._known += int(np.count_nonzero(known))
         self._has_hours = self._has_hours or bool((times.seconds[known] % DAY).any())
-        if not self._known and not self._example and len(filled := column[matches(text_of(column), r"\S")]):
-            self._example = str(filled.iloc[0])
+        if not known.all():
+            text = text_of(column[~known])
+            # Loggers write blanks, zeros and such years as 0001 for no time.
+            unread = text.filter(~matches(text, rf"(?i)^([\W0]*|{NULL_WORDS}|-1|000[01]\D.*)$")).drop_null()
+            self._unread += len(unread)
+            self._example = self._example or (unread[0].as_py() if len(unread) else "")
         return times
 
     def check(self, needs_hours: bool) -> None:
-        if self._example and not self._known:
+        if self._unread > max(self._known / 10, 2 if self._known else 0):
+            cures = [Option("columns", {"time": "NAME", "date": "NAME"}, "for other columns")]
+            if are_clocks(pd.Series([self._example])):
+                cures.insert(0, Option("source_date", None, "to give their day"))
             raise TrajFlowError(
-                f"Cannot read {self._example[:60]!r} in column {self._name} as a date and time. Write it "
-                "like 2023-02-06 08:30:00, or name other columns with --column time=NAME "
-                "and --column date=NAME."
+                f"Cannot read {self._example[:60]!r} in column {self._name} as a date and time, nor "
+                f"{self._unread - 1:,} more. Write them like 2023-02-06 08:30:00.",
+                *cures,
             )
         if needs_hours and self._known > 1 and not self._has_hours:
             raise TrajFlowError(
-                f"Column {self._name} holds dates with no time of day. Give --column time=NAME."
+                f"Column {self._name} holds dates with no time of day.", Option("columns", {"time": "NAME"})
             )
 
 

@@ -1,5 +1,7 @@
 """Numbers, angles and labels as people write them. What cannot be read is missing."""
 
+from uuid import UUID
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +13,8 @@ ANGLE = (
     r"(?:(?P<minutes>\d+\.?\d*) *['\x{2032}分] *)?"
     r"(?:(?P<seconds>\d+\.?\d*) *(?:\"|''|\x{2032}{2}|秒) *)?(?P<after>[NSEW]?)$"
 )
+NULL_WORDS = r"n/?a|#n/a|<na>|nan|nat|null|\(null\)|nil|none|undefined|missing|\\n|[-?.]+"
+TRUE_WORDS, FALSE_WORDS = r"1|1\.0|true|t|yes|y|wahr|vrai", r"0|0\.0|false|f|no|n|falsch|faux"
 FORMULA = r"'*[=+\-@\t\r]"  # a spreadsheet would run this, unless an apostrophe is put before it
 
 
@@ -61,11 +65,13 @@ def are_whole(values: pd.Series) -> bool:
 def labels(column: pd.Series, keywords: bool = False) -> pd.Categorical:
     """Ids as text, exactly as written. Keywords, such as modes, are also brought to one spelling."""
     sizes = None
-    if isinstance(column.dtype, pd.CategoricalDtype):  # one row can then speak for a run of equal ones
+    if isinstance(column.dtype, pd.CategoricalDtype):  # only the first of each run of equal rows is read
         starts = np.flatnonzero(np.diff(column.array.codes, prepend=np.int8(-2)))
         column, sizes = column.iloc[starts], np.diff(starts, append=len(column))
     codes, distinct = pd.factorize(column)
     names = pd.Series(distinct)
+    if len(names) and isinstance(names.iloc[0], bytes):
+        names = names.map(_text_of_bytes)
     if pd.api.types.is_float_dtype(names) and are_whole(names):
         names = names.astype("int64")  # whole numbers that a missing value turned into floats
     names = names.astype("str").str.strip(" \t\r\n\0\xa0\u3000")
@@ -78,6 +84,25 @@ def labels(column: pd.Series, keywords: bool = False) -> pd.Categorical:
     renumbered = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
     found = pd.Categorical.from_codes(renumbered[codes], pd.Index(merged.dictionary.to_pandas(), dtype="str"))
     return found if sizes is None else found.repeat(sizes)
+
+
+def _text_of_bytes(value: bytes) -> str:
+    if value.isascii() and value.decode().isprintable():
+        return value.decode()
+    return str(UUID(bytes=value)) if len(value) == 16 else value.hex()
+
+
+def is_word(values: pd.Categorical, pattern: str) -> np.ndarray:
+    """Where the whole label matches, in any case."""
+    return np.append(matches(text_of(values.categories.to_series()), f"(?i)^({pattern})$"), False)[
+        values.codes
+    ]
+
+
+def without(values: pd.Categorical, pattern: str) -> pd.Categorical:
+    """The labels, with those that match made missing."""
+    unwanted = matches(text_of(values.categories.to_series()), f"(?i)^({pattern})$")
+    return values.remove_categories(values.categories[unwanted]) if unwanted.any() else values
 
 
 def unique(ids: pd.Series) -> pd.Series:

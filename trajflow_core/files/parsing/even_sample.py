@@ -1,4 +1,4 @@
-"""Evidence about a whole column, gathered a chunk at a time."""
+"""A sample of a whole column, gathered a chunk at a time."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pandas as pd
 SIZE = 100_000
 
 
-class Spread:
+class EvenSample:
     """Values at even steps, however they were split into chunks; all of them if they are few."""
 
     def __init__(self) -> None:
