@@ -71,7 +71,7 @@ def test_a_point_lies_in_its_own_square(level):
             for text in (
                 "2023-02-15T23:00Z",
                 "2023-02-15 18:00:00-05:00",
-                "2023-02-15 15:00-08:00",
+                "2023-02-15T15:00-08:00",
                 "2023-02-16 08:00+09:00",
                 "2023-02-15 32:00",
                 "2023-02-16 8am",
@@ -101,6 +101,8 @@ def test_departures(text, expected):
         "",
         "2300-01-01 08:00",
         "2023-02-30 7-9",
+        "2024-04-06 07:00-09:00 JST",
+        "2024-04-06 22:00 - 2024-04-07 02:00",
     ],
 )
 def test_unclear_departures_are_refused(text):
@@ -110,7 +112,11 @@ def test_unclear_departures_are_refused(text):
 
 def test_a_span_that_may_be_an_offset_is_refused():
     assert parse_departure("2024-04-06T22:00-04:00", "America/New_York") == {"depart": 1712455200}
-    for text, zone in (("2024-04-06 22:00-04:00", "America/New_York"), ("2024-04-06T07:00-09:00", "UTC")):
+    for text, zone in (
+        ("2024-04-06 22:00-04:00", "America/New_York"),
+        ("2024-04-06T07:00-09:00", "UTC"),
+        ("2024-04-06 18:00-07:00", "UTC"),
+    ):
         with pytest.raises(TrajFlowError, match="may be a span"):
             parse_departure(text, zone)
 
@@ -188,6 +194,10 @@ def test_a_date_column_dates_times_spans_and_blanks(read, day):
     assert table["depart"].dropna().tolist() == moments
     assert table["date"].dropna().to_dict() == dict.fromkeys([1, 2], pd.Timestamp("2024-04-06"))
     assert table["from_hour"].dropna().to_dict() == {1: 7, 3: 9}
+
+
+def test_a_date_column_that_holds_times_is_the_departure(read):
+    assert read("date", "2023-02-15 23:00")["depart"][0] == START.timestamp()
 
 
 def test_typed_columns_of_parquet(tmp_path):

@@ -8,7 +8,15 @@ import pytest
 from trajflow_core import TrajFlowError
 from trajflow_core.runtime import cluster as dask_cluster
 from trajflow_core.runtime import parallel
-from trajflow_core.runtime.parallel import mapped
+from trajflow_core.runtime.parallel import mapped, prefetched
+
+
+def test_prefetched_keeps_the_order_and_passes_on_errors():
+    assert list(prefetched(range(5))) == [0, 1, 2, 3, 4]
+    items = prefetched(1 / number for number in (1, 0))
+    assert next(items) == 1
+    with pytest.raises(ZeroDivisionError):
+        next(items)
 
 
 @pytest.fixture(params=["threads", "cluster"])

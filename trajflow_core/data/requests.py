@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 MAX_TRIPS = 20_000_000
 YEARS = range(1901, 2198)  # of departures: within those that files of trips are read in
-COLUMNS = {
+COLUMNS: dict[str, Any] = {
     "trip_id": "str",
     "row": "Int64",  # where the request stands in its file, for messages
     "origin_lat": "float64",

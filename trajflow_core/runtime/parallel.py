@@ -1,6 +1,7 @@
 """The two ways to use several cores: `mapped` for a stream of batches, and `in_slices` for one batch.
+`prefetched` is for a stream whose items can only be made one after another, as a file's are read.
 
-Both use plain threads, since kernels, NumPy, Arrow and torch release the GIL. Unlike numba's
+All use plain threads, since kernels, NumPy, Arrow and torch release the GIL. Unlike numba's
 `parallel=True`, that compiles quickly, balances uneven trips, and is safe for several app sessions at once.
 """
 
@@ -60,7 +61,9 @@ def in_slices(function: Callable[..., Result], count: int, *arguments: Any) -> l
 
 def prefetched(items: Iterable[Result]) -> Iterator[Result]:
     """The same items, each made on another thread while the one before is in use. None ends them."""
-    results = _on_threads(lambda source: next(source, None), repeat(iter(items)), threads=1, ahead=1)
+    results: Iterator[Any] = _on_threads(
+        lambda source: next(source, None), repeat(iter(items)), threads=1, ahead=1
+    )
     return takewhile(lambda item: item is not None, results)
 
 

@@ -27,7 +27,7 @@ def parse_departure(text: str, timezone: str) -> dict[str, Any]:
     found = departures(pd.Series([text], dtype="str"), timezone).iloc[0].dropna()
     if not len(found) or re.fullmatch(r"\d{3}", text.strip()):  # only a spreadsheet drops the 0 of 0830
         raise TrajFlowError(f"The departure {text!r} is not {EXPECTED}.")
-    return found.to_dict()
+    return {str(name): value for name, value in found.items()}
 
 
 def departures(
@@ -41,7 +41,7 @@ def departures(
     text, zone = pd.Series(distinct, dtype="str"), zone_named(timezone)
     if dates is not None:  # beside a date, five digits are HHMMSS and no serial
         text = text.str.replace(r"^(\d{5})$", r"0\1", regex=True)
-    parts = groups_in(text, rf"^(?:(?P<date>.+?)(?P<joint>[T _,]+))??{SPAN}$")
+    parts = groups_in(text, rf"^(?:(?P<date>[^:]+?)(?P<joint>[T _,]+))??{SPAN}$")
     has_date, is_span = (parts["date"] != "").to_numpy(), (parts["end"] != "").to_numpy()
     day = midnights(parts["date"], date_order)
     start, end = span_ends(parts["start"], parts["end"])
@@ -50,7 +50,12 @@ def departures(
     has_offset = _has_offset(text, parts, day + 3600 * start, (end - start) % 24, zone)
     start[has_offset | (has_date & np.isnan(day))] = np.nan
 
-    stated = _moments(text, has_offset | (parts["start"] == "").to_numpy(), zone, date_order)[codes]
+    like_span = text.str.contains(
+        r"(?:^|[T ])\d\d?:\d\d *-"
+    )  # the reader of logs would take it for an offset
+    stated = _moments(text, has_offset | ((parts["start"] == "") & ~like_span).to_numpy(), zone, date_order)[
+        codes
+    ]
     day, start, end, is_span = day[codes], start[codes], end[codes], is_span[codes]
     if dates is not None:
         day = np.where(np.isnan(day), dates, day)
@@ -89,25 +94,24 @@ def _has_offset(
 ) -> np.ndarray:
     """Which cells like "2024-04-06 07:00-09:00" end in an offset from UTC, and not in the end of a span.
 
-    Seconds, or a span of over half a day, show an offset. Otherwise ISO's T and the zone's own offset are
-    each a sign of one, and a cell that has just one of the two is refused.
+    Seconds show an offset. So do any two of these signs: ISO's T, the zone's own offset, and a span of over
+    half a day. A cell with just one is refused.
     """
-    fits = (parts["date"] != "") & parts["dash"].isin(["-", " -"])
-    fits &= parts["end"].str.fullmatch(r"(0\d|1[0-2])(:?[03]0)?") & parts["start"].str.contains(":")
-    sure = (
-        parts["start"].str.contains(":.*:") | (parts["dash"] == " -") | (span_hours > 12) | (span_hours == 0)
-    )
-    wall = np.where(fits & ~sure, wall, np.nan)
-    is_iso = (parts["joint"] == "T").to_numpy()
+    fits = (parts["date"] != "") & (parts["dash"] == "-") & parts["start"].str.contains(":")
+    fits &= parts["end"].str.fullmatch(r"(0\d|1[0-2])(:?[03]0)?")
+    has_seconds = parts["start"].str.contains(":.*:")
+    wall = np.where(fits & ~has_seconds, wall, np.nan)
+    is_iso, is_long = (parts["joint"] == "T").to_numpy(), (span_hours > 12) | (span_hours == 0)
     is_own = np.abs(_in_utc(wall, zone) - wall - 3600 * hours_of_day(parts["end"])) < 1
-    if (unclear := ~np.isnan(wall) & (is_iso != is_own)).any():
+    signs = np.sum([is_iso, is_own, is_long], axis=0)
+    if (unclear := ~np.isnan(wall) & (signs == 1)).any():
         at = unclear.argmax()
         start, end = parts["start"][at], parts["end"][at]
         raise TrajFlowError(
             f"The departure {text[at]!r} may be a span, or a time with its offset from UTC. "
             f"After the date, write '{start} to {end}' for the one, or '{start}:00-{end}' for the other."
         )
-    return (fits & (sure | is_iso)).to_numpy()
+    return (fits & (has_seconds | (signs > 1))).to_numpy()
 
 
 def _moments(text: pd.Series, written: np.ndarray, zone: str, date_order: str | None) -> np.ndarray:

@@ -194,6 +194,11 @@ def _duration(table: RequestTable) -> np.ndarray:
 
 def _departures(table: RequestTable, timezone: str, date_order: str | None) -> pd.DataFrame:
     """A row's `depart` cell takes the place of its period."""
+    if "date" in table and "depart" not in table:
+        text = clocks.tidy(table["date"])
+        has_time = text.str.contains(r"\d:\d|^\d{5}\.") & ~text.str.contains(r"[T ]0?0:00")
+        if has_time.any():
+            table.roles["depart"] = table.roles.pop("date")
     expected = f"a date from {YEARS[0]} to {YEARS[-1]}"
     dates = table.values("date", -np.inf, np.inf, expected, partial(midnights, date_order=date_order))
     period = _period(table).assign(date=as_dates(dates), depart=np.nan)
