@@ -56,8 +56,9 @@ def test_what_is_special_about_each():
     assert prepare(FILES / "movebank.csv")[1].skipped["no position"] == 114
     with pytest.raises(NoTripsError, match=r"296 fixes read \(no time 291"):
         read_trips(FILES / "no_time.gpx")
-    with pytest.raises(TrajFlowError, match=r"01-02-2014 is ambiguous.*--date-order"):
+    with pytest.raises(TrajFlowError, match="01-02-2014 is ambiguous") as error:
         read_trips(FILES / "rome_taxi_noheader.csv")
+    assert {option.name for option in error.value.options} == {"date_order"}
 
 
 @pytest.mark.parametrize("name", ["sf_cabs_train", "sf_cabs_test", "geolife_train", "geolife_test"])
@@ -67,3 +68,28 @@ def test_benchmark_trips_come_back_unchanged(name):
     np.testing.assert_array_equal(found["trip_id"].astype("int64[pyarrow]"), expected["trip_id"])
     for column in ("mode", "time", "lat", "lon"):
         assert (found[column] == expected[column]).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "first", "lat"),
+    [
+        ("folder_above_input/user=analyst/export/pings.parquet", (48, 6, 3), "+02:00", 52.48),
+        ("spark_int96_new_york.parquet", (72, 6, 3), "-04:00", 40.7),
+        ("hive_csv_id_in_folder", (72, 6, 3), "+02:00", 52.48),
+        ("parquet_without_ending", (72, 6, 3), "+02:00", 52.48),
+        ("spark_leftover_temporary", (72, 6, 3), "+02:00", 52.48),
+        ("position_in_struct.parquet", (72, 6, 3), "+02:00", 52.48),
+        ("json_lines.jsonl", (72, 6, 3), "+02:00", 52.48),
+        ("json_array_of_fixes.json", (72, 6, 3), "+02:00", 52.48),
+        ("gbk_header.csv", (72, 6, 3), "+08:00", 22.56),
+        ("mds_route_in_csv.csv", (36, 6, 3), "-06:00", 39.7),
+        ("mds_trips.json", (36, 6, 3), "-06:00", 39.7),
+        ("workbook.xlsx", (72, 6, 3), "+02:00", 52.48),
+        ("takeout_records.json", (24, 2, 1), "+02:00", 52.48),
+        ("phone_timeline.json", (24, 2, 1), "+02:00", 52.48),
+    ],
+)
+def test_layouts_of_warehouses_and_phones(name, counts, first, lat):
+    trips, summary = prepare(SHARED / "misread" / name)
+    assert (summary.fixes_read, summary.trips, summary.people) == counts
+    assert (trips.departure[0].isoformat(), trips.lat[0]) == (f"2024-05-14T08:00:00{first}", lat)

@@ -4,12 +4,15 @@ import shutil
 import geopandas
 import movingpandas
 import numpy as np
+import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import trackintel
 from files.rides import START, assert_same, ride, sizes, two_rides
 
-from trajflow_core.errors import TrajFlowError
+from trajflow_core.errors import Option, TrajFlowError
 from trajflow_core.files import prepare, read_trips
 
 FIXES = [(row.lon, row.lat, row.time.tz_convert("UTC").isoformat()) for row in ride().itertuples()]
@@ -77,12 +80,79 @@ def test_gpx_in_shift_jis(tmp_path):
     assert read_trips(tmp_path / "a.gpx").table["mode"].tolist() == ["徒歩"]
 
 
+@pytest.mark.parametrize(("declared", "encoding"), [("windows-1251", "cp1251"), ("utf-16", "utf-8")])
+def test_xml_declares_its_encoding(tmp_path, declared, encoding):
+    text = ONE_RIDE["track.gpx"].replace("<trk>", "<trk><type>ПЕШКОМ</type>")
+    (tmp_path / "a.gpx").write_text(f'<?xml version="1.0" encoding="{declared}"?>' + text, encoding)
+    assert read_trips(tmp_path / "a.gpx").table["mode"].tolist() == ["ПЕШКОМ"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "encoding", "way"),
+    [("ПЕШКОМ", "cp1251", "declared"), ("ПЕШКОМ", "cp1251", "named")]
+    + [
+        (mode, encoding, "guessed")
+        for mode, encoding in (("徒歩", "cp932"), ("徒歩", "utf-8"), ("VÉLO", "cp1252"))
+    ],
+)
+def test_a_shapefiles_encoding(tmp_path, mode, encoding, way):
+    points(ride(mode=mode).astype({"time": "str"})).to_file(tmp_path / "a.shp", encoding=encoding)
+    if way != "declared":
+        (tmp_path / "a.cpg").unlink()
+    trips = read_trips(tmp_path / "a.shp", encoding=encoding if way == "named" else None)
+    assert trips.table["mode"].tolist() == [mode]
+
+
+def test_gpx_times_with_no_zone_are_utc(tmp_path):
+    (tmp_path / "a.gpx").write_text(ONE_RIDE["track.gpx"].replace("+00:00", ""))
+    assert read_trips(tmp_path / "a.gpx").departure[0] == START
+
+
+@pytest.mark.parametrize(("writer", "zone"), [("spark", "UTC"), ("arrow", "Asia/Tokyo"), ("arrow", None)])
+def test_int96_times_keep_their_instants(tmp_path, writer, zone):
+    rows = ride().assign(time=lambda rows: rows["time"].dt.tz_convert(zone or START.tz))
+    if not zone:
+        rows["time"] = rows["time"].dt.tz_localize(None)
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": writer == "arrow"}
+    pyarrow.parquet.write_table(pa.table(rows), tmp_path / "a.parquet", **options)
+    assert_same(read_trips(tmp_path / "a.parquet"), read_trips(ride()))
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def cells(rows):
+    return [list(rows.columns), *rows.assign(time=rows["time"].dt.tz_localize(None)).to_numpy().tolist()]
+
+
+def test_a_workbook_is_read_from_the_sheet_that_holds_fixes(tmp_path):
+    midnight = ride(start=START.normalize(), user_id=356938035643809, mode="bus")
+    sheets = {"Notes": [["name", "age"], ["Aki", 30]], "Log": [["Survey"], [], *cells(midnight)]}
+    assert_same(read_trips(workbook(tmp_path / "a.xlsx", **sheets)), read_trips(midnight))
+
+
+def test_several_sheets_of_fixes_need_a_choice(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", one=cells(ride()), two=cells(two_rides()))
+    with pytest.raises(TrajFlowError, match="several sheets") as error:
+        read_trips(path)
+    assert error.value.options == (Option("layer", "one"), Option("layer", "two"))
+    assert_same(read_trips(path, layer="two"), read_trips(two_rides()))
+
+
 def test_swapped_geometry_can_be_put_right(tmp_path):
     path = tmp_path / "a.geojson"
     path.write_text(collection(feature("LineString", [point[::-1] for point in POINTS], times=TIMES)))
-    with pytest.raises(TrajFlowError, match=r"--column lat=geometry\.x --column lon=geometry\.y"):
+    with pytest.raises(TrajFlowError, match="swapped") as error:
         read_trips(path)
-    assert_same(read_trips(path, columns={"lat": "geometry.x", "lon": "geometry.y"}), read_trips(ride()))
+    assert error.value.options[0][:2] == ("columns", {"lat": "geometry.x", "lon": "geometry.y"})
+    assert_same(read_trips(path, columns=error.value.options[0].value), read_trips(ride()))
 
 
 @pytest.mark.parametrize("name", ["a.gpkg", "a.parquet", "a.geojson", "a.shp", None])
@@ -99,8 +169,9 @@ def test_a_declared_crs_is_converted(tmp_path, name):
 def test_several_layers_need_a_choice(tmp_path):
     for layer, fixes in (("one", ride()), ("two", two_rides())):
         points(fixes).to_file(tmp_path / "a.gpkg", layer=layer)
-    with pytest.raises(TrajFlowError, match=r"--layer.*one, two"):
+    with pytest.raises(TrajFlowError, match="several layers") as error:
         read_trips(tmp_path / "a.gpkg")
+    assert error.value.options == (Option("layer", "one"), Option("layer", "two"))
     assert len(read_trips(tmp_path / "a.gpkg", layer="two")) == 2
 
 
@@ -117,6 +188,29 @@ def test_other_libraries_objects():
     legs = read_trips(trackintel.Triplegs(expected.to_geopandas()))
     np.testing.assert_allclose(legs.time, expected.time, atol=0.1, rtol=0)
     assert read_trips(expected) is expected
+
+
+def in_utc():
+    frame = points(two_rides().rename(columns={"user_id": "rider"}))
+    frame["time"] = frame["time"].dt.tz_convert("UTC")
+    return movingpandas.TrajectoryCollection(frame, "trip_id", obj_id_col="rider", t="time")
+
+
+@pytest.mark.filterwarnings("ignore:Time zone information dropped")
+def test_part_of_a_trajectory_keeps_its_instants_and_its_person():
+    assert_same(read_trips(in_utc()), read_trips(two_rides()))
+    whole = in_utc().trajectories[0]
+    part = read_trips(whole.get_segment_between(whole.df.index[1], whole.df.index[4]))
+    assert (part.departure[0], part.table["user_id"][0]) == (START + pd.Timedelta(minutes=1), "001")
+
+
+@pytest.mark.filterwarnings("ignore:Time zone information dropped")
+def test_a_split_that_forgot_its_zone_asks_for_it():
+    split = movingpandas.ObservationGapSplitter(in_utc()).split(gap=pd.Timedelta(hours=1))
+    with pytest.raises(TrajFlowError, match="forgot its time zone") as error:
+        read_trips(split)
+    assert [option.name for option in error.value.options] == ["source_timezone"]
+    assert read_trips(split, source_timezone="UTC").departure[0] == START
 
 
 def test_a_folder_joins_one_persons_files_and_names_what_it_passed_over(tmp_path):

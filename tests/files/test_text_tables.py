@@ -10,8 +10,11 @@ import pytest
 from files.rides import START, assert_same, ride, sizes, two_rides
 
 from trajflow_core.data import limits
-from trajflow_core.errors import TrajFlowError
+from trajflow_core.errors import Option, TrajFlowError
 from trajflow_core.files import prepare, read_trips
+from trajflow_core.files.settings import ReadingOptions
+from trajflow_core.files.sources.delimited import read_delimited
+from trajflow_core.files.sources.formats import header_test
 
 CLEAN = two_rides().to_csv(index=False, lineterminator="\n")
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -26,6 +29,13 @@ def saved(tmp_path):
         return path
 
     return save
+
+
+def cures(source, message, **options):
+    """The options of the error that reading raises."""
+    with pytest.raises(TrajFlowError, match=message) as error:
+        read_trips(source, **options)
+    return [Option(option.name, option.value) for option in error.value.options]
 
 
 def test_own_columns_give_known_trips(saved):
@@ -56,6 +66,10 @@ SAVED_AS = {
     "Western text elsewhere": (HEADER + ",place\n" + BODY.replace("\n", ",Zürich café\n")).encode("cp1252"),
     "UTF-16": JAPANESE.replace(",", "\t").encode("utf-16"),
     "Shift-JIS": JAPANESE.encode("cp932"),
+    "German in Windows-1252": CLEAN.replace("lat,lon", "Breitengrad,Längengrad").encode("cp1252"),
+    "GBK": CLEAN.replace("time,lat,lon", "时间,纬度,经度").encode("gbk"),
+    "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
+    "Hive's separator": CLEAN.replace(",", "\x01"),
     "little Shift-JIS": CLEAN.replace("lat,lon", "緯度,経度").encode("cp932"),
 }
 
@@ -71,7 +85,8 @@ def test_the_way_a_file_was_saved_changes_nothing(saved, way):
         ("徒歩", "cp932"),
         ("バス", "cp932"),
         ("自転車", "cp932"),
-        ("ﾊﾞｽ", "cp932"),
+        ("步行", "gbk"),
+        ("Fahrräder", "cp1252"),
         ("自転車", "utf-8"),
         ("VÉLO", "utf-8"),
         ("marché", "cp1252"),
@@ -84,9 +99,38 @@ def test_a_rare_word_far_down_the_file_is_decoded(saved, mode, encoding):
     assert read_trips(saved(fixes.to_csv().encode(encoding))).table["mode"].tolist() == ["CAR", expected]
 
 
-def test_an_encoding_can_be_named(saved):
-    path = saved(CLEAN.replace("BIKE", "步行").encode("gbk"))
-    assert read_trips(path, encoding="gbk").table["mode"][0] == "步行"
+@pytest.mark.parametrize(("mode", "encoding"), [("ПЕШКОМ", "cp1251"), ("도보", "cp949"), ("ﾊﾞｽ", "Shift_JIS")])
+def test_a_guessed_code_page_is_told_and_a_named_one_wins(saved, mode, encoding):
+    path = saved(CLEAN.replace("BIKE", mode).encode(encoding))
+    trips, summary = prepare(path, encoding=encoding)
+    assert trips.table["mode"][0] == unicodedata.normalize("NFKC", mode)
+    for account, guessed in ((summary, False), (prepare(path)[1], True)):
+        assert any(option.name == "encoding" for one in account.remarks for option in one.options) == guessed
+
+
+@pytest.mark.parametrize(("encoding", "message"), [("utf-8", "not text in utf-8"), ("klingon", "Unknown")])
+def test_a_wrong_encoding_is_named(saved, encoding, message):
+    with pytest.raises(TrajFlowError, match=rf"log\.csv: .*{message}") as error:
+        read_trips(saved(JAPANESE.encode("cp932")), encoding=encoding)
+    assert [option.name for option in error.value.options] == ["encoding"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "names", "rows"),
+    [
+        (["1;2024-05-14 08:00:00+02;POINT(41.87 12.47)"] * 3, "1 2 3", 3),
+        (["7,418700000,124700000,1715666400"] * 3, "1 2 3 4", 3),
+        (["7,,,,08:00:00", *["7,41.87,12.47,5,08:00:30"] * 3], "1 2 3 4 5", 4),
+        (["7,41.87,12.47,08:00:00", *["7,41.87,12.47,08:00:30,5"] * 3], "1 2 3 4 5", 4),
+        (["7,NA,NA,NA", *["7,41.87,12.47,08:00:30"] * 3], "1 2 3 4", 4),
+        (["Cab log", *["7,41.87,12.47,08:00:30"] * 3], "1 2 3 4", 3),
+        (["wer,nord,ost,wann", *["7,41.87,12.47,08:00:30,"] * 3], "wer nord ost wann #5", 3),
+        (["who,shape", *['a,"{""geometry"": {""type"": ""Point""}, ""time"": 1}"'] * 3], "who shape", 3),
+    ],
+)
+def test_no_row_is_lost_to_the_header(saved, lines, names, rows):
+    table = read_delimited(saved("\n".join(lines)), header_test(ReadingOptions())).whole()
+    assert (list(table.rows.columns), len(table.rows)) == (names.split(), rows)
 
 
 def test_accents_are_one_spelling(saved):
@@ -157,26 +201,22 @@ def test_no_header_is_read_where_only_one_reading_fits(saved):
 
 def test_no_header_asks_where_two_fit(saved):
     path = saved("".join(f"361,01-02-2014,10:0{at}:00,41.9{at}22,12.4873\n" for at in range(4)))
-    with pytest.raises(TrajFlowError, match=r"01-02-2014 is ambiguous.*--date-order dmy"):
-        read_trips(path)
-    with pytest.raises(TrajFlowError, match=r"no header.*--column lat=4 --column lon=5"):
-        read_trips(path, date_order="dmy")
+    assert Option("date_order", "dmy") in cures(path, "01-02-2014 is ambiguous")
+    assert Option("columns", {"lat": "4", "lon": "5"}) in cures(path, "no header", date_order="dmy")
     trips = read_trips(path, date_order="dmy", columns={"lat": 4, "lon": 5, "user_id": 1})
     assert (trips.departure[0].isoformat(), trips.table["user_id"][0]) == ("2014-02-01T10:00:00+01:00", "361")
 
 
 def test_unusual_names_are_listed_and_can_be_given(saved):
     path = saved("Export\n" + CLEAN.replace("lat,lon", "Nord,Ost"))
-    with pytest.raises(TrajFlowError, match=r"--column lat=NAME.*Nord, Ost"):
-        read_trips(path)
+    assert cures(path, "Nord, Ost") == [Option("columns", {"lat": "NAME", "lon": "NAME"})]
     assert_same(read_trips(path, columns={"lat": "nord", "lon": "Ost"}), read_trips(two_rides()))
 
 
 @pytest.mark.parametrize(("lat", "lon"), [(35.6, 139.7), (41.15, -8.61), (40.7, -73.99)])
 def test_swapped_columns_are_named_with_their_remedy(lat, lon):
     fixes = ride(lat=lat, lon=lon).rename(columns={"lat": "lon", "lon": "lat"})
-    with pytest.raises(TrajFlowError, match=r"swapped.*--column lat=lon --column lon=lat"):
-        read_trips(fixes)
+    assert Option("columns", {"lat": "lon", "lon": "lat"}) in cures(fixes, "swapped")
     assert read_trips(fixes, columns={"lat": "lon", "lon": "lat"}).lat[0] == lat
 
 
@@ -184,8 +224,7 @@ def test_metres_need_a_crs():
     fixes = ride()
     x, y = pyproj.Transformer.from_crs(4326, 32654, always_xy=True).transform(fixes["lon"], fixes["lat"])
     metres = pd.DataFrame({"time": fixes["time"], "x": x, "y": y})
-    with pytest.raises(TrajFlowError, match=r"metres.*--crs"):
-        read_trips(metres)
+    assert Option("crs") in cures(metres, "not a latitude and a longitude")
     with pytest.raises(TrajFlowError, match="northing"):
         read_trips(metres, crs="EPSG:6677")
     np.testing.assert_allclose(read_trips(metres, crs="EPSG:32654").lat, fixes["lat"], atol=1e-9)
@@ -204,9 +243,11 @@ def test_unreadable_rows_are_counted(saved):
         ("a.csv", "", "empty"),
         ("a.csv", HEADER, "no rows"),
         ("a.csv", CLEAN.replace("BIKE", '"BIKE', 1), "quote in row 2"),
-        ("a.csv", "lat,lon\n35.1,139.1\n", "--column time=NAME"),
+        ("a.csv", "lat,lon\n35.1,139.1\n", "Found no times"),
         ("a.csv", bytes(range(256)) * 9, "a.csv"),
-        ("a.xlsx", "PK", "Save it as"),
+        ("a.xlsx", "PK", "Cannot be read"),
+        ("a.pdf", "%PDF", "Save it as"),
+        ("a.jsonl", '{"lat": 1}\n{lat\n{lat\n', "not valid JSON at line 2"),
         ("a.parquet", CLEAN, "Cannot be read"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:60], "Cannot be read"),
         ("a.gpkg", "<OGRVRTDataSource/>", "not a .gpkg"),

@@ -1,4 +1,4 @@
-"""Public data sets. This is the only code that uses the network."""
+"""Public data sets. This is the only code that uses the internet."""
 
 import hashlib
 import http.client
@@ -16,8 +16,8 @@ from .reading import prepare_batches
 from .sources.unpacking import unpacked
 from .summary import Summary
 
-MOST_BYTES = 4 * 2**30
-PATIENCE = 30  # seconds without an answer
+MAX_DOWNLOAD_BYTES = 4 * 2**30
+TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -70,18 +70,18 @@ def fetch(dataset: Dataset, folder: Path) -> tuple[Iterator[Trips], Summary]:
 def _download(dataset: Dataset, scratch: Path, archive: Path) -> None:
     try:
         with (
-            urllib.request.urlopen(dataset.url, timeout=PATIENCE) as response,
+            urllib.request.urlopen(dataset.url, timeout=TIMEOUT_SECONDS) as response,
             scratch.open("wb") as file,
             tqdm(desc=archive.name, total=response.length, unit="B", unit_scale=True) as progress,
         ):
             while block := response.read(2**20):
                 progress.update(file.write(block))
-                if file.tell() > MOST_BYTES:
-                    raise OSError(f"it is over {MOST_BYTES // 2**30} GB")
+                if file.tell() > MAX_DOWNLOAD_BYTES:
+                    raise OSError(f"it is over {MAX_DOWNLOAD_BYTES // 2**30} GB")
     except (OSError, http.client.HTTPException) as error:
         raise TrajFlowError(
             f"Cannot download {dataset.name} ({error}). To do it by hand, download\n  {dataset.url}\n"
-            f"save it as {archive}, and run this command again."
+            f"save it as {archive}, and try again."
         ) from None
 
 
@@ -91,5 +91,5 @@ def _verify(path: Path, dataset: Dataset, problem: str) -> None:
     if found != dataset.sha256:
         raise TrajFlowError(
             f"{problem} (its checksum is {found}, not {dataset.sha256}). "
-            f"`trajflow prepare` reads any copy that you trust from {dataset.url}"
+            f"A copy that you trust from {dataset.url} can be prepared like any other input."
         )

@@ -1,107 +1,74 @@
 """Every source's fixes in batches."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet
-from pandas.api.types import union_categoricals
 
 from ..data import limits
 from ..data.trips import Trips
 from ..errors import TrajFlowError
 from . import batches
-from .metadata import KEY, Metadata
-from .parsing.columns import NoFixesError, is_fix_header, listed
+from .merging import FEWEST_MERGED, joined, merged_fixes
+from .metadata import Metadata
+from .parsing.columns import NoFixesError, listed
 from .parsing.fixes import fixes_of
-from .parsing.labelling import LABELS
 from .parsing.table import Chunks, Table
-from .settings import Settings
-from .sources import geolife, layers, tracks
-from .sources.delimited import read_delimited
-from .sources.unpacking import File, blaming, unpacked
+from .settings import ReadingOptions
+from .sources import formats, geolife, small_files
+from .sources.choosing import SMALL_TEXT, Group, choose
+from .sources.encoding import OTHER_ENCODING, encoding_of, is_code_page
+from .sources.folders import File, partition_values, shared_folder
+from .sources.objects import read_object
+from .sources.unpacking import blaming, unpacked
 from .summary import Summary
-
-
-def _read_text(path: Path, settings: Settings) -> Chunks:
-    return read_delimited(path, lambda names: is_fix_header(names, settings.columns), settings.encoding)
-
-
-PARQUET = (".parquet", ".geoparquet", ".pq")
-READERS: dict[str, Callable[[Path, Settings], Chunks | Table]] = {
-    **dict.fromkeys([".csv", ".tsv", ".txt"], _read_text),
-    **dict.fromkeys(PARQUET, lambda path, _: layers.read_parquet(path)),
-    **dict.fromkeys([".gpkg", ".shp"], lambda path, settings: layers.read_layer(path, settings.layer)),
-    **dict.fromkeys(
-        [".geojson", ".json", ".mfjson"], lambda path, settings: tracks.read_geojson(path, settings.encoding)
-    ),
-    ".gpx": lambda path, settings: tracks.read_gpx(path, settings.encoding),
-    ".kml": lambda path, settings: tracks.read_kml(path, settings.encoding),
-}
-OTHER_TEXT = ("", ".dat", ".log", ".tab")  # read only when asked for by name
 
 
 @dataclass
 class Piece:
-    """Some of one source's fixes."""
+    """Some fixes of one source, or all those of several small files, which `file` then numbers from 0."""
 
     fixes: pd.DataFrame
-    opens: bool = True  # whether they are its first
-    metadata: Metadata | None = None
+    metadata: list[Metadata | None] = field(default_factory=lambda: [None])  # of each source that starts here
 
 
 def gather(
-    source: Any, settings: Settings, summary: Summary, metadata: list[Metadata | None]
+    source: Any, options: ReadingOptions, summary: Summary, metadata: list[Metadata | None]
 ) -> Iterator[pd.DataFrame]:
     """The fixes of all sources, with the `file` that each came from. Each source's metadata is appended."""
     frames: list[pd.DataFrame] = []
-    size = 0
-    for piece in _pieces(source, settings, summary):
-        if piece.opens:
-            metadata.append(piece.metadata)
-        frames.append(piece.fixes.assign(file=np.int32(len(metadata) - 1)))
-        if (
-            size := size + len(piece.fixes)
-        ) >= limits.BATCH_FIXES / 10:  # only small pieces are worth joining
-            yield _joined(frames)
+    size = first = 0
+    for piece in _pieces(source, options, summary):
+        first = len(metadata) if piece.metadata else first
+        metadata += piece.metadata
+        frames.append(piece.fixes.assign(file=piece.fixes.get("file", 0) + np.int32(first)))
+        size += len(piece.fixes)
+        if size >= limits.BATCH_FIXES / 10:  # only small pieces are worth joining
+            yield joined(frames)
             frames, size = [], 0
     if not metadata:
         raise TrajFlowError("No files were given.")
     if frames:
-        yield _joined(frames)
+        yield joined(frames)
 
 
-def metadata_of(path: Path) -> Metadata | None:
-    """What shows a file to be the product's own. Parquet tells at once; other formats are read whole."""
-    suffix = path.suffix.lower()
-    try:
-        with blaming(path):
-            if suffix in PARQUET:
-                stored = pyarrow.parquet.read_metadata(pa.OSFile(str(path))).metadata or {}
-                return Metadata.parse(stored.get(KEY.encode()))
-            content = READERS[suffix](path, Settings())
-            return (content if isinstance(content, Table) else content.first).metadata
-    except TrajFlowError:
-        return None
-
-
-def _pieces(source: Any, settings: Settings, summary: Summary) -> Iterator[Piece]:
+def _pieces(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Piece]:
     items = list(source) if isinstance(source, list | tuple) else [source]
-    paths = {Path(item).expanduser().resolve(): item for item in items if isinstance(item, str | os.PathLike)}
-    for path in paths.values():
-        yield from _read_path(Path(path).expanduser(), settings, summary)
+    given = (Path(item).expanduser() for item in items if isinstance(item, str | os.PathLike))
+    if paths := list({path.resolve(): path for path in given}.values()):
+        root = shared_folder(paths)
+        for path in paths:
+            yield from _PathReader(root, options, summary).read(path)
     for item in items:
         if isinstance(item, Trips):
-            yield from _parsed(_as_chunks(item), Settings(), summary)
+            yield from _parsed(_as_chunks(item), ReadingOptions(), summary)
         elif not isinstance(item, str | os.PathLike):
             with blaming(type(item).__name__):
-                yield from _parsed(_sliced(layers.read_object(item)), settings, summary)
+                yield from _parsed(_sliced(read_object(item, options.source_timezone)), options, summary)
 
 
 def _as_chunks(trips: Trips) -> Chunks:
@@ -118,70 +85,92 @@ def _sliced(table: Table) -> Chunks:
     )
 
 
-def _parsed(tables: Chunks, settings: Settings, summary: Summary) -> Iterable[Piece]:
-    for number, fixes in enumerate(fixes_of(tables, settings, summary)):
-        yield Piece(fixes, not number, tables.first.metadata)
+def _parsed(tables: Chunks, options: ReadingOptions, summary: Summary) -> Iterable[Piece]:
+    for number, fixes in enumerate(fixes_of(tables, options, summary)):
+        yield Piece(fixes, [] if number else [tables.first.metadata])
 
 
-def _read_path(path: Path, settings: Settings, summary: Summary) -> Iterator[Piece]:
-    """In a folder or an archive, files that hold no fixes are passed over and named."""
-    passed: dict[str, NoFixesError | None] = {}
-    found = False
-    with unpacked(path) as files:
-        people = {geolife.person_of(file.path) for file in files}
-        for _, group in groupby(files, lambda file: geolife.person_of(file.path) or file.path):
-            file, *more = group
-            if file.path.name == "labels.txt" and file.path.absolute().parent in people:
-                continue
-            if settings.exclude and not file.asked_for and file.path.resolve() == settings.exclude.resolve():
-                continue
-            if not file.asked_for and file.path.suffix.lower() not in (*READERS, ".plt"):
-                passed[file.name] = None
-                continue
-            try:
-                with blaming(file.name):
-                    yield from _read_file(file, more, settings, summary)
-            except NoFixesError as error:
-                passed[file.name] = error
-            else:
-                found = True
-    if not found:
-        nothing = TrajFlowError(f"{path}: This holds no file ending in {', '.join(READERS)} or .plt.")
-        raise next(filter(None, passed.values()), nothing)
-    if passed:
-        summary.remark(
-            f"Files with no fixes found, passed over: {listed([Path(name).name for name in passed])}."
+class _PathReader:
+    """Reads one file, folder or archive. Files in it that hold no fixes are passed over and named."""
+
+    def __init__(self, root: tuple[str, ...], options: ReadingOptions, summary: Summary) -> None:
+        self._root, self._options, self._summary = root, options, summary
+        self._passed: dict[str, NoFixesError | None] = {}
+
+    def read(self, path: Path) -> Iterator[Piece]:
+        found = False
+        with unpacked(path) as files:
+            groups, passed = choose(files, self._options.exclude)
+            self._passed = dict.fromkeys(file.name for file in passed)
+            for group in groups:
+                is_many = group.form == SMALL_TEXT and len(group.files) >= FEWEST_MERGED
+                for piece in self._read_merged(group.files) if is_many else self._read_group(group):
+                    found = True
+                    yield piece
+        if not found:
+            nothing = TrajFlowError(f"{path}: This holds no file ending in {', '.join(formats.FORMATS)}.")
+            raise next(filter(None, self._passed.values()), nothing)
+        if names := [Path(name).name for name in sorted(self._passed)]:
+            self._summary.remark(f"Files with no fixes found, passed over: {listed(names)}.")
+
+    def _read_group(self, group: Group) -> Iterator[Piece]:
+        if group.form == "geolife":
+            with blaming(group.files[0].name):
+                yield Piece(
+                    geolife.read_geolife([one.path for one in group.files], self._options, self._summary)
+                )
+        else:
+            for file in group.files:
+                yield from self._read_file(file, "text" if group.form == SMALL_TEXT else group.form)
+
+    def _read_file(self, file: File, form: str) -> Iterator[Piece]:
+        options, cures = self._options, []
+        try:
+            with blaming(file.name):
+                if form == "text" and not options.encoding:
+                    options = replace(options, encoding=encoding_of(file.path))
+                    cures = [OTHER_ENCODING] * is_code_page(options.encoding)
+                tables = formats.read_file(file.path, form, options)
+                if not any(len(table.rows) for table in tables):
+                    raise NoFixesError("There are no rows of data.")
+                yield from _parsed(_with_columns(tables, self._partition(file)), self._options, self._summary)
+                self._note_encoding(options.encoding)
+        except NoFixesError as error:
+            # Without its traceback, which would keep the file's rows in memory.
+            self._passed[file.name] = NoFixesError(error.text, *error.options, *cures)
+
+    def _note_encoding(self, encoding: str | None) -> None:
+        if not self._options.encoding and is_code_page(encoding):
+            self._summary.remark(f"Text was read as {encoding}, which is a guess.", OTHER_ENCODING)
+
+    def _read_merged(self, files: list[File]) -> Iterator[Piece]:
+        def read_alone(number: int) -> Iterator[pd.DataFrame]:
+            return (piece.fixes.assign(file=number) for piece in self._read_file(files[number], "text"))
+
+        given = ((file.path, self._partition(file)) for file in files)
+        groups, others = small_files.grouped(
+            given, formats.header_test(self._options), self._options.encoding
         )
-
-
-def _read_file(file: File, more: list[File], settings: Settings, summary: Summary) -> Iterable[Piece]:
-    suffix = file.path.suffix.lower()
-    if suffix == ".plt":
-        return [Piece(geolife.read_geolife([one.path for one in (file, *more)], settings, summary))]
-    if suffix not in READERS and suffix not in OTHER_TEXT:
-        raise TrajFlowError(f"Cannot read {suffix} files. Save it as one of: {', '.join(READERS)}.")
-    if file.path.stat().st_size == 0:
-        raise NoFixesError("The file is empty.")
-    content = READERS.get(suffix, _read_text)(file.path, settings)
-    tables = Chunks.of(content) if isinstance(content, Table) else content
-    if not any(len(table.rows) for table in tables):
-        raise NoFixesError("There are no rows below the header.")
-    return _parsed(tables, settings, summary)
-
-
-def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    if len(frames) == 1:
-        return frames[0]
-    joined = pd.concat(
-        [frame.drop(columns=list(LABELS), errors="ignore") for frame in frames], ignore_index=True
-    )
-    for name in LABELS:
-        if any(name in frame for frame in frames):
-            joined[name] = union_categoricals(
-                [frame[name] if name in frame else _missing(frame) for frame in frames]
+        frames = [fixes for number in others for fixes in read_alone(number)]
+        for group in groups:
+            self._note_encoding(group[0].encoding)
+            frames += merged_fixes(group, self._options, self._summary, read_alone)
+        if frames:
+            fixes = joined(frames).sort_values("file", kind="stable", ignore_index=True)
+            read = [number for number, file in enumerate(files) if file.name not in self._passed]
+            yield Piece(
+                fixes.assign(file=np.searchsorted(read, fixes["file"]).astype(np.int32)), [None] * len(read)
             )
-    return joined
+
+    def _partition(self, file: File) -> dict[str, str | None]:
+        return partition_values(file.name, self._root)
 
 
-def _missing(frame: pd.DataFrame) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.full(len(frame), -1, np.int8), pd.Index([], dtype="str"))
+def _with_columns(tables: Chunks, values: dict[str, str | None]) -> Chunks:
+    """With a column for each value, unless the table has one of that name."""
+
+    def extended(table: Table) -> Table:
+        new = {name: value for name, value in values.items() if name not in table.rows}
+        return replace(table, rows=table.rows.assign(**new).astype(dict.fromkeys(new, "str")))
+
+    return Chunks(lambda: map(extended, tables)) if values else tables

@@ -75,7 +75,7 @@ def names_at(zones: Zones, lat: np.ndarray, lon: np.ndarray) -> pd.Series:
 
 def _read(path: Path, encoding: str | None) -> Table:
     if path.suffix.lower() in layers.SIGNATURES:
-        return layers.read_layer(path)
+        return layers.read_layer(path, encoding=encoding)
     if path.suffix.lower().endswith("parquet"):
         return layers.read_parquet(path).whole()
     features, document = tracks.load_features(path, encoding)

@@ -1,16 +1,18 @@
-"""CSV and its kin, read as text."""
+"""CSV and its kin, with every cell as text."""
 
-import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import IO, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...data import limits
@@ -19,180 +21,160 @@ from ..parsing.columns import NoFixesError
 from ..parsing.table import Chunks, Table
 from ..parsing.values import FORMULA
 from .encoding import encoding_of
+from .headers import HEAD_LINES, IsHeader, Layout, layout_of, single_spaced, split_lines
 
-SEPARATORS = "\t;,| "
-HEAD_LINES = 100
 TOO_LONG = f"A line is longer than the limit of {limits.LINE_BYTES // 2**20} MB, or a quote is never closed."
 EXTRA_CELLS = "more cells than the header"
 
 
+class Block(NamedTuple):
+    """Consecutive rows. They are numbered as a spreadsheet would show them."""
+
+    cells: pa.Table
+    numbers: np.ndarray
+    overlong: list[int]  # the numbers of rows left out for having too many cells
+
+
 def read_delimited(
-    path: Path,
-    is_header: Callable[[list[str]], bool],
-    encoding: str | None = None,
-    needs_header: bool = False,
+    path: Path, is_header: IsHeader, encoding: str | None = None, needs_header: bool = False
 ) -> Chunks:
     """The table below any title. Its index is the row number that a spreadsheet would show."""
-    encoding = encoding or encoding_of(path)
-    with path.open(encoding=encoding) as file:
-        head = list(islice(_lines(file), HEAD_LINES))
-    separator, start, names = _layout(head, is_header, needs_header)
-    headerless = names is None
-    below = [cells for cells in _split(head[start:], separator) if any(cells)]
-    width = Counter(map(len, below)).most_common(1)[0][0] if below else 0
-    if names is None:
-        names = [str(number + 1) for number in range(width)]
-    elif not any(any(cells[len(names) :]) for cells in below):
-        names += [""] * (width - len(names))
-    header = [
-        name if name and name not in names[:at] else f"{name}#{at + 1}" for at, name in enumerate(names)
-    ]
+    encoding = encoding_of(path, encoding)
+    return _read(lambda newline: path.open(encoding=encoding, newline=newline), is_header, needs_header)
+
+
+def read_delimited_text(text: str, is_header: IsHeader, needs_header: bool = False) -> Chunks:
+    return _read(lambda newline: io.StringIO(text, newline), is_header, needs_header)
+
+
+def _read(open_text: Callable[[str | None], IO[str]], is_header: IsHeader, needs_header: bool) -> Chunks:
+    with open_text(None) as file:
+        layout = layout_of(list(islice(lines_of(file), HEAD_LINES)), is_header, needs_header)
+    # Prose, such as a README, looks like a ragged table under an unknown header.
+    error = TrajFlowError if layout.recognised or layout.headerless else NoFixesError
 
     def read() -> Iterator[Table]:
-        number, kept, extra, example = start + 1, 0, 0, None
-        for text, is_last in _blocks(path, encoding, separator, start):
-            rows, overlong = _rows(text, separator, number, len(header), is_last)
-            number += len(rows) + len(overlong)
-            kept, extra, example = (
-                kept + len(rows),
-                extra + len(overlong),
-                example or min(overlong, default=None),
-            )
-            if extra and (needs_header or (is_last and extra > kept)):
-                raise TrajFlowError(
-                    f"Row {example} has {EXTRA_CELLS}. Put quotes around values that hold {separator!r}."
-                )
-            rows = _unescaped(_without_blanks(rows.set_axis(header, axis=1)))
-            yield Table(rows, headerless=headerless, skipped=Counter({EXTRA_CELLS: len(overlong)}))
+        kept, extra, example = 0, 0, None
+        with open_text(None if layout.separator == " " else "") as file:
+            for text, is_last in _texts(file, layout):
+                block = parse_block(text, layout, layout.start + 1 + kept + extra, is_last)
+                kept, extra = kept + len(block.numbers), extra + len(block.overlong)
+                example = example or min(block.overlong, default=None)
+                if extra and (needs_header or (is_last and extra > kept)):
+                    raise error(
+                        f"Row {example} has {EXTRA_CELLS}. "
+                        f"Put quotes around values that hold {layout.separator!r}."
+                    )
+                yield table_of(block, layout)
 
     return Chunks(read)
 
 
-def _blocks(path: Path, encoding: str, separator: str, start: int) -> Iterator[tuple[str, bool]]:
-    """The text from line `start` on in blocks of whole rows, and whether each is the last."""
-    # A quote opens only at the start of a cell, and until it closes a line's end ends no row.
-    before = rf"[^{re.escape(separator)}\r\n]"
-    whole_rows = re.compile(rf'(?:(?:[^"\r\n]++|(?<={before})"|"(?:[^"]++|"")*+")*+[\r\n])*+')
-    with path.open(encoding=encoding, newline=None if separator == " " else "") as file:
-        for _ in range(start):
-            file.readline()
-        text = ""
-        while block := file.read(limits.BATCH_BYTES) + _line(file):
-            end = whole_rows.match(text).end() if '"' in text else len(text)  # type: ignore[union-attr]
-            if len(text) - end > limits.LINE_BYTES:
-                raise TrajFlowError(TOO_LONG)
-            if end:
-                yield text[:end], False
-            text = text[end:] + (_unaligned(block) if separator == " " else block)
-    yield text or "\n", True  # Arrow refuses an empty text
+def lines_of(file: IO[str]) -> Iterator[str]:
+    while line := file.readline(limits.LINE_BYTES + 1):
+        if len(line) > limits.LINE_BYTES:
+            raise TrajFlowError(TOO_LONG)
+        yield line
 
 
-def _line(file: io.TextIOBase) -> str:
-    if len(line := file.readline(limits.LINE_BYTES + 1)) > limits.LINE_BYTES:
-        raise TrajFlowError(TOO_LONG)
-    return line
+def _texts(file: IO[str], layout: Layout) -> Iterator[tuple[str, bool]]:
+    """The text below the header in pieces of whole rows, and whether each is the last."""
+    lines, closed = lines_of(file), _closed_quotes(layout.separator)
+    for _ in range(layout.start):
+        next(lines, "")
+    text = file.read(limits.BATCH_BYTES).lstrip("\ufeff") + next(lines, "")
+    while True:
+        if '"' in text and not pc.match_substring_regex(text, f"^{closed}$").as_py():
+            text += _rest_of_row(lines, closed)
+        following = file.read(limits.BATCH_BYTES) + next(lines, "")
+        yield text, not following
+        if not (text := following):
+            return
 
 
-def _lines(file: io.TextIOBase) -> Iterator[str]:
-    while line := _line(file):
-        yield line.lstrip("\ufeff")[: csv.field_size_limit()]
+def _closed_quotes(separator: str) -> str:
+    """A pattern for text that ends outside quotes. A quote opens only at the start of a cell."""
+    ends = rf"\x{ord(separator):02x}\r\n"
+    cell = rf'(?:"[^"]*(?:""[^"]*)*")?(?:[^"{ends}][^{ends}]*)?'
+    return f"{cell}(?:[{ends}]{cell})*"
 
 
-def _split(lines: list[str], separator: str) -> list[list[str]]:
-    lines = [_unaligned(line) for line in lines] if separator == " " else lines
-    return [[cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])] for line in lines]
+def _rest_of_row(lines: Iterator[str], closed: str) -> str:
+    """The lines that finish a row which has a quote open."""
+    rest = io.StringIO()
+    for line in lines:
+        rest.write(line)
+        if rest.tell() > limits.LINE_BYTES:
+            raise TrajFlowError(TOO_LONG)
+        if '"' in line and re.fullmatch(closed, '"' + line):
+            break
+    return rest.getvalue()
 
 
-def _unaligned(text: str) -> str:
-    """Without the spaces that only line columns up."""
-    return re.sub(r"(?m)^ | $", "", re.sub("  +", " ", text))
-
-
-def _is_data(cells: list[str]) -> bool:
-    return any(re.fullmatch(r"-?\d+[.,]\d+\w?", cell) for cell in cells)
-
-
-def _layout(
-    head: list[str], is_header: Callable[[list[str]], bool], needs_header: bool
-) -> tuple[str, int, list[str] | None]:
-    """The separator, how many lines come before the data, and the header if there is one."""
-    splits = {separator: _split(head, separator) for separator in SEPARATORS}
-    for separator, lines in splits.items():
-        for at, cells in enumerate(lines):
-            if is_header(cells) and not _is_data(cells):
-                return separator, at + 1, cells
-    for separator, lines in splits.items():
-        widths = Counter(len(cells) for cells in lines if any(cells))
-        if widths and (width := widths.most_common(1)[0][0]) > 1:
-            fullest = max(sum(map(bool, cells)) for cells in lines if len(cells) == width)
-            for at, cells in enumerate(lines):
-                if len(cells) == width and sum(map(bool, cells)) >= max(fullest - 1, 2):
-                    return (
-                        (separator, at, None)
-                        if _is_data(cells) and not needs_header
-                        else (separator, at + 1, cells)
-                    )
-    raise NoFixesError("This holds no table." if "".join(head).strip() else "The file is empty.")
-
-
-def _rows(text: str, separator: str, first: int, width: int, is_last: bool) -> tuple[pd.DataFrame, list[int]]:
-    """Rows numbered from `first`, and the numbers of those with too many cells. Short rows are padded."""
-    names = [str(number) for number in range(width)]
+def parse_block(text: str, layout: Layout, first: int, is_last: bool) -> Block:
+    """Rows numbered from `first`. Short ones are padded."""
+    width = len(layout.names)
     uneven: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         uneven[first - 1 + row.number] = row.text
         return "skip"
 
+    reading, converting = _options(layout.names, limits.LINE_BYTES)
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=layout.separator,
+        newlines_in_values=True,
+        ignore_empty_lines=False,
+        invalid_row_handler=set_aside,
+    )
+    text = single_spaced(text) if layout.separator == " " else text
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
-            pyarrow.csv.ReadOptions(
-                column_names=names,
-                block_size=limits.LINE_BYTES,
-                use_threads=False,  # rows are numbered only on one thread
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
+        # Arrow refuses an empty text.
+        cells = pyarrow.csv.read_csv(pa.BufferReader(text.encode() or b"\n"), reading, parsing, converting)
     except pa.ArrowInvalid as error:
-        if "straddl" in str(error):
+        if "straddl" in str(error):  # Arrow's word for a row larger than its buffer
             raise TrajFlowError(TOO_LONG) from None
         raise
-    rows = table.to_pandas()
-    numbers = np.arange(len(rows) + len(uneven)) + first
-    rows.index = numbers[~np.isin(numbers, list(uneven))]
-    cells = dict(
-        zip(uneven, _split([line.replace("\n", " ") for line in uneven.values()], separator), strict=True)
-    )
-    overlong = [number for number, row in cells.items() if any(row[width:])]
-    padded = {number: (row + [""] * width)[:width] for number, row in cells.items() if not any(row[width:])}
+    numbers = np.arange(first, first + len(cells) + len(uneven))
+    if is_last and '"' in text:  # an open quote takes the rest of the file into the last row
+        last = uneven.get(numbers[-1]) or "".join(column[-1].as_py() for column in cells.columns)
+        if len(last.splitlines()) > 2 and (last.count('"') % 2 or last.endswith(("\n", "\r"))):
+            raise TrajFlowError(f"A quote in row {numbers[-1]} is never closed.")
+    if not uneven:
+        return Block(cells, numbers, [])
+    lines = [line.replace("\r", " ").replace("\n", " ") for line in uneven.values()]
+    rows = dict(zip(uneven, split_lines(lines, layout.separator), strict=True))
+    padded = {number: (row + [""] * width)[:width] for number, row in rows.items() if not any(row[width:])}
+    numbers = np.append(numbers[~np.isin(numbers, list(uneven))], np.array(list(padded), np.int64))
     if padded:
-        rows = pd.concat(
-            [rows, pd.DataFrame.from_dict(padded, "index", columns=names, dtype="str")]
-        ).sort_index()
-    # An open quote swallows the rest of the file into the last row.
-    last = uneven.get(numbers[-1]) or "".join(rows.iloc[-1]) if is_last and len(numbers) else ""
-    if len(last.splitlines()) > 2 and (last.count('"') % 2 or last.endswith(("\n", "\r"))):
-        raise TrajFlowError(f"A quote in row {numbers[-1]} is never closed.")
-    return rows, overlong
+        more = pa.table(list(zip(*padded.values(), strict=True)), schema=cells.schema)
+        cells = pa.concat_tables([cells, more]).take(np.argsort(numbers))
+    return Block(cells, np.sort(numbers), [number for number in rows if number not in padded])
+
+
+@lru_cache(16)
+def _options(names: tuple[str, ...], size: int) -> tuple[pyarrow.csv.ReadOptions, pyarrow.csv.ConvertOptions]:
+    # Arrow numbers the uneven rows only when it runs on one thread.
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=size, use_threads=False)
+    return reading, pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
+
+
+def table_of(block: Block, layout: Layout) -> Table:
+    rows = _unescaped(_without_blanks(block.cells.to_pandas().set_axis(block.numbers)))
+    return Table(rows, headerless=layout.headerless, skipped=Counter({EXTRA_CELLS: len(block.overlong)}))
 
 
 def _without_blanks(rows: pd.DataFrame) -> pd.DataFrame:
-    blank = rows
+    keep = np.zeros(len(rows), bool)
     for name in rows.columns:
-        if not (is_blank := blank[name].str.strip() == "").any():
+        keep |= (rows[name].str.strip() != "").to_numpy()
+        if keep.all():
             return rows
-        blank = blank[is_blank]
-    return rows.drop(blank.index)
+    return rows[keep]
 
 
 def _unescaped(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the apostrophes that writing puts before text which a spreadsheet would run."""
     for name in rows.columns:
         if rows[name].str.startswith("'").any():
             rows[name] = rows[name].str.replace(f"^'({FORMULA})", r"\1", regex=True)

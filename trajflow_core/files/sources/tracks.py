@@ -16,12 +16,12 @@ from ...errors import TrajFlowError
 from ..metadata import KEY, XML_NAMESPACE, Metadata
 from ..parsing.columns import NoFixesError
 from ..parsing.table import Table
-from .encoding import encoding_of
+from .encoding import read_text
 
 
 @dataclass
 class Features:
-    """Features of one sort, gathered into rows and vertices."""
+    """Features of one kind, gathered into rows and vertices."""
 
     lines: bool = True
     properties: list[dict[str, Any]] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Features:
 
 def read_gpx(path: Path, encoding: str | None = None) -> Table:
     tracks, waypoints, metadata = Features(), Features(lines=False), None
-    for _, element in ElementTree.iterparse(io.StringIO(_text(path, encoding))):
+    for _, element in ElementTree.iterparse(io.StringIO(read_text(path, encoding))):
         prefix, brace, tag = element.tag.rpartition("}")
         space = prefix + brace
         if tag == "trk":
@@ -83,12 +83,17 @@ def read_gpx(path: Path, encoding: str | None = None) -> Table:
             )
         elif tag == KEY:
             metadata = Metadata.parse(element.text)
-    return (tracks if tracks.points else waypoints).table(tracks, waypoints, metadata=metadata)
+    return (tracks if tracks.points else waypoints).table(
+        tracks,
+        waypoints,
+        metadata=metadata,
+        assumed_zone="UTC",  # as GPX's schema says
+    )
 
 
 def read_kml(path: Path, encoding: str | None = None) -> Table:
     tracks, lines, points = Features(), Features(), Features(lines=False)
-    for mark in ElementTree.fromstring(_text(path, encoding)).iterfind(".//{*}Placemark"):
+    for mark in ElementTree.fromstring(read_text(path, encoding)).iterfind(".//{*}Placemark"):
         data = {
             item.get("name", ""): item.findtext("{*}value")
             for item in mark.iterfind("{*}ExtendedData/{*}Data")
@@ -113,8 +118,9 @@ def read_kml(path: Path, encoding: str | None = None) -> Table:
     return (tracks if tracks.points else _lines_or_points(lines, points)).table(tracks, lines, points)
 
 
-def read_geojson(path: Path, encoding: str | None = None) -> Table:
-    features, document = load_features(path, encoding)
+def read_features(document: Any) -> Table:
+    """From parsed GeoJSON or MF-JSON, or a list of features."""
+    features, document = _features_of(document)
     lines, points, others = Features(), Features(lines=False), Features()
     for feature in features:
         properties = properties_of(feature)
@@ -126,7 +132,7 @@ def read_geojson(path: Path, encoding: str | None = None) -> Table:
         elif shape == "multilinestring":
             lines.add(properties, *map(_timed, coordinates, times or [None] * len(coordinates)))
         elif shape == "point":
-            points.add(properties, ([coordinates], None))
+            points.add(_dotted(properties), ([coordinates], None))
         else:
             others.add(properties)
     about = {"crs": crs_of(document), "metadata": Metadata.parse(document.get(KEY))}
@@ -135,12 +141,31 @@ def read_geojson(path: Path, encoding: str | None = None) -> Table:
 
 def load_features(path: Path, encoding: str | None = None) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The features of a GeoJSON file, and the whole document."""
+    if not is_geojson(document := load_json(path, encoding)):
+        raise NoFixesError("This JSON is neither GeoJSON nor MF-JSON: it has no features.")
+    return _features_of(document)
+
+
+def load_json(path: Path, encoding: str | None = None) -> Any:
     try:
-        document = json.loads(_text(path, encoding))
+        return json.loads(read_text(path, encoding))
     except json.JSONDecodeError as error:
         raise TrajFlowError(f"This is not valid JSON at line {error.lineno}: {error.msg}.") from None
-    if not isinstance(document, dict) or not document.keys() & {"features", "geometry", "temporalGeometry"}:
-        raise NoFixesError("This JSON is neither GeoJSON nor MF-JSON: it has no features.")
+
+
+def is_geojson(document: Any) -> bool:
+    """Whether it is a feature, a collection, or a list of either. Plain records may have a `geometry` too."""
+    first = document[0] if isinstance(document, list) and document else document
+    return isinstance(first, dict) and (
+        isinstance(first.get("features"), list)
+        or "temporalGeometry" in first
+        or ("geometry" in first and ("properties" in first or first.get("type") == "Feature"))
+    )
+
+
+def _features_of(document: Any) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    if isinstance(document, list):
+        return [feature for one in document for feature in one.get("features", [one])], document[0]
     return document.get("features", [document]), document
 
 
@@ -166,13 +191,16 @@ def _timed(points: list[Any], times: list[Any] | None) -> tuple[list[Any], list[
 
 
 def _lines_or_points(lines: Features, points: Features) -> Features:
-    """Lines, unless they are mere drawings beside the points that hold the times."""
+    """Lines, unless they have no times and there are points."""
     spans = any({"end", "finished_at", "end_time"} & properties.keys() for properties in lines.properties)
     return lines if any(lines.times) or spans or not points.points else points
 
 
-def _text(path: Path, encoding: str | None) -> str:
-    return path.read_text(encoding or encoding_of(path)).removeprefix("\ufeff")
+def _dotted(properties: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in properties.items():
+        flat |= _dotted(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat
 
 
 def _texts(element: ElementTree.Element, where: str) -> list[str]:

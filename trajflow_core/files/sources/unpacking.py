@@ -1,21 +1,28 @@
-"""Folders and archives, opened down to plain files."""
+"""Archives, opened down to plain files in a temporary folder."""
 
 import bz2
+import errno
 import gzip
 import lzma
+import os
+import re
+import subprocess
+import sys
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from shutil import copyfileobj, rmtree
+from tempfile import TemporaryDirectory, gettempdir, mkdtemp
 from typing import Any
 
 import pyarrow as pa
 
 from ...data import limits
 from ...errors import TrajFlowError
+from .encoding import OTHER_ENCODING
+from .folders import File, files_under, refuse_part_of_logged_table
 
 DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
@@ -25,25 +32,24 @@ DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".zst": lambda path: pa.input_stream(str(path), compression="zstd"),
 }
 ARCHIVES = (".zip", ".kmz", ".tar", *DECOMPRESSORS)
-
-
-@dataclass(frozen=True)
-class File:
-    path: Path
-    name: str  # as the user knows it, which for an archive's member is not the path
-    asked_for: bool  # as against found in a folder or an archive
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+REMOVE_WHEN_INPUT_ENDS = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], True)"
 
 
 @contextmanager
 def blaming(name: object) -> Iterator[None]:
-    """Name the file in every complaint. Parsers raise all sorts of errors on damaged files."""
+    """Name the file in every error. Parsers raise all sorts of errors on damaged files."""
     try:
         yield
     except TrajFlowError as error:
-        error.args = (f"{name}: {error}",)
+        error.text = f"{name}: {error.text}"
+        error.args = (error.text, *error.options)
         raise
     except MemoryError:
         raise TrajFlowError(f"{name}: This does not fit in memory.") from None
+    except UnicodeError as error:
+        encoding = getattr(error, "encoding", "").replace("charmap", "") or "the expected encoding"
+        raise TrajFlowError(f"{name}: Some of this is not text in {encoding}.", OTHER_ENCODING) from error
     except Exception as error:
         raise TrajFlowError(f"{name}: Cannot be read ({error!s:.300}).") from error
 
@@ -53,65 +59,99 @@ def unpacked(path: Path) -> Iterator[list[File]]:
     """The files at or under a path. Those from archives last until the block ends."""
     if not path.exists():
         raise TrajFlowError(f"{path}: There is no such file or folder.")
-    with TemporaryDirectory(prefix="trajflow-") as scratch:
+    refuse_part_of_logged_table(path)
+    with ExitStack() as stack:
         files: list[File] = []
-        for file in _walk(File(path, str(path), asked_for=True)):
-            if file.path.suffix.lower() in ARCHIVES:
-                with blaming(file.name):
-                    files += _Unpacker(file.path, scratch).open(file)
-            else:
+        scratch = None
+        try:
+            found = list(files_under(File(path, str(path), asked_for=True)))
+        except OSError as error:
+            raise TrajFlowError(f"{error.filename}: Cannot be read ({error.strerror}).") from None
+        for file in found:
+            if file.path.suffix.lower() not in ARCHIVES:
                 files.append(file)
+                continue
+            with blaming(file.name), _reporting_no_room():
+                scratch = scratch or stack.enter_context(_private_folder())
+                files += _members(file, scratch, Allowance(file.path))
         yield files
 
 
-def _walk(top: File) -> Iterator[File]:
-    if not top.path.is_dir():
-        yield top
-        return
-    for path in sorted(top.path.rglob("*")):
-        inside = path.relative_to(top.path)
-        if path.is_file() and not any(part.startswith((".", "__MACOSX")) for part in inside.parts):
-            yield File(path, str(top.name / inside), asked_for=False)
+class Allowance:
+    """How much one archive, and all those inside it, may unpack to."""
 
+    def __init__(self, archive: Path) -> None:
+        by_size = max(limits.UNPACKED_RATIO * archive.stat().st_size, limits.ALWAYS_UNPACKED_BYTES)
+        self._limit = self._left = min(by_size, limits.UNPACKED_BYTES)
 
-class _Unpacker:
-    """Opens one archive and those inside it, all within one allowance."""
-
-    def __init__(self, archive: Path, scratch: str) -> None:
-        fair = max(limits.UNPACKED_RATIO * archive.stat().st_size, limits.ALWAYS_UNPACKED_BYTES)
-        self.allowance = self.left = min(fair, limits.UNPACKED_BYTES)
-        self.scratch = scratch
-
-    def open(self, file: File, depth: int = 0) -> Iterator[File]:
-        suffix = file.path.suffix.lower()
-        if suffix not in ARCHIVES:
-            yield file
-            return
-        if depth == limits.NESTED_ARCHIVES:
-            raise TrajFlowError(f"Archives are nested deeper than the limit of {limits.NESTED_ARCHIVES}.")
-        target = Path(mkdtemp(dir=self.scratch))
-        if suffix in DECOMPRESSORS:
-            target /= file.path.stem + (".tar" if suffix == ".tgz" else "")
-            with DECOMPRESSORS[suffix](file.path) as packed, target.open("wb") as plain:
-                while block := packed.read(2**22):
-                    self._spend(len(block))
-                    plain.write(block)
-        elif suffix == ".tar":
-            with tarfile.open(file.path, "r:") as tar:
-                members = [member for member in tar if member.isfile()]
-                self._spend(sum(member.size for member in members))
-                tar.extractall(target, members, filter="data")
-        else:
-            with zipfile.ZipFile(file.path) as archive:
-                self._spend(sum(member.file_size for member in archive.infolist()))
-                archive.extractall(target)
-        for inner in _walk(File(target, file.name, file.asked_for)):
-            yield from self.open(inner, depth + 1)
-
-    def _spend(self, size: int) -> None:
-        self.left -= size
-        if self.left < 0:
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self._left < 0:
             raise TrajFlowError(
-                f"This unpacks to more than the limit of {self.allowance / 2**20:,.0f} MB for its size. "
+                f"This unpacks to more than the limit of {self._limit / 2**20:,.0f} MB for its size. "
                 "If you trust it, unpack it yourself."
             )
+
+
+@contextmanager
+def _private_folder() -> Iterator[str]:
+    """A second process removes it if this one is killed, which closes the pipe between them."""
+    with TemporaryDirectory(prefix="trajflow-") as folder:
+        command = [sys.executable, "-I", "-S", "-c", REMOVE_WHEN_INPUT_ENDS, folder]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as remover:
+            try:
+                yield folder
+            finally:
+                rmtree(folder, ignore_errors=True)
+                remover.kill()
+
+
+@contextmanager
+def _reporting_no_room() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise TrajFlowError(
+            f"Cannot unpack this into {gettempdir()} ({error.strerror}). "
+            "Set TMPDIR to a folder with more room."
+        ) from None
+
+
+def _members(file: File, scratch: str, allowance: Allowance, depth: int = 0) -> Iterator[File]:
+    suffix = file.path.suffix.lower()
+    if suffix not in ARCHIVES:
+        yield file
+        return
+    if depth == limits.NESTED_ARCHIVES:
+        raise TrajFlowError(f"Archives are nested deeper than the limit of {limits.NESTED_ARCHIVES}.")
+    target = Path(mkdtemp(dir=scratch))
+    if suffix in DECOMPRESSORS:
+        target /= file.path.stem + (".tar" if suffix == ".tgz" else "")
+        with DECOMPRESSORS[suffix](file.path) as packed, target.open("wb") as plain:
+            while block := packed.read(2**22):
+                allowance.spend(len(block))
+                plain.write(block)
+    elif suffix == ".tar":
+        _untar(file.path, target, allowance)
+    else:
+        with zipfile.ZipFile(file.path) as archive:
+            allowance.spend(sum(member.file_size for member in archive.infolist()))
+            archive.extractall(target)
+    for inner in files_under(File(target, file.name, file.asked_for)):
+        yield from _members(inner, scratch, allowance, depth + 1)
+
+
+def _untar(path: Path, target: Path, allowance: Allowance) -> None:
+    """Plain files only, and all inside the target. tarfile's own filter for this needs Python 3.11.4."""
+    with tarfile.open(path, "r:") as tar:
+        members = [member for member in tar if member.isfile()]
+        allowance.spend(sum(member.size for member in members))
+        for member in members:
+            parts = re.split(r"[/\\]", member.name.replace(":", "_") if os.name == "nt" else member.name)
+            copy = target.joinpath(*(part for part in parts if part != ".."))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            packed: Any = tar.extractfile(member)
+            with packed, copy.open("wb") as plain:
+                copyfileobj(packed, plain)
