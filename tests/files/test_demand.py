@@ -1,12 +1,22 @@
+from datetime import datetime, time, timedelta
+
 import geopandas
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import shapely
 from files.rides import START, two_rides
 
 from trajflow_core.errors import TrajFlowError
-from trajflow_core.files import parse_departure, read_od_matrix, read_requests, read_trips, write_trips
+from trajflow_core.files import (
+    journey_request,
+    parse_departure,
+    read_od_matrix,
+    read_requests,
+    read_trips,
+    write_trips,
+)
 from trajflow_core.files.demand import mesh
 
 ENDS = "origin_lat,origin_lon,destination_lat,destination_lon"
@@ -198,6 +208,38 @@ def test_a_date_column_dates_times_spans_and_blanks(read, day):
 
 def test_a_date_column_that_holds_times_is_the_departure(read):
     assert read("date", "2023-02-15 23:00")["depart"][0] == START.timestamp()
+
+
+def test_a_workbooks_typed_cells(tmp_path):
+    book, way = openpyxl.Workbook(), [*map(float, WAY.split(","))]
+    book.active.append([*ENDS.split(","), "depart", "duration"])
+    for cells in ([time(9, 30), 12], [timedelta(hours=25), time(0, 12)], [datetime(2023, 2, 16, 8), None]):
+        book.active.append([*way, *cells])
+    square = book.create_sheet("Square")
+    for cells in ([None, 5339, 5340], [5339, 0, 2], [5340, 1, 0]):
+        square.append(cells)
+    book.save(tmp_path / "a.xlsx")
+    table = read_requests(tmp_path / "a.xlsx", "Asia/Tokyo").table
+    assert table.loc[:1, ["row", "from_hour", "duration"]].to_numpy().tolist() == [
+        [2, 9.5, 720],
+        [3, 25, 720],
+    ]
+    assert table["depart"][2] == START.timestamp()
+    origins = read_od_matrix(tmp_path / "a.xlsx", layer="Square").table["origin_zone"]
+    assert origins.tolist() == ["5339", "5339", "5340"]
+
+
+@pytest.mark.parametrize("name", ["declared.shp", "undeclared.shp", "zones.geojson"])
+def test_zones_in_a_declared_or_given_encoding(tmp_path, name):
+    frame = geopandas.GeoDataFrame({"name": ["朝阳"]}, geometry=[shapely.box(116, 39, 117, 40)], crs=4326)
+    path = tmp_path / name
+    if path.suffix == ".shp":
+        frame.to_file(path, encoding="gbk")
+    else:
+        path.write_text(frame.to_json(ensure_ascii=False), encoding="gbk")
+    (tmp_path / "undeclared.cpg").unlink(missing_ok=True)
+    encoding = None if name == "declared.shp" else "gbk"
+    assert list(journey_request("朝阳", "朝阳", path, encoding=encoding).zones) == ["朝阳"]
 
 
 def test_typed_columns_of_parquet(tmp_path):

@@ -122,9 +122,12 @@ def _requests(arguments: Namespace, timezone: str) -> "Requests":
             arguments.zones,
             date_order=arguments.date_order,
             encoding=arguments.encoding,
+            layer=arguments.layer,
         )
     if arguments.od_matrix:
-        return read_od_matrix(arguments.od_matrix, arguments.zones, encoding=arguments.encoding)
+        return read_od_matrix(
+            arguments.od_matrix, arguments.zones, encoding=arguments.encoding, layer=arguments.layer
+        )
     if arguments.like:
         real = stream_trips(arguments.like, **reading_options(arguments))
         return Requests.like(Trips.concat([batch.ends for batch in real]))

@@ -1,6 +1,6 @@
 """A table of requests. Unlike in a log, a cell that cannot be read is an error, and its row is named."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from ..parsing.values import labels, matches, numbers, text_of
 from ..sources.delimited import read_delimited
 from ..sources.layers import read_parquet
 from ..sources.unpacking import unpacked
+from ..sources.workbooks import WORKBOOKS, read_workbook
 
 TOTALS = ("total", "totals", "sum", "grandtotal", "合計", "計", "総計")
 
@@ -25,21 +26,21 @@ class RequestTable:
     used: set[str] = field(default_factory=set)  # the columns that have been read
 
     @staticmethod
-    def read(path: Path, roles: Mapping[str, str], encoding: str | None) -> "RequestTable":
+    def read(path: Path, roles: Mapping[str, str], encoding: str | None, layer: str | None) -> "RequestTable":
+        def is_header(names: Sequence[str]) -> bool:
+            return len(columns.find(names, roles)) > 1
+
         with unpacked(path) as files:
-            if len(files) != 1 or files[0].path.suffix.lower() in (".xlsx", ".xls"):
-                raise TrajFlowError("Give one CSV or Parquet file.")
-            if files[0].path.suffix.lower() == ".parquet":
-                rows = read_parquet(files[0].path).whole().rows
+            if len(files) != 1:
+                raise TrajFlowError("Give one CSV, Excel or Parquet file.")
+            file = files[0].path
+            if file.suffix.lower() == ".parquet":
+                rows = read_parquet(file).whole().rows
                 rows.index += 1
+            elif file.suffix.lower() in WORKBOOKS:
+                rows = read_workbook(file, is_header, layer, needs_header=True).whole().rows
             else:
-                chunks = read_delimited(
-                    files[0].path,
-                    lambda names: len(columns.find(names, roles)) > 1,
-                    encoding,
-                    needs_header=True,
-                )
-                rows = chunks.whole().rows
+                rows = read_delimited(file, is_header, encoding, needs_header=True).whole().rows
         if not len(rows):
             raise TrajFlowError("There are no rows below the header.")
         is_total = columns.plain(rows.iloc[-1, 0]) in TOTALS and len(rows) > 1

@@ -54,6 +54,7 @@ def read_requests(
     *,
     date_order: str | None = None,
     encoding: str | None = None,
+    layer: str | None = None,
 ) -> Requests:
     """One request for each row of a table, or `count` of them. Their `advice` names any unused columns.
 
@@ -63,12 +64,13 @@ def read_requests(
         zones: a file of the polygons that zone names refer to; by default they are JIS mesh codes.
         date_order: "dmy", "mdy" or "ymd", for dates like 01-02-03.
         encoding: of the text in both files.
+        layer: the sheet to read, of a workbook with several such tables.
 
     Example:
         >>> model.generate(read_requests("requests.csv", model.timezone))
     """
     with blaming(path):
-        table = RequestTable.read(Path(path), ROLES, encoding)
+        table = RequestTable.read(Path(path), ROLES, encoding, layer)
         _assign_times(table, {"start": "depart", "from": "from_hour", "to": "to_hour"})
         rows = _ends(table).assign(trip_id=table.labels("trip_id"), duration=_duration(table))
         rows = rows.join(_departures(table, timezone, date_order))
@@ -82,7 +84,11 @@ def read_requests(
 
 
 def read_od_matrix(
-    path: str | Path, zones: str | Path | None = None, *, encoding: str | None = None
+    path: str | Path,
+    zones: str | Path | None = None,
+    *,
+    encoding: str | None = None,
+    layer: str | None = None,
 ) -> Requests:
     """One request for each counted trip. Their `advice` names any unused columns.
 
@@ -90,12 +96,13 @@ def read_od_matrix(
         path: a table with a row for each pair of zones, or a square of them.
         zones: a file of the polygons that zone names refer to; by default they are JIS mesh codes.
         encoding: of the text in both files.
+        layer: the sheet to read, of a workbook with several such tables.
 
     Example:
         >>> model.generate(read_od_matrix("od.csv", "zones.geojson"))
     """
     with blaming(path):
-        table = RequestTable.read(Path(path), ROLES, encoding)
+        table = RequestTable.read(Path(path), ROLES, encoding, layer)
         _assign_times(table, {"start": "from_hour", "from": "from_hour", "end": "to_hour", "to": "to_hour"})
         if "origin_zone" not in table or "destination_zone" not in table:
             table = _from_square(table)
