@@ -70,7 +70,8 @@ def write_geopackage(batches: Iterator[Trips], path: Path, metadata: str) -> Non
         try:
             lines.to_file(path, "GPKG", layer="trips", layer_metadata=about, mode="a" if number else "w")
         except (DataLayerError, DataSourceError) as error:
-            raise OSError(f"GDAL says {str(error)[:200]!r}. The disk may be full") from error
+            cause = str(error).rpartition("failed: ")[2]  # without the SQL that GDAL quotes
+            raise OSError(f"GDAL says {cause!r}. The disk may be full") from error
     # GDAL builds the index as it closes the file, and reports no failure of that.
     if not pyogrio.read_info(path)["capabilities"]["fast_spatial_filter"]:
         raise OSError("Its spatial index could not be stored. The disk may be full")
