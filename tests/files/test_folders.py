@@ -123,6 +123,8 @@ FOLDERS = {
         lambda at: {3: "", 4: "time,lat,lon\n", 5: "a,b\nc,d\n"}.get(at, as_csv(log(at))),
         3,
     ),
+    "quotes": (lambda at: as_csv(log(at, note="a,b")), 0),
+    "a line break in a cell": (lambda at: as_csv(log(at, note="a\nb" if at == 15 else "a")), 8),
     "two orders of date": (
         lambda at: as_csv(log(at), date_format="%d/%m/%Y %H:%M" if at < 8 else "%m/%d/%Y %H:%M"),
         0,
@@ -153,6 +155,15 @@ def test_small_files_keep_their_partitions(tmp_path):
     trips = read_trips(tmp_path)
     assert trips.table["user_id"].tolist() == list("012345678")
     assert trips.lon[trips.first] == pytest.approx([139.701 + at / 100 for at in range(9)])
+
+
+def test_small_files_that_are_each_named_are_read_together_and_none_passed_over(tmp_path, monkeypatch):
+    paths = [save(tmp_path / f"{at}.csv", as_csv(log(at))) for at in range(9)]
+    with pytest.raises(TrajFlowError, match=r"people\.csv: Found no latitude"):
+        read_trips([*paths, save(tmp_path / "people.csv", "name,age\nAki,30\n")])
+    expected = read_trips(tmp_path, person_per="file")
+    monkeypatch.delattr(formats, "read_file")
+    assert_same(read_trips(paths, person_per="file"), expected)
 
 
 def test_a_bad_file_among_many_is_named(tmp_path):

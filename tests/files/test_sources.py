@@ -108,6 +108,16 @@ def test_gpx_times_with_no_zone_are_utc(tmp_path):
     assert read_trips(tmp_path / "a.gpx").departure[0] == START
 
 
+def test_gpx_times_that_are_really_local_are_noticed(tmp_path):
+    for day in range(1, 7):  # at 17:00, which in Tokyo would be 02:00 if it were UTC
+        text = ONE_RIDE["track.gpx"].replace("+00:00", "").replace("-15T23", f"-0{day}T17")
+        (tmp_path / f"{day}.gpx").write_text(text)
+    with pytest.raises(TrajFlowError) as error:
+        read_trips(tmp_path)
+    assert {option.name for option in error.value.options} == {"source_timezone"}
+    assert set(read_trips(tmp_path, source_timezone="Asia/Tokyo").departure.hour) == {17}
+
+
 @pytest.mark.parametrize(("writer", "zone"), [("spark", "UTC"), ("arrow", "Asia/Tokyo"), ("arrow", None)])
 def test_int96_times_keep_their_instants(tmp_path, writer, zone):
     rows = ride().assign(time=lambda rows: rows["time"].dt.tz_convert(zone or START.tz))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -61,14 +62,23 @@ def _pieces(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[
     given = (Path(item).expanduser() for item in items if isinstance(item, str | os.PathLike))
     if paths := list({path.resolve(): path for path in given}.values()):
         root = shared_folder(paths)
-        for path in paths:
-            yield from _PathReader(root, options, summary).read(path)
+        for are_texts, run in groupby(paths, _is_text_file):
+            if are_texts:  # as a shell's logs/*.csv gives, perhaps by the thousand
+                files = [File(path, str(path), asked_for=True) for path in run]
+                yield from _FileReader(root, options, summary).read_files(files)
+            else:
+                for path in run:
+                    yield from _FileReader(root, options, summary).read_path(path)
     for item in items:
         if isinstance(item, Trips):
             yield from _parsed(_as_chunks(item), ReadingOptions(), summary)
         elif not isinstance(item, str | os.PathLike):
             with blaming(type(item).__name__):
                 yield from _parsed(_sliced(read_object(item, options.source_timezone)), options, summary)
+
+
+def _is_text_file(path: Path) -> bool:
+    return path.suffix.lower() in formats.ENDINGS["text"] and path.is_file()
 
 
 def _as_chunks(trips: Trips) -> Chunks:
@@ -90,28 +100,31 @@ def _parsed(tables: Chunks, options: ReadingOptions, summary: Summary) -> Iterab
         yield Piece(fixes, [] if number else [tables.first.metadata])
 
 
-class _PathReader:
-    """Reads one file, folder or archive. Files in it that hold no fixes are passed over and named."""
+class _FileReader:
+    """Files with no fixes are passed over and named if they were found in a folder or an archive."""
 
     def __init__(self, root: tuple[str, ...], options: ReadingOptions, summary: Summary) -> None:
         self._root, self._options, self._summary = root, options, summary
         self._passed: dict[str, NoFixesError | None] = {}
 
-    def read(self, path: Path) -> Iterator[Piece]:
+    def read_path(self, path: Path) -> Iterator[Piece]:
         found = False
         with unpacked(path) as files:
-            groups, passed = choose(files, self._options.exclude)
-            self._passed = dict.fromkeys(file.name for file in passed)
-            for group in groups:
-                is_many = group.form == SMALL_TEXT and len(group.files) >= FEWEST_MERGED
-                for piece in self._read_merged(group.files) if is_many else self._read_group(group):
-                    found = True
-                    yield piece
+            for piece in self.read_files(files):
+                found = True
+                yield piece
         if not found:
             nothing = TrajFlowError(f"{path}: This holds no file ending in {', '.join(formats.FORMATS)}.")
             raise next(filter(None, self._passed.values()), nothing)
         if names := [Path(name).name for name in sorted(self._passed)]:
             self._summary.remark(f"Files with no fixes found, passed over: {listed(names)}.")
+
+    def read_files(self, files: list[File]) -> Iterator[Piece]:
+        groups, passed = choose(files, self._options.exclude)
+        self._passed = dict.fromkeys(file.name for file in passed)
+        for group in groups:
+            is_many = group.form == SMALL_TEXT and len(group.files) >= FEWEST_MERGED
+            yield from self._read_merged(group.files) if is_many else self._read_group(group)
 
     def _read_group(self, group: Group) -> Iterator[Piece]:
         if group.form == "geolife":
@@ -136,8 +149,10 @@ class _PathReader:
                 yield from _parsed(_with_columns(tables, self._partition(file)), self._options, self._summary)
                 self._note_encoding(options.encoding)
         except NoFixesError as error:
-            # Without its traceback, which would keep the file's rows in memory.
-            self._passed[file.name] = NoFixesError(error.text, *error.options, *cures)
+            # A new error has no traceback, which would keep the file's rows in memory.
+            self._passed[file.name] = reason = NoFixesError(error.text, *error.options, *cures)
+            if file.asked_for:
+                raise reason from None
 
     def _note_encoding(self, encoding: str | None) -> None:
         if not self._options.encoding and is_code_page(encoding):

@@ -1,6 +1,7 @@
 """The fixes of many small files, parsed as one table wherever that gives what each would give alone."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 
@@ -8,7 +9,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from ..errors import TrajFlowError
 from .parsing.columns import FIX_ROLES, find
 from .parsing.fixes import fixes_of
 from .parsing.table import Chunks
@@ -52,13 +52,13 @@ def merged_fixes(
 
 
 def _fixes(files: list[SmallFile], options: ReadingOptions, summary: Summary) -> pd.DataFrame | None:
-    """None unless each row is a fix."""
-    table, place = stacked(files)
-    try:
-        [fixes] = fixes_of(Chunks.of(table), options, summary) if len(place) else [None]
-    except TrajFlowError:
-        return None
-    return fixes.assign(file=place) if fixes is not None and len(fixes) == len(place) else None
+    """None unless each line is a fix, and the table is accepted."""
+    with suppress(Exception):  # the file at fault raises it again when it is read alone, and is named
+        if (found := stacked(files)) and len(found[1]):
+            table, place = found
+            [fixes] = fixes_of(Chunks.of(table), options, summary)
+            return fixes.assign(file=place) if len(fixes) == len(place) else None
+    return None
 
 
 def _following(first: pd.DataFrame, file: SmallFile, options: ReadingOptions) -> ReadingOptions:

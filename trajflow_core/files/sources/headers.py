@@ -46,7 +46,11 @@ def layout_of(head: list[str], is_header: IsHeader, needs_header: bool = False) 
 
 def split_lines(lines: list[str], separator: str) -> list[list[str]]:
     lines = [single_spaced(line) for line in lines] if separator == " " else lines
-    return [[cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])] for line in lines]
+    rows = (
+        next(csv.reader([line], delimiter=separator)) if '"' in line else line.split(separator)
+        for line in lines
+    )
+    return [list(map(str.strip, cells)) for cells in rows]
 
 
 def single_spaced(text: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..parsing.table import Table
-from .delimited import Block, parse_block, table_of
+from .delimited import parse_block, table_of
 from .encoding import encoding_of, read_text
 from .headers import IsHeader, Layout, layout_of
 
@@ -20,7 +20,7 @@ HEAD_LINES = 12  # fewer than for a file on its own; one with a longer title is 
 class SmallFile(NamedTuple):
     number: int
     layout: Layout
-    block: Block
+    text: str  # below the header, ending in a line break
     encoding: str
     partition: Mapping[str, str | None]
 
@@ -32,20 +32,24 @@ def grouped(
     groups: dict[object, list[SmallFile]] = defaultdict(list)
     others = []
     for number, (path, partition) in enumerate(files):
-        if parsed := _parsed(path, is_header, encoding):
-            file = SmallFile(number, *parsed, partition)
+        if body := _body(path, is_header, encoding):
+            file = SmallFile(number, *body, partition)
             groups[file.layout, file.encoding, tuple(partition)].append(file)
         else:
             others.append(number)
     return list(groups.values()), others
 
 
-def stacked(files: list[SmallFile]) -> tuple[Table, np.ndarray]:
-    """One table of a group's rows, and each row's place in `files`."""
-    cells = pa.concat_tables(file.block.cells for file in files).combine_chunks()
-    overlong = [number for file in files for number in file.block.overlong]
-    table = table_of(Block(cells, np.arange(len(cells)), overlong), files[0].layout)
-    place = np.repeat(np.arange(len(files)), [len(file.block.numbers) for file in files])[table.rows.index]
+def stacked(files: list[SmallFile]) -> tuple[Table, np.ndarray] | None:
+    """One table of a group's rows, and each row's place in `files`. None unless each line is a row."""
+    layout, ends = files[0].layout, np.cumsum([file.text.count("\n") for file in files])
+    block = parse_block("".join(file.text for file in files), layout, 0, is_last=True)
+    overlong = np.bincount(np.searchsorted(ends, block.overlong, "right"), minlength=len(files))
+    mostly_overlong = 2 * overlong > np.diff(ends, prepend=0)  # such a file is refused on its own
+    if len(block.numbers) + len(block.overlong) != ends[-1] or mostly_overlong.any():
+        return None
+    table = table_of(block, layout)
+    place = np.searchsorted(ends, table.rows.index, "right")
     for name in files[0].partition:
         if name not in table.rows:
             values = pa.array([file.partition[name] for file in files], pa.large_string())
@@ -53,13 +57,12 @@ def stacked(files: list[SmallFile]) -> tuple[Table, np.ndarray]:
     return table, place
 
 
-def _parsed(path: Path, is_header: IsHeader, encoding: str | None) -> tuple[Layout, Block, str] | None:
+def _body(path: Path, is_header: IsHeader, encoding: str | None) -> tuple[Layout, str, str] | None:
     with suppress(ValueError, OSError):  # reading the file on its own will report it
         encoding = encoding_of(path, encoding)
         lines = read_text(path, encoding).split("\n", HEAD_LINES)
         layout = layout_of(lines[:HEAD_LINES], is_header)
-        if layout.recognised or (layout.headerless and not layout.start):
-            block = parse_block("\n".join(lines[layout.start :]), layout, 1, is_last=True)
-            if len(block.overlong) < len(block.numbers):
-                return layout, block, encoding
+        text = "\n".join(lines[layout.start :]).rstrip("\n")
+        if text and (layout.recognised or (layout.headerless and not layout.start)):
+            return layout, text + "\n", encoding
     return None
