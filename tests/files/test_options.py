@@ -36,7 +36,7 @@ def test_coarse_fixes_make_no_trips_at_night(name, fine, coarse):
     [
         ("valid", True, False),
         ("visible", "true", "FALSE"),
-        ("validity", "A", "V"),
+        ("GPS status", "A", "V"),
         ("fix", "3d", "none"),
         ("MISSING_DATA", "False", "True"),
     ],

@@ -12,7 +12,7 @@ from files.rides import START, assert_same, ride, sizes, two_rides
 from trajflow_core.data import limits
 from trajflow_core.errors import Option, TrajFlowError
 from trajflow_core.files import prepare, read_trips
-from trajflow_core.files.settings import ReadingOptions
+from trajflow_core.files.options import ReadingOptions
 from trajflow_core.files.sources.delimited import read_delimited
 from trajflow_core.files.sources.formats import header_test
 

@@ -59,6 +59,6 @@ def check_trips(trips: pd.DataFrame, summary: Summary) -> None:
 
 
 def check_assumed_zones(trips: pd.DataFrame, zone: str) -> None:
-    for flag, taken_as in (("zoneless", zone), ("assumed_utc", "UTC")):
+    for flag, taken_as in (("zoneless", zone), ("assumed_local", zone), ("assumed_utc", "UTC")):
         if flag in trips:
             timezones.check_hours(trips["departure"].to_numpy()[trips[flag].to_numpy() == 1], taken_as, zone)

@@ -13,7 +13,7 @@ from ..preprocess.modes import Classifier, infer_modes
 from ..runtime.ragged import offsets_of
 from . import timezones
 
-FROM_FIRST_FIX = ["sequence", "zoneless", "assumed_utc", "on_atlas"]
+FROM_FIRST_FIX = ["sequence", "zoneless", "assumed_utc", "assumed_local", "on_atlas"]
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from ..errors import TrajFlowError
 from . import batches
 from .merging import FEWEST_MERGED, joined, merged_fixes
 from .metadata import Metadata
+from .options import ReadingOptions
 from .parsing.columns import NoFixesError, listed
 from .parsing.fixes import fixes_of
 from .parsing.table import Chunks, Table
-from .settings import ReadingOptions
 from .sources import formats, geolife, small_files
 from .sources.choosing import SMALL_TEXT, Group, choose
 from .sources.encoding import OTHER_ENCODING, encoding_of, is_code_page

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from .options import ReadingOptions
 from .parsing.columns import FIX_ROLES, find
 from .parsing.fixes import fixes_of
 from .parsing.table import Chunks
-from .settings import ReadingOptions
 from .sources.small_files import SmallFile, stacked
 from .summary import Summary
 

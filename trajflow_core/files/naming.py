@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .options import ReadingOptions
 from .parsing.values import unique
-from .settings import ReadingOptions
 from .summary import Summary
 
 UNKNOWN_PERSON = "unknown"

@@ -26,9 +26,9 @@ from .cleaning import CleanedPartition, CleaningPlan, clean
 from .gathering import gather
 from .metadata import Metadata
 from .naming import trip_table
+from .options import ReadingOptions
 from .parsing.selection import unselected_fixes
 from .regrouping import Sequences
-from .settings import ReadingOptions
 from .summary import NoTripsError, Summary
 
 # Columns of fixes that flag them to be dropped, and the reason that the summary gives.

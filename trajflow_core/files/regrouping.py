@@ -19,7 +19,18 @@ from ..runtime.spill import Spill, split
 from .timezones import RowOrder
 
 KEYS = ["user_id", "file", "part", "kind", "trip_id"]
-CARRIED = ["time", "lat", "lon", "zoneless", "assumed_utc", "kind", "mode", "on_atlas", "unselected"]
+CARRIED = [
+    "time",
+    "lat",
+    "lon",
+    "zoneless",
+    "assumed_utc",
+    "assumed_local",
+    "kind",
+    "mode",
+    "on_atlas",
+    "unselected",
+]
 
 
 class Sequences:

@@ -187,7 +187,7 @@ def _drop_mixed(segments: Segments, fixes: pd.DataFrame, sizes: np.ndarray, wild
     kind[sequence[first]], has_person[sequence[first]] = (
         fixes[name].to_numpy()[first] for name in ("kind", "has_person")
     )
-    at = mixing.implausible(segments.time, segments.lat, segments.lon, segments.steps)
+    at = _implausible(segments)
     wilds, implausible, left = (
         np.bincount(sequence[rows], minlength=len(sizes)) for rows in (wild, segments.row[at], segments.row)
     )
@@ -197,6 +197,17 @@ def _drop_mixed(segments: Segments, fixes: pd.DataFrame, sizes: np.ndarray, wild
     if mixed.any():
         segments.mixed = np.flatnonzero(mixed).tolist()
         segments.drop({MIXED: mixed[sequence[segments.row]]})
+
+
+def _implausible(segments: Segments) -> np.ndarray:
+    """Marked trips that hardly double back are passed over, which spares nearly all the work on them."""
+    first, sizes, lat, lon, steps = segments.first, segments.sizes, segments.lat, segments.lon, segments.steps
+    if (is_log := segments.kind[first] == Kind.LOG).all():
+        return mixing.implausible(segments.time, lat, lon, steps)
+    direct = earth.distance(lat[first], lon[first], lat[first + sizes - 1], lon[first + sizes - 1])
+    winds = np.add.reduceat(np.fmax(steps, 0), first) > 2 * direct
+    at = np.flatnonzero(np.repeat(is_log | winds, sizes))
+    return at[mixing.implausible(segments.time[at], lat[at], lon[at], steps[at])]
 
 
 def _cut_at_mode_changes(segments: Segments, modes: np.ndarray) -> None:

@@ -90,7 +90,7 @@ def impossible_trips(
     is_log: np.ndarray,
 ) -> np.ndarray:
     """Which trips are too fast as a whole. Trains and planes are fast too, but go steadily one way."""
-    last, steps = np.append(first[1:], len(time)) - 1, np.nan_to_num(steps)
+    last, steps = np.append(first[1:], len(time)) - 1, np.fmax(steps, 0)
     length, duration = np.add.reduceat(steps, first), time[last] - time[first]
     winds = earth.distance(lat[first], lon[first], lat[last], lon[last]) < 0.7 * length
     one_jump = is_log & (np.maximum.reduceat(steps, first) > length / 3)

@@ -21,7 +21,9 @@ def twice(*names):
 def test_an_unknown_column_that_parts_travellers_is_the_person(seconds, count):
     logs = commuters(count, seconds, lag=seconds / count, fixes=20)
     noise = np.random.default_rng(0).integers(4, size=len(logs))
-    trips, summary = prepare(logs.assign(bars=noise, geohash=logs["lat"].round(2).astype("str")))
+    trips, summary = prepare(
+        logs.assign(id=logs.index, bars=noise, geohash=logs["lat"].round(2).astype("str"))
+    )
     assert_same(trips, read_trips(logs.rename(columns={"who": "user_id"})))
     assert "kept apart by who" in str(summary)
 
@@ -111,11 +113,22 @@ def test_a_person_of_two_columns(names, lag, columns):
     assert people(logs, columns=columns) == twice("70/1", "70/2", "71/1", "71/2")
 
 
+@pytest.mark.parametrize("name", ["participant_code", "TruckNo", "household_id"])
+def test_people_who_never_travel_together_are_told_by_a_likely_name(name):
+    assert people(commuters(lag=1000).rename(columns={"who": name})) == twice("p0", "p1", "p2")
+
+
+def test_an_account_is_no_person():
+    logs = commuters(lag=1000).rename(columns={"who": "device_id"})
+    assert people(logs.assign(user="analyst")) == twice("p0", "p1", "p2")
+
+
 def test_rounded_ids_are_refused_unless_chosen():
     log = ride(imei="8.61234E+14")
     assert "rounded the ids in imei, such as 8.61234E+14" in refusal(log).text
     assert people(log, columns={"user_id": "imei"}) == ["8.61234E+14"]
     assert people(log.assign(tracker="a")) == ["a"]
+    assert "such as 861234000000000" in refusal(ride(imei=8.61234e14)).text
 
 
 def test_binary_ids():

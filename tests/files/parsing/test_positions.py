@@ -33,6 +33,7 @@ CELLS = {
     "seconds": {"polyline": str(PAIRS), "timestamp": EPOCH[0], "duration_s": 300},
     "minutes": {"polyline": str(PAIRS), "start_time": ISO[0], "Duration (min)": 5},
     "no unit": {"polyline": str(PAIRS), "start_time": ISO[0], "duration": 5},
+    "a unit in the cell": {"polyline": str(PAIRS), "start_time": ISO[0], "duration": "5 min"},
     "a clock": {"polyline": str(PAIRS), "start_time": ISO[0], "duration": "0:05:00"},
 }
 
@@ -42,6 +43,24 @@ def test_a_route_in_a_cell(name):
     trips = read_trips(pd.DataFrame([CELLS[name] | {"trip_id": "a"}]))
     assert (trips.lat.tolist(), trips.lon.tolist(), trips.table["trip_id"].tolist()) == (LAT, LON, ["a"])
     np.testing.assert_allclose(trips.time, EPOCH, atol=0.1, rtol=0)
+
+
+def test_an_endless_route_has_no_time():
+    lines = pd.DataFrame({"route": str(PAIRS), "start_time": ISO[0], "duration_s": [300, np.inf]})
+    assert +prepare(lines)[1].dropped == {"no time": 6}
+
+
+def test_a_route_may_pass_midnight():
+    line = {"route": str(PAIRS), "date": "2023-02-16", "start_time": "23:58", "end_time": "00:04"}
+    assert read_trips(pd.DataFrame([line])).duration.tolist() == [360]
+
+
+@pytest.mark.parametrize(
+    "write", [list, str, lambda pair: json.dumps({"type": "Point", "coordinates": pair})]
+)
+def test_a_point_in_a_cell(write):
+    points = RIDE.drop(columns=["lat", "lon"]).assign(location=list(map(write, PAIRS)))
+    assert_same(read_trips(points), read_trips(RIDE))
 
 
 def test_only_portos_points_are_taken_to_be_15_s_apart():
@@ -87,6 +106,10 @@ def test_degrees_as_whole_numbers():
     denver, beijing = ride(lat=39.7, lon=-105), ride(lat=39.9, lon=116.4)
     for scale in (1e6, 1e7):
         assert_same(read_trips(scaled(denver, scale)), read_trips(denver))
+    grouped = scaled(denver, 1e7).apply(
+        lambda column: column if column.name == "time" else column.map("{:,}".format)
+    )
+    assert_same(read_trips(grouped), read_trips(denver))
     assert cures(refusal(scaled(beijing, 1e6))) == [("crs", "E6"), ("crs", "E7")]  # or Cameroon
     assert_same(read_trips(scaled(beijing, 1e6), crs="E6"), read_trips(beijing))
     named = scaled(beijing, 1e6).rename(columns={"lat": "latitudeE6", "lon": "longitudeE6"})

@@ -22,6 +22,7 @@ LAYOUTS = {
     "six columns": CALENDAR | CLOCK,
     "a date and three columns": {"date": TIME.dt.strftime("%d.%m.%Y")} | CLOCK,
     "three columns and a clock": CALENDAR | {"time": TIME.dt.strftime("%H:%M:%S")},
+    "a database's date and time": {"date": TIME.dt.date, "time": TIME - TIME.dt.normalize()},
     "three units": {"time": EPOCH * np.resize([1, 1000, 10**6], 72)},
     "some epochs among text": {"time": TIME.astype("str").where(LOGS.index % 3 > 0, EPOCH.astype("str"))},
     "some text among epochs": {"time": TIME.astype("str").where(LOGS.index % 3 == 0, EPOCH.astype("str"))},
@@ -98,6 +99,13 @@ def test_a_column_of_zones_changes_no_time_that_states_its_own():
     assert read_trips(LOGS.assign(timezone="Europe/Paris")).departure[0] == START
     unknown = UNTIMED.assign(time=TIME.dt.tz_localize(None), timezone="Mars")
     assert ("columns", {"zone": ""}) in cures(refusal(unknown))
+
+
+def test_utc_beside_a_column_of_zones_is_caught_by_its_hours():
+    days = pd.concat(ride(start=START + pd.Timedelta(hours=2 + 24 * day + day % 4)) for day in range(8))
+    logs = days.assign(time=days["time"].dt.tz_convert(None), timezone="Asia/Tokyo")
+    assert ("source_timezone", "UTC") in cures(refusal(logs))
+    assert_same(read_trips(logs, source_timezone="UTC"), read_trips(days))
 
 
 def gpx(path, fixes):

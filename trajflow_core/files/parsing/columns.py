@@ -58,7 +58,8 @@ FIX_ROLES = {
     "east_west": "ew",
     "on_atlas": "onatlas",
 }
-ROUTE = r"route|path|polyline|shape|traj|track|coord|points"  # in the name of a column that may hold lines
+# Patterns for the names of columns that may hold shapes, and times.
+ROUTE = r"route|path|polyline|shape|traj|track|coord|points|position|location"
 TIME = r"time(?!zone)|date|stamp|tst$|(?<![a-z])(at|ts|dt)$|日時|時刻|时间|zeit|fecha|hora"
 NOT_A_FIX = r"home|work|orig|dest|start|end|pick|drop|min|max|cent|stop|station"  # as in home_lat
 

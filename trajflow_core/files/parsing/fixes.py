@@ -3,7 +3,8 @@
 Fixes are a table of `lat`, `lon`, `time`, `zoneless` (see `Times`), `kind` and `part`, and any of
 `trip_id`, `user_id`, `mode` and `on_atlas`. Fixes of different parts never join in one trip, and
 only part 0 carries on into other files. No row is left out here. Instead there may be flags: those of
-`reading.FLAGS`, `unselected` (see `selection`) and `assumed_utc` (by the format's rule).
+`reading.FLAGS`, `unselected` (see `selection`), and `assumed_utc` or `assumed_local`, for times that were
+put in a zone that they do not state.
 """
 
 from collections.abc import Iterator
@@ -14,11 +15,12 @@ import pandas as pd
 
 from ...errors import Option
 from ...preprocess.cutting import Kind
-from ..settings import ReadingOptions
+from ..options import ReadingOptions
 from ..summary import Summary
 from . import columns, layout
 from .labelling import LabelReader
 from .locating import PositionReader, vertex_reader
+from .position_checks import check_positions
 from .quality import quality_flags
 from .roles import roles_of
 from .sample import Sample, start_of
@@ -42,7 +44,7 @@ def fixes_of(tables: Chunks, options: ReadingOptions, summary: Summary) -> Itera
         layout.settle_people(tables, sample, roles, options)
         if not has_lines:
             zero_is_no_trip = layout.settle_fixes(sample, roles, options, summary)
-            layout.check_positions(sample, positions, roles, options)
+            check_positions(sample, positions, roles, options)
     timer = FixTimer(tables, roles, vertices_of, sample, options)
     if has_lines and (name := roles.pop("id", None)) and timer.whole_trips:
         roles.setdefault("trip_id", name)

@@ -1,21 +1,18 @@
 """Settling what a source's columns mean, by trying the roles that their names propose on its first fixes."""
 
 import re
-from datetime import timedelta, timezone
 
 import numpy as np
-import pandas as pd
 
-from ...errors import Option, TrajFlowError
-from ..settings import ReadingOptions
+from ...errors import Option
+from ..options import ReadingOptions
 from ..summary import Summary
-from . import columns, people, positions, trip_ids
-from .locating import PositionReader
+from . import columns, people, quality, trip_ids
+from .labelling import ids_of
 from .roles import CLOCK_PARTS, DATE_PARTS
-from .sample import Sample, median
+from .sample import Sample
 from .table import Chunks
 from .time_columns import choose_time, trial_times
-from .times import written_offset
 from .values import labels
 
 
@@ -31,12 +28,9 @@ def settle_people(tables: Chunks, sample: Sample, roles: dict[str, str], options
 
 def settle_fixes(sample: Sample, roles: dict[str, str], options: ReadingOptions, summary: Summary) -> bool:
     """Revise the roles of a source with a row for each fix. Returns whether trip 0 stands for no trip."""
-    if (
-        "valid" in roles
-        and "valid" not in options.columns
-        and len(labels(sample.rows[roles["valid"]]).categories) > 9
-    ):
-        del roles["valid"]  # a column named fix may just count them
+    if "valid" not in options.columns:
+        quality.choose_validity(sample.rows, roles)
+    roles.pop("times", None)  # which may then be the time
     choose_time(sample, roles, options)
     names = [name for name in sample.rows.columns if name not in roles.values()]
     if not names and not roles.keys() & {"trip_id", "mode", "id"}:
@@ -50,8 +44,8 @@ def settle_fixes(sample: Sample, roles: dict[str, str], options: ReadingOptions,
     )
     if "trip_id" in roles and "trip_id" not in options.columns:
         _settle_trip_id(sample, roles, zero_is_no_trip, options, summary)
-    if "id" in roles and "id" not in options.columns and _is_bare_id_idle(sample, roles):
-        del roles["id"]
+    if "id" in roles and "id" not in options.columns and _has_named_ids(sample, roles):
+        del roles["id"]  # a column named just id is the last resort
     if "user_id" not in options.columns and not options.trust_ids:
         people.separate_travellers(sample, roles, summary)
     name = roles.get("mode")
@@ -72,12 +66,9 @@ def _people(sample: Sample, roles: dict[str, str]) -> np.ndarray:
     return sample.groups(*(roles[role] for role in ("household", "user_id") if role in roles))
 
 
-def _is_bare_id_idle(sample: Sample, roles: dict[str, str]) -> bool:
-    """A column named just id is used only where no other id is filled in."""
+def _has_named_ids(sample: Sample, roles: dict[str, str]) -> bool:
     return any(
-        sample.groups(roles[role]).any() or len(labels(sample.rows[roles[role]]).categories)
-        for role in ("user_id", "trip_id")
-        if role in roles
+        ids_of(sample.rows[roles[role]]).notna().any() for role in ("user_id", "trip_id") if role in roles
     )
 
 
@@ -85,17 +76,17 @@ def _settle_trip_id(
     sample: Sample, roles: dict[str, str], zero_is_no_trip: bool, options: ReadingOptions, summary: Summary
 ) -> None:
     name, person = roles["trip_id"], _people(sample, roles)
-    ids = people.ids_of(sample.rows[name])
+    ids = ids_of(sample.rows[name])
     in_trip = (ids.codes >= 0) & ~(zero_is_no_trip & np.asarray(ids == "0"))
     marked = Sample(
         sample.rows, sample.lat, sample.lon, np.where(in_trip, sample.time, np.nan), sample.is_whole
     )
-    legs = sample.groups(roles["mode"]).any() if "mode" in roles else False  # which do run into each other
+    may_be_legs = "mode" in roles and sample.groups(roles["mode"]).any()  # which run into each other too
     if trip_ids.hold_stays(marked, person, ids.codes):
         reason = "its ids hold a long stay"
         if "user_id" not in roles and "user_id" not in options.columns:
             roles["user_id" if columns.plain(name) == "tid" else "id"] = name  # OwnTracks' tracker id
-    elif not legs and trip_ids.are_links(marked, person, ids.codes):
+    elif not may_be_legs and trip_ids.are_links(marked, person, ids.codes):
         reason = "its ids change every few moments"
     else:
         return
@@ -109,43 +100,6 @@ def _settle_trip_id(
     if later := ranked[ranked.index(name) + 1 :]:
         roles["trip_id"] = later[0]
         _settle_trip_id(sample, roles, False, options, summary)
-
-
-def check_positions(
-    sample: Sample, reader: PositionReader, roles: dict[str, str], options: ReadingOptions
-) -> None:
-    """Refuse positions that would pass for degrees, but that the times contradict."""
-    if reader.may_be_metres and median(np.hypot(sample.lat, sample.lon)) < 500:  # larger ones are plainly so
-        sample.time = trial_times(sample, roles, options).seconds
-        tracks = sample.tracks(
-            sample.groups(*(roles[role] for role in ("user_id", "trip_id", "id") if role in roles))
-        )
-        moving = tracks.steps > 0
-        metres, seconds = median(tracks.steps[moving]), median(tracks.intervals[moving])
-        if metres > max(30_000, 400 * seconds):
-            raise TrajFlowError(
-                f"Taken as degrees, {' and '.join(reader.names[::-1])} move {metres / 1000:,.0f} km in "
-                f"{seconds:,.0f} s. They may be metres, and those of a local grid must be converted first.",
-                positions.NAME_CRS,
-            )
-    if not reader.confirmed and not options.crs and "time" in roles and len(sample.rows):
-        time = _with_offset(sample.rows[roles["time"]].iloc[0], sample, roles, options)
-        if time is not None:
-            positions.check_offset(sample.lat, sample.lon, reader.names, time)
-
-
-def _with_offset(
-    value: object, sample: Sample, roles: dict[str, str], options: ReadingOptions
-) -> pd.Timestamp | None:
-    """The sample's first time, if it is written with an offset from UTC."""
-    written = re.search(r":\d\d(?:[.,]\d+)? ?((?:UTC|GMT)?[-+][\d:]+)$", str(value).strip())
-    if not written or not (offset := written_offset(written[1])) or abs(offset) >= 86_400:
-        return None
-    first = Sample(sample.rows.iloc[:1], sample.lat[:1], sample.lon[:1], sample.time[:1], False)
-    seconds = trial_times(first, roles, options).seconds[0]
-    return (
-        None if np.isnan(seconds) else pd.Timestamp(seconds, unit="s", tz=timezone(timedelta(seconds=offset)))
-    )
 
 
 def used_roles(roles: dict[str, str], has_lines: bool) -> dict[str, str]:

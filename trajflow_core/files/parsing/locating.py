@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import Option, TrajFlowError
-from ..settings import ReadingOptions
+from ..options import ReadingOptions
 from . import columns, positions, routes, shapes
 from .even_sample import EvenSample
 from .table import Chunks, Table, head

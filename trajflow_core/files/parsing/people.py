@@ -22,11 +22,15 @@ from .values import is_word
 ROUNDED = r"\d([.,]\d{1,9})?E\+(1[1-9]|[2-9]\d)"  # as a spreadsheet shows a long number
 # Such columns also part a log into calm pieces, but by place or by sensor and not by traveller.
 NO_TRAVELLER = (
-    r"(?<![a-z])(zone|cell|tower|lac|stop|station|link|segment|edge|node|way|road|street|route|line|geo(hash|id)|h3|tile"
-    r"|quad|mesh|grid|poi|place|venue|addr|city|county|state|country|region|area|district|zip|post|ssid"
-    r"|provider|source|type|status|network|method|alt|speed|head|bearing|course|sat|batt|time|date)"
+    r"(?<![a-z])(zone|cell|tower|lac|stop|station|link|segment|edge|node|way|road|street|route|line|geohash"
+    r"|geoid|h3|tile|quad|mesh|grid|poi|place|venue|addr|city|county|state|country|region|area|district|zip"
+    r"|post|ssid|provider|source|type|status|network|method|alt|speed|head|bearing|course|sat|batt|time|date)"
 )
 ID = r"id$|no$|num|hash|uuid|key|code|serial|name|user|person|driver|vehicle|device|unit|house|番号|号"
+TRAVELLER_ID = (
+    r"(user|person|participant|respondent|subject|driver|rider|courier|vehicle|taxi|cab|car|truck|bus|bike"
+    r"|scooter|device|phone|tracker)(id|uuid|no|num|number|code|hash|key)$"
+)
 MOST_CANDIDATES = 8
 MIXED_SHARE = 0.01  # of fixes that are implausible, from which a better column is looked for
 PERSON_HOURS = 2  # an id that lasts longer is more than one trip
@@ -35,28 +39,36 @@ PERSON_HOURS = 2  # an id that lasts longer is more than one trip
 def choose_by_name(tables: Chunks, sample: Sample, roles: dict[str, str]) -> None:
     """Of the columns that are named like a person's, adopt the first that is intact and about the fullest."""
     others = {name for role, name in roles.items() if role != "user_id"}
-    named = [
-        name
-        for name in columns.find_all(list(sample.rows.columns), columns.FIX_ROLES["user_id"])
-        if name not in others
-    ]
+    free = [name for name in sample.rows.columns if name not in others]
+    named = columns.find_all(free, columns.FIX_ROLES["user_id"])
+    named = named or [name for name in free if re.search(TRAVELLER_ID, columns.plain(name))]
+    if not named and "household" in roles:
+        named = [roles.pop("household")]
     if not named:
         return
-    intact = [name for name in named if not is_word(ids_of(sample.rows[name]), ROUNDED).any()]
-    if not intact:
-        ids = ids_of(sample.rows[named[0]])
+    ids = {name: ids_of(sample.rows[name]) for name in named}
+    if not (intact := [name for name in named if not _rounded(ids[name])]):
         raise TrajFlowError(
-            f"A spreadsheet has rounded the ids in {named[0]}, such as {ids[is_word(ids, ROUNDED)][0]}, so "
+            f"A spreadsheet has rounded the ids in {named[0]}, such as {_rounded(ids[named[0]])}, so "
             "people cannot be told apart. Export the column again as text.",
             NAME_PEOPLE,
             Option("columns", {"user_id": named[0]}, "if the ids still differ"),
         )
+    # One name beside many devices is that of the account that exported them.
+    if len(ids[intact[0]].categories) == 1 and any(len(ids[name].categories) > 2 for name in intact):
+        intact = intact[1:]
     if len(intact) > 1:
         filled = np.sum(
             [[ids_of(table.rows[name]).notna().sum() for name in intact] for table in tables], axis=0
         )
         intact = intact[np.argmax(filled >= 0.99 * filled.max()) :]
     roles["user_id"] = intact[0]
+
+
+def _rounded(ids: pd.Categorical) -> str:
+    """An id that a spreadsheet has rounded, if there is one. Read as numbers, all of them end in zeros."""
+    written, are_padded = ids[is_word(ids, ROUNDED)], is_word(ids.dropna(), r"[1-9]\d{3,5}0{8,}").all()
+    return next(iter(ids.categories if are_padded else written), "")
 
 
 def numbered_by_household(sample: Sample, roles: dict[str, str]) -> bool:
@@ -71,7 +83,9 @@ def numbered_by_household(sample: Sample, roles: dict[str, str]) -> bool:
 def separate_travellers(sample: Sample, roles: dict[str, str], summary: Summary) -> None:
     """Where the ids so far leave travellers mixed, adopt the one or two columns that part them."""
     person = [roles[role] for role in ("household", "user_id") if role in roles]
-    keys = sample.groups(*person, *(roles[role] for role in ("trip_id", "id") if role in roles))
+    if len(set(roles.values())) == len(sample.rows.columns):
+        return  # no column is left to try
+    keys = sample.sequences(roles)
     if (implausible := sample.tracks(keys).implausible) < max(MIXED_SHARE * len(keys), 3):
         return
     if not (found := _separating(sample, keys, _candidates(sample, roles), implausible)):

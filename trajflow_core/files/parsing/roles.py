@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ...errors import Option, TrajFlowError
-from ..settings import ReadingOptions
+from ..options import ReadingOptions
 from . import columns, routes
 from .columns import NoFixesError
 from .table import Chunks, Table, head

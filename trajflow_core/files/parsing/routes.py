@@ -23,7 +23,7 @@ ENCODED = r"^([_-~]*[?-^]){4,}$"  # numbers of 5-bit groups, in which all but th
 def reader_for(sample: pd.Series) -> Callable[[pd.Series], pd.DataFrame] | None:
     """The reader for a column that starts like this, or None if it holds no such routes."""
     if shapes.are_lists(sample):
-        is_numbers = sample.dtype == "str" and not matches(text_of(sample), r"\{").any()
+        is_numbers = sample.dtype == "str" and not matches(text_of(sample), r"\{|^\s*\[\s*[-\d]").any()
         return partial(_from_numbers, width=_width(sample)) if is_numbers else _from_objects
     if (
         sample.dtype == "str"
@@ -86,6 +86,12 @@ def _from_objects(column: pd.Series) -> pd.DataFrame:
     if not _is_list(cells) or not len(points := cells.flatten()):
         return _vertices(np.empty(0, np.int32), np.empty((0, 2))).assign(time=np.nan)
     row = np.repeat(np.arange(len(cells)), pc.list_value_length(cells).fill_null(0).to_numpy())
+    if pa.types.is_floating(points.type):  # each cell is one point, and so no line
+        row, first, sizes = np.unique(row, return_index=True, return_counts=True)
+        if sizes.max() > 3:
+            raise TrajFlowError(f"A list in {column.name} is not made of [longitude, latitude] pairs.")
+        values, first = numbers(points.to_pandas()), first[sizes > 1]
+        return pd.DataFrame({"row": row[sizes > 1], "x": values[first], "y": values[first + 1]})
     fields = _fields(points) if pa.types.is_struct(points.type) else {"coordinates": points}
     roles = columns.position_pair(list(fields)) | columns.find(list(fields), columns.FIX_ROLES)
     pairs = next((field for name, field in fields.items() if name.endswith("coordinates")), None)

@@ -1,6 +1,6 @@
 """The first fixes of a source, on which a reading of its columns can be tried before it is adopted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -65,6 +65,7 @@ class Sample:
     lon: np.ndarray
     time: np.ndarray  # NaN until a column is chosen
     is_whole: bool  # whether the source has no more rows
+    _codes: dict[str, np.ndarray] = field(default_factory=dict)  # of each column's ids, once asked for
 
     @staticmethod
     def of(table: Table, vertices: pd.DataFrame | None, positions: PositionReader) -> "Sample":
@@ -83,8 +84,18 @@ class Sample:
 
     def groups(self, *names: str) -> np.ndarray:
         """A number for each fix, shared by those that have the same ids in these columns."""
-        codes = [ids_of(self.rows[name], caseless=True).codes for name in names]
-        return groups_of(np.zeros(len(self.rows), np.int8), *codes)[0]
+        for name in set(names) - self._codes.keys():
+            self._codes[name] = ids_of(self.rows[name], caseless=True).codes
+        return groups_of(np.zeros(len(self.rows), np.int8), *(self._codes[name] for name in names))[0]
+
+    def sequences(self, roles: dict[str, str]) -> np.ndarray:
+        """The groups of fixes that may join in a trip, under these roles."""
+        names = [roles[role] for role in ("household", "user_id", "trip_id") if role in roles]
+        if (
+            "id" in roles and self.groups(roles["id"]).max(initial=0) < len(self.rows) / 3
+        ):  # or it counts rows
+            names.append(roles["id"])
+        return self.groups(*names)
 
     def tracks(self, groups: np.ndarray) -> Tracks:
         timed = np.flatnonzero(~np.isnan(self.time))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import Option, TrajFlowError
-from ..settings import ReadingOptions
+from ..options import ReadingOptions
 from . import columns
 from .roles import CLOCK_PARTS, DATE_PARTS
 from .sample import Sample, median
@@ -77,7 +77,7 @@ def choose_time(sample: Sample, roles: dict[str, str], options: ReadingOptions) 
     best, *others = usable
     if "time" not in roles and {"hour", "minute"} <= roles.keys() and columns.matching([best], OF_UPLOAD):
         return
-    groups = sample.groups(*(roles[role] for role in ("user_id", "trip_id") if role in roles))
+    groups = sample.sequences(roles)
     for name in others:
         delay = read[best].seconds - read[name].seconds
         if not median(np.abs(delay)) < LONGEST_DELAY:

@@ -118,7 +118,7 @@ def clock_hours(column: pd.Series) -> np.ndarray:
 
 def are_clocks(column: pd.Series) -> bool:
     """Whether these are mostly times of day with no date, such as 08:30 or 083000."""
-    text = tidied(text_of(column))
+    text = tidied(text_of(_trimmed(column)))
     return matches(text, r"^(\d\d?[:時]\d.*|\d{1,6}([.,]\d+)?)$").sum() > matches(text, ".").sum() / 2
 
 
@@ -144,7 +144,8 @@ def with_dates(clocks: pd.Series, dates: pd.Series) -> pd.Series:
 
 
 def _trimmed(column: pd.Series) -> pd.Series:
-    return column.astype("str").str.strip()
+    text = column.astype("str").str.strip()
+    return text.str.removeprefix("0 days ") if column.dtype.kind == "m" else text  # as databases give a TIME
 
 
 def _from_timestamps(stamps: pa.Array) -> tuple[np.ndarray, bool]:
@@ -198,6 +199,7 @@ def _split(text: pa.Array) -> tuple[np.ndarray, pa.DictionaryArray, list[pa.Arra
     text = pc.replace_substring_regex(  # as in Tue May 14 08:00:00 CEST 2024
         text, r"^([A-Z ]+\d\d?) (\d\d:\d\d:\d\d.*) (\d{4})$", r"\1 \3 \2"
     )
+    text = pc.replace_substring_regex(text, r"([AP])\. ?M\.", r"\1M")
     for words, half in (("午前|上午", "AM"), ("午後|下午", "PM")):
         if matches(text, words).any():
             text = pc.replace_substring_regex(text, rf"(?:{words}) *([\d:時分秒]+)", rf" \1 {half}")
@@ -228,7 +230,7 @@ def _clock_seconds(hour: pa.Array, minute: pa.Array, second: pa.Array, half: pa.
 
 def written_offset(zone: str) -> float | None:
     """Seconds ahead of UTC, of upper-case text like +02, GMT-5 or Z."""
-    if shift := re.fullmatch(r"(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?(?: ?[A-Z(\[].*)?", zone):
+    if shift := re.fullmatch(r"(?:UTC|GMT)? ?([-+])([01]?\d):?(\d\d)?(?: ?[A-Z(\[].*)?", zone):
         return int(shift[1] + "1") * (int(shift[2]) * 3600 + int(shift[3] or 0) * 60)
     return {"Z": 0, "UTC": 0, "GMT": 0, "JST": 9 * 3600}.get(zone)
 

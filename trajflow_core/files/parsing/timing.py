@@ -9,20 +9,18 @@ import numpy as np
 import pandas as pd
 
 from ...errors import Option, TrajFlowError
-from ...geo import earth
 from .. import timezones
-from ..settings import ReadingOptions
-from . import columns, shapes, zone_columns
+from ..options import ReadingOptions
+from . import columns, durations, shapes, zone_columns
 from .columns import NoFixesError
 from .locating import Vertices
-from .sample import Sample, median
+from .sample import Sample
 from .table import Chunks, Table
 from .time_columns import written_times
-from .times import DAY, TimeReader, Times, are_clocks, clock_hours
-from .values import NULL_WORDS, matches, numbers, text_of
+from .times import DAY, TimeReader, Times, are_clocks
+from .values import NULL_WORDS, matches, text_of
 
 PORTO_SECONDS = 15  # between the points of Porto's taxis
-DURATION_UNITS = {"ms|millis.*": 0.001, "s|secs?|seconds": 1, "m|mins?|minutes": 60, "h|hrs?|hours": 3600}
 
 
 class FixTimer:
@@ -42,7 +40,6 @@ class FixTimer:
         self.whole_trips = False  # whether the lines are trips, timed from their starts
         self.assumes_interval = False  # between the points of such lines
         self._per_vertex = False
-        self._duration_unit: float | None = None
         found: Any = vertices(tables.first)
         if found is None or "piece" not in found:
             self._columns = [self._column(*written_times(tables, roles, options))]
@@ -57,34 +54,39 @@ class FixTimer:
     def read(
         self, table: Table, row: Any, lat: np.ndarray, lon: np.ndarray, people: Any
     ) -> dict[str, np.ndarray]:
-        """`time`, `zoneless` and perhaps `assumed_utc`. `row` and `people` are those of each fix."""
+        """`time`, `zoneless` and perhaps flags. `row` and `people` are those of each fix."""
         start, *end = (column.read(table) for column in self._columns)
         seconds, zoneless = start if self._per_vertex else (part[row] for part in start)
         if self.assumes_interval:
             steps = np.arange(len(row)) - np.searchsorted(row, np.arange(len(table.rows)))[row]
             seconds = np.round(seconds + PORTO_SECONDS * steps, 6)
         elif self.whole_trips:
-            duration = end[0].seconds - start.seconds if end else self._durations(table)
+            if end:  # a clock that shows an earlier time at the end has passed midnight
+                duration = end[0].seconds - start.seconds
+                duration += DAY * ((duration < 0) & self._ends_are_clocks)
+            else:
+                duration = durations.seconds_of(table.rows[self._roles["duration"]], self._duration_unit)
             duration = np.where(duration >= 0, duration, np.nan)
             seconds = np.round(seconds + duration[row] * shapes.share_of_way(row, lat, lon), 6)
 
-        if self._options.source_timezone or not zoneless.any():
-            return {"time": seconds, "zoneless": zoneless}
-        if _named_utc(self._roles):
-            return {"time": seconds, "zoneless": np.zeros_like(zoneless)}
-        if "zone" in self._roles:
+        return self._placed(Times(seconds, zoneless), table, row, people)
+
+    def _placed(self, times: Times, table: Table, row: Any, people: Any) -> dict[str, np.ndarray]:
+        """Times that state no zone take one from their column's name, a column of zones or the format."""
+        if self._options.source_timezone or not times.zoneless.any():
+            return {"time": times.seconds, "zoneless": times.zoneless}
+        is_utc, flags = _named_utc(self._roles), {}
+        if "zone" in self._roles and not is_utc:
             zones = table.rows[self._roles["zone"]].iloc[row]
-            seconds, zoneless = zone_columns.in_utc(
-                Times(seconds, zoneless), zones, people, self._sample.zones
-            )
-        if table.assumed_zone == "UTC":
-            return {"time": seconds, "zoneless": np.zeros_like(zoneless), "assumed_utc": zoneless}
-        if table.assumed_zone:
-            zones = pd.Series(table.assumed_zone, range(len(seconds)))
-            seconds, zoneless = zone_columns.in_utc(
-                Times(seconds, zoneless), zones, people, self._sample.zones
-            )
-        return {"time": seconds, "zoneless": zoneless}
+            placed = zone_columns.in_utc(times, zones, people, self._sample.zones)
+            # The column may only say where people are, beside times in UTC.
+            times, flags["assumed_local"] = placed, times.zoneless & (placed.seconds != times.seconds)
+        if table.assumed_zone == "UTC" and not is_utc:
+            is_utc, flags["assumed_utc"] = True, times.zoneless
+        elif table.assumed_zone and not is_utc:
+            zones = pd.Series(table.assumed_zone, range(len(times.seconds)))
+            times = zone_columns.in_utc(times, zones, people, self._sample.zones)
+        return {"time": times.seconds, "zoneless": times.zoneless & (not is_utc)} | flags
 
     def check(self) -> None:
         for column in self._columns:
@@ -102,33 +104,13 @@ class FixTimer:
                 Option("columns", {"start": "NAME", "duration": "NAME"}),
             )
         self.assumes_interval = not roles.keys() & {"end", "duration"}
+        self._ends_are_clocks = "end" in roles and are_clocks(self._sample.rows[roles["end"]])
+        self._duration_unit = durations.unit_of(self._sample, roles["duration"]) if "duration" in roles else 1
         ends = [roles.get("start") or roles["time"], *[roles.get("end")] * ("end" in roles)]
         return [
             self._column(*written_times(self._tables, roles | {"time": str(end)}, self._options))
             for end in ends
         ]
-
-    def _durations(self, table: Table) -> np.ndarray:
-        """Seconds, from 0:11:00 or from numbers."""
-        column = table.rows[self._roles["duration"]]
-        if column.dtype.kind == "m":
-            return column.dt.total_seconds().to_numpy(float)
-        self._duration_unit = self._duration_unit or self._unit_of_durations()
-        values = numbers(column) * self._duration_unit
-        return np.where(np.isnan(values), clock_hours(column) * 3600, values)
-
-    def _unit_of_durations(self) -> float:
-        """As the name says, or else the shortest unit in which the lines go no faster than road traffic."""
-        name, sample = self._roles["duration"], self._sample
-        for words, seconds in DURATION_UNITS.items():
-            if re.search(rf"(duration|time)[\W_]*({words})\W*$", name.lower()):
-                return seconds
-        same_line = sample.rows.index[1:] == sample.rows.index[:-1]
-        steps = earth.distance(sample.lat[:-1], sample.lon[:-1], sample.lat[1:], sample.lon[1:]) * same_line
-        lengths = pd.Series(np.append(0, steps)).groupby(sample.rows.index).transform("sum").to_numpy()
-        durations = numbers(sample.rows[name])
-        speed = median(lengths / np.where(durations > 0, durations, np.nan))
-        return next((seconds for seconds in DURATION_UNITS.values() if speed / seconds < 40), 1)
 
     def _offset_of(self, zone: str) -> float | None:
         """Of a zone that is written in letters after a time."""

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+GROUPED = r"^-?\d{1,3}((,\d{3}){2,}|(\.\d{3}){2,}|([ ']\d{3})+)$"  # a single comma or point is a decimal one
 ANGLE = (
     r"^(?P<before>[NSEW-]?) *(?P<degrees>\d+\.?\d*) *[°度]? *"
     r"(?:(?P<minutes>\d+\.?\d*) *['\x{2032}分] *)?"
@@ -32,7 +33,10 @@ def floats(text: pa.Array) -> np.ndarray:
     try:
         values = text.cast(pa.float64())
     except pa.ArrowInvalid:
-        text = pc.replace_substring(pc.replace_substring(tidied(text), ",", "."), "\N{MINUS SIGN}", "-")
+        text = pc.replace_substring(tidied(text), "\N{MINUS SIGN}", "-")
+        if (grouped := pc.match_substring_regex(text, GROUPED)).true_count:
+            text = pc.if_else(grouped, pc.replace_substring_regex(text, "[,. ']", ""), text)
+        text = pc.replace_substring(text, ",", ".")
         values = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
     return values.to_numpy(zero_copy_only=False, writable=True)
 

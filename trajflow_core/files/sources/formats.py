@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...errors import TrajFlowError
+from ..options import ReadingOptions
 from ..parsing.columns import NoFixesError, is_fix_header
 from ..parsing.table import Chunks
-from ..settings import ReadingOptions
 from . import layers, tracks
 from .delimited import read_delimited
 from .folders import File

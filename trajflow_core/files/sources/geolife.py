@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from ..options import ReadingOptions
 from ..parsing.fixes import Kind
 from ..parsing.times import parse_times
 from ..parsing.values import labels, numbers
-from ..settings import ReadingOptions
 from ..summary import Summary
 from .delimited import read_delimited
 

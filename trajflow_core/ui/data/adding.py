@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ...errors import TrajFlowError
 from ...files import prepare
-from ...files.settings import Settings
+from ...files.options import ReadingOptions
 from ..choices import ChosenData, cached, choose
 from ..controls import COLUMN_LABELS, READING_LABELS, in_app_words, with_controls
 from ..page import NeedsInput, escaped, messages
@@ -73,8 +73,12 @@ def _ask_options() -> dict[str, Any]:
         "person_per": row.selectbox(
             READING_LABELS["person_per"], ["trip", "file"], None, placeholder="data set"
         ),
-        "stay_radius": row.number_input(READING_LABELS["stay_radius"], 1, value=int(Settings.stay_radius)),
-        "stay_minutes": row.number_input(READING_LABELS["stay_minutes"], 1, value=int(Settings.stay_minutes)),
+        "stay_radius": row.number_input(
+            READING_LABELS["stay_radius"], 1, value=int(ReadingOptions.stay_radius)
+        ),
+        "stay_minutes": row.number_input(
+            READING_LABELS["stay_minutes"], 1, value=int(ReadingOptions.stay_minutes)
+        ),
         "gap_minutes": row.number_input(READING_LABELS["gap_minutes"], 1, value=None, placeholder=AUTOMATIC),
     }
 

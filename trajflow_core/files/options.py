@@ -94,6 +94,3 @@ def _day(value: str | date, example: Option) -> np.datetime64:
         return np.datetime64(date.fromisoformat(str(value).strip().removesuffix(" 00:00:00")))
     except ValueError:
         raise TrajFlowError(f"Cannot read {str(value)!r} as a day.", example) from None
-
-
-Settings = ReadingOptions
