@@ -9,6 +9,11 @@ from typing import Any, NamedTuple
 
 
 class Option(NamedTuple):
+    """A keyword of the API that would help.
+
+    >>> Option("date_order", "dmy", "for 2014-02-01")
+    """
+
     name: str  # the API's keyword
     value: Any = None  # to give it, or None where only the user can know
     purpose: str = ""  # what tells it from the alternatives, such as "for 2014-02-01"
@@ -22,7 +27,11 @@ def as_keyword(option: Option) -> str:
 
 
 class Advice(NamedTuple):
-    """A warning or a suggestion. Any one of its options would help."""
+    """A warning or a suggestion. Any one of its options would help.
+
+    >>> print(Advice("These logs name no people.", (Option("person_per", "file"),)))
+    These logs name no people. Use person_per='file'.
+    """
 
     text: str
     options: tuple[Option, ...] = ()

@@ -290,7 +290,15 @@ def test_with_a_top_speed_below_the_mean_the_speed_is_even(model):
     def progress(top_speed):
         speed = replace(model.recipe.speed, top_speed=np.full(2, top_speed))
         fixes = np.array([0, len(seconds)])
-        return speed.progress(route, conditions, seconds, fixes, model.recipe.atlas, np.random.default_rng(0))
+        return speed.progress(
+            route,
+            conditions,
+            seconds,
+            fixes,
+            np.zeros(3, np.float32),
+            model.recipe.atlas,
+            np.random.default_rng(0),
+        )
 
     assert progress(1.0) == pytest.approx(seconds / 400, abs=0.002)
     assert progress(np.inf) != pytest.approx(seconds / 400, abs=0.002)

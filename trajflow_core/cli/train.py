@@ -36,6 +36,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_settings_option(parser, "change a setting of the recipe, such as width=32; repeat as needed")
     add("--region", help="use only the trips inside a named region, or SOUTH,WEST,NORTH,EAST")
+    add("--network", type=Path, metavar="FILE", help="a map to route on: .osm.pbf, .osm, or a layer of lines")
+    add(
+        "--profile",
+        dest="profiles",
+        action="append",
+        default=[],
+        type=lambda text: text.partition("=")[::2],
+        metavar="MODE=PROFILE",
+        help="a mode's ways: walking, cycling, road, bus, rail or none (default: by its name or speed)",
+    )
     add("--seed", type=int, default=0, help="decides the held-out trips and the first weights (default: 0)")
     add(
         "--min-people",
@@ -76,9 +86,9 @@ def run(arguments: Namespace) -> None:
             loss = f"held-out loss {progress.losses[-1][2]:.3f}" if progress.losses else ""
             show_time(progress.seconds, progress.budget, loss)
 
-        names = ("minutes", "recipe", "region", "seed", "min_people")
+        names = ("minutes", "recipe", "region", "seed", "min_people", "network")
         options = {name: getattr(arguments, name) for name in names}
-        options["settings"] = dict(arguments.settings)
+        options |= {"settings": dict(arguments.settings), "profiles": dict(arguments.profiles)}
         card = train(
             arguments.files, arguments.output, progress=show, **options, **reading_options(arguments)
         ).card
@@ -91,6 +101,11 @@ def run(arguments: Namespace) -> None:
         *[FOR_RESEARCH] * card.research,
         file=sys.stderr,
     )
+    if card.network:
+        profiles = ", ".join(f"{mode}={profile}" for mode, profile in card.profiles.items())
+        print(
+            f"Profiles on the network: {profiles}; --profile corrects one. {card.network}.", file=sys.stderr
+        )
     if card.audit:
         print(f"\n{Audit.from_figures(card.audit).spelled(as_flag)}", file=sys.stderr)
     elif not card.research:

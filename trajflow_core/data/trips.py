@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..errors import TrajFlowError
 from ..geo import earth
@@ -25,6 +26,10 @@ class Trips:
     Trip i holds fixes `offsets[i]:offsets[i + 1]`: at least two, with strictly rising times.
     The table has `trip_id` (unique text) and `mode` (upper-case text). Real trips may add
     `user_id` (text), and generated ones `on_atlas`.
+
+    Example:
+        >>> trips = read_trips("logs/")
+        >>> trips.take(trips.length > 1000).to_geopandas()
     """
 
     table: pd.DataFrame
@@ -34,6 +39,9 @@ class Trips:
     lon: np.ndarray
     timezone: str  # in which hours and days are local
     notes: dict[str, str] = field(default_factory=dict)  # kept as a file's metadata
+    # Of trips generated on a network: for each, every `link` that it took, the `seconds` from departure at
+    # which it entered, and the `metres` that it went on it. `Model.links_of` names them.
+    links: pa.ListArray | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -96,7 +104,9 @@ class Trips:
     def ends(self) -> "Trips":
         """The same trips with only their first and last fixes."""
         tips, offsets = np.c_[self.first, self.last].ravel(), 2 * np.arange(len(self) + 1)
-        return replace(self, offsets=offsets, time=self.time[tips], lat=self.lat[tips], lon=self.lon[tips])
+        return replace(
+            self, offsets=offsets, time=self.time[tips], lat=self.lat[tips], lon=self.lon[tips], links=None
+        )
 
     def take(self, index: np.ndarray | slice | Sequence[int]) -> "Trips":
         """The trips chosen by positions, a mask or a slice."""
@@ -110,11 +120,13 @@ class Trips:
             time=self.time[fixes],
             lat=self.lat[fixes],
             lon=self.lon[fixes],
+            links=None if self.links is None else self.links.take(rows),
         )
 
     @staticmethod
     def concat(parts: Sequence["Trips"]) -> "Trips":
         """Join sets of trips whose ids differ, in the first one's time zone and with every kind of note."""
+        links = [part.links for part in parts]
         return replace(
             parts[0],
             table=pd.concat([part.table for part in parts], ignore_index=True),
@@ -122,6 +134,7 @@ class Trips:
             time=np.concatenate([part.time for part in parts]),
             lat=np.concatenate([part.lat for part in parts]),
             lon=np.concatenate([part.lon for part in parts]),
+            links=pa.concat_arrays(links) if all(one is not None for one in links) else None,
             notes={name: note for part in reversed(parts) for name, note in part.notes.items()},
         )
 

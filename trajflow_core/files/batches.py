@@ -23,6 +23,7 @@ def batches_of(trips: Trips, fixes: int | None = None) -> Iterator[Trips]:
             time=trips.time[span],
             lat=trips.lat[span],
             lon=trips.lon[span],
+            links=None if trips.links is None else trips.links[start:stop],
         )
 
 

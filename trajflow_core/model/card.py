@@ -27,4 +27,6 @@ class Card:
     losses: list[list[float]] = field(default_factory=list)  # step, training loss, held-out loss
     research: bool = False  # knows places as finely as its data does, so must not be shared
     inferred_modes: str | None = None  # how, if the training trips' modes were inferred
+    network: str | None = None  # the credit of its map, if it has one
+    profiles: dict[str, str] = field(default_factory=dict)  # on that map, by mode
     audit: dict[str, Any] | None = None  # figures and verdicts of the quick audit; see Audit.from_figures

@@ -1,4 +1,6 @@
-"""The default recipe: a flow draws each curve, the atlas puts it on streets, and the speed model times it."""
+"""The default recipe: a flow draws each curve, the atlas or a network puts it on streets, and the
+speed model times it.
+"""
 
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -12,6 +14,9 @@ from ..errors import TrajFlowError
 from ..geo import grid
 from ..geo.paths import Paths
 from ..harmonize import reconstruct
+from ..network.profiles import CYCLING
+from ..network.routes import Routes
+from ..network.search import OFF
 from ..runtime.parallel import locked_property
 from .atlas.atlas import Atlas
 from .atlas.routing import AtlasRouter
@@ -20,12 +25,15 @@ from .demand import Demand
 from .demand.endpoints import EndpointDistribution
 from .device import best_device
 from .flow import Curves, Flow, FlowSettings
+from .links import LinkModel
 from .recipe import SamplingOptions, Tracks, mean_losses, part_of
 from .speed import SpeedModel, with_gps_noise
 from .storage import Arrays
 
 GUIDANCE = 2.0
 MAX_WIDTH = 4096
+NETWORK_CORRIDORS = (0.08, 0.64), (0.2, 0.45)  # widths on the atlas, and those that go with them on a network
+DURATION_LEEWAY = 1.8  # by which a drawn duration may differ from that at the links' usual speeds
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +43,7 @@ class DefaultRecipe:
     speed: SpeedModel
     flow: Flow
     corridor_width: float  # see AtlasRouter.follow
+    links: LinkModel | None  # if it was trained on a network
     # Ablations: the flow's curves as they are, and the atlas along straight lines.
     use_atlas: bool = True
     use_flow: bool = True
@@ -64,19 +73,45 @@ class DefaultRecipe:
 
     def draw(self, conditions: Conditions, sampling: SamplingOptions, random: np.random.Generator) -> Tracks:
         curves = self.curves(conditions, sampling, random)
-        routes, on_atlas = Paths.through(curves.keypoints), np.zeros(len(conditions))
+        routes, on_atlas = self.routes(curves, conditions, random, self.links)
+        duration, link_speeds = curves.length / curves.speed, np.zeros(len(routes.link), np.float32)
+        drives = np.zeros(len(conditions), bool)
+        if self.links:
+            link_speeds = self.links.speeds_along(routes, conditions.mode, conditions.hour)
+            usual = routes.total(
+                routes.metres / np.where(link_speeds, link_speeds, curves.speed[routes.trip])
+            )
+            duration = duration.clip(usual / DURATION_LEEWAY, usual * DURATION_LEEWAY)
+            drives = (self.links.profile[conditions.mode] > CYCLING) & (routes.share(link_speeds > 0) > 0.5)
+        duration = np.where(
+            np.isnan(conditions.duration), np.maximum(duration.round(), 1), conditions.duration
+        )
+        conditions = replace(conditions, duration=duration)
+        seconds, offsets = self.speed.fix_times(conditions.mode, duration, sampling.interval, random)
+        progress = self.speed.progress(
+            routes.paths, conditions, seconds, offsets, link_speeds, self.atlas, random
+        )
+        fixes = with_gps_noise(
+            reconstruct(routes.paths, progress, offsets), seconds, curves.length, drives, random
+        )
+        return Tracks(
+            fixes, seconds, on_atlas, routes.links(progress, seconds, offsets) if self.links else None
+        )
+
+    def routes(
+        self, curves: Curves, conditions: Conditions, random: np.random.Generator, links: LinkModel | None
+    ) -> tuple[Routes, np.ndarray]:
+        """Routes near the curves, and the share of each that is on the network or the atlas."""
+        guides, on_atlas, mode = Paths.through(curves.keypoints), np.zeros(len(conditions)), conditions.mode
         if self.use_atlas:
-            routes, on_atlas = self.router.follow(curves.keypoints, conditions.mode, self.corridor_width)
-        drawn = np.maximum(np.round(curves.length / curves.speed), 1)
-        conditions = replace(
-            conditions, duration=np.where(np.isnan(conditions.duration), drawn, conditions.duration)
+            guides, on_atlas = self.router.follow(curves.keypoints, mode, self.corridor_width)
+        if not links:
+            return Routes.off_network(guides), on_atlas
+        corridor = float(np.interp(self.corridor_width, *NETWORK_CORRIDORS))
+        routes = links.route(
+            guides, self.router.knows(guides, mode), curves.keypoints, mode, corridor, random
         )
-        seconds, offsets = self.speed.fix_times(
-            conditions.mode, conditions.duration, sampling.interval, random
-        )
-        progress = self.speed.progress(routes, conditions, seconds, offsets, self.atlas, random)
-        fixes = with_gps_noise(reconstruct(routes, progress, offsets), seconds, curves.length, random)
-        return Tracks(fixes, seconds, on_atlas)
+        return routes, routes.share((routes.link != OFF) | self.router.knows(routes.paths, mode))
 
     def curves(
         self,
@@ -107,6 +142,7 @@ class DefaultRecipe:
 
     def arrays(self) -> Arrays:
         tables = {"atlas": self.atlas.pack(), "demand": vars(self.demand), "speed": vars(self.speed)}
+        tables["links"] = self.links.pack() if self.links else {}
         arrays = {f"{part}.{name}": array for part, table in tables.items() for name, array in table.items()}
         # Half precision halves a model's size.
         weights = {
@@ -125,6 +161,7 @@ class DefaultRecipe:
             speed,
             flow.to(best_device()).eval(),
             settings["corridor_width"],
+            LinkModel.unpack(links) if (links := part_of(arrays, "links")) else None,
             settings["atlas"],
             settings["flow"],
         )

@@ -1,5 +1,6 @@
 """A trained recipe: requests in, trips out."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -9,11 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import safetensors
+from pyarrow import ArrowInvalid
 
 from ..data.requests import Requests
-from ..data.trips import Trips
-from ..errors import Advice, TrajFlowError
+from ..data.trips import Trips, local_times
+from ..errors import Advice, Option, TrajFlowError
 from ..geo import earth
+from ..network import Network
 from ..runtime.bundled import bundled
 from ..runtime.parallel import mapped
 from . import storage
@@ -71,6 +74,28 @@ class Model:
         """At most `limit` cells of the atlas, for a map: lat, lon, metres (their width) and volume."""
         atlas = self.recipe.atlas
         return atlas.streets(limit) if atlas else pd.DataFrame(columns=["lat", "lon", "metres", "volume"])
+
+    @property
+    def network(self) -> Network | None:
+        """The map that it was trained on, if any."""
+        return self.recipe.links.network if self.recipe.links else None
+
+    def links_of(self, trips: Trips) -> pd.DataFrame:
+        """A row for each link that some trips of this model took, in order.
+
+        The columns are trip_id, mode, the `time` of entering, the `metres` travelled, and the `link` with
+        its way_id, name, road_class and direction.
+
+        Example:
+            >>> model.links_of(model.generate(1000)).groupby("name")["trip_id"].nunique()
+        """
+        if self.network is None or trips.links is None:
+            raise TrajFlowError("Only trips just generated on a network have links.", Option("network"))
+        trip, taken = trips.links.value_parent_indices().to_numpy(), trips.links.flatten()
+        link, seconds, metres = (taken.field(name).to_numpy() for name in ("link", "seconds", "metres"))
+        time = local_times((trips.time[trips.first[trip]] + seconds).round(1), trips.timezone)
+        table = trips.table[["trip_id", "mode"]].take(trip).reset_index(drop=True)
+        return table.assign(time=time, metres=metres.round(1), link=link).join(self.network.describe(link))
 
     def generate(self, requests: Requests | int, **options: Any) -> Trips:
         """Generate trips, all in memory.
@@ -186,6 +211,8 @@ class Model:
         notes = {"generated": f"Pseudo trips from TrajFlow, recipe {self.card.recipe}, seed {seed}."}
         if self.simulated:
             notes["simulated"] = "The model was trained on simulated trips."
+        if self.card.network:
+            notes["network"] = self.card.network
         if self.card.inferred_modes:
             notes["inferred_modes"] = self.card.inferred_modes
         if self.card.research:
@@ -216,5 +243,12 @@ def load_model(model: str | Path) -> Model:
     try:
         card, arrays = storage.read(folder)
         return Model(card, class_of(card.recipe).restore(card.settings, arrays))
-    except (safetensors.SafetensorError, KeyError, TypeError, RuntimeError) as error:
+    except (
+        safetensors.SafetensorError,
+        ArrowInvalid,
+        zlib.error,
+        KeyError,
+        TypeError,
+        RuntimeError,
+    ) as error:
         raise storage.damaged(folder, f"its arrays do not fit its recipe ({error})") from None

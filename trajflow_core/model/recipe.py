@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import pyarrow as pa
 import torch
 
 from ..data.trips import Trips
@@ -11,6 +12,7 @@ from .atlas.atlas import Atlas
 from .conditions import Conditions
 from .demand import Demand
 from .demand.endpoints import EndpointDistribution
+from .links import LinkModel
 from .storage import Arrays
 
 LOSS_BATCH = 1024
@@ -28,6 +30,7 @@ class Tracks(NamedTuple):
     fixes: Paths
     seconds: np.ndarray  # from departure to each fix
     on_atlas: np.ndarray
+    links: pa.ListArray | None = None  # see Trips
 
 
 class Recipe(Protocol):
@@ -35,6 +38,9 @@ class Recipe(Protocol):
 
     @property
     def atlas(self) -> Atlas | None: ...
+
+    @property
+    def links(self) -> LinkModel | None: ...
 
     @property
     def bounds(self) -> list[float]:

@@ -1,6 +1,7 @@
 """Generating in batches: the caller completes the requests, and any thread or machine draws the trips."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -78,14 +79,20 @@ class Sampler(NamedTuple):
         time = batch.requests.depart[row_of(offsets)] + tracks.seconds
         lat, lon = np.round(earth.from_plane(tracks.fixes.points), DECIMALS)
         table = batch.labels.assign(on_atlas=tracks.on_atlas.round(3))
-        return Trips(table, offsets, time, lat, lon, self.timezone, dict(self.notes))
+        return Trips(table, offsets, time, lat, lon, self.timezone, dict(self.notes), tracks.links)
 
     def trips_on_one_core(self, batch: Batch) -> Trips:
-        """Cores that each have their own batch never wait for one another."""
-        # Torch sets a thread's OpenMP limit at its first use. Its own setter would reach other threads.
-        torch.get_num_threads()
-        with _openmp().limit(limits=1), on_this_thread():
+        with one_core():
             return self.trips(batch)
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Cores that each have their own batch never wait for one another."""
+    # Torch sets a thread's OpenMP limit at its first use. Its own setter would reach other threads.
+    torch.get_num_threads()
+    with _openmp().limit(limits=1), on_this_thread():
+        yield
 
 
 def _restored(kind: Any, settings: dict[str, Any], arrays: Arrays, *rest: Any) -> Sampler:

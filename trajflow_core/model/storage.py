@@ -1,4 +1,4 @@
-"""A model folder: `model.json`, and the safetensors file that it names by checksum.
+"""A model folder: `model.json`, and the files of arrays and of the network that it names by checksum.
 
 Replacing the JSON is the one step that switches a folder from an old model to a new one, so a
 write that is cut short leaves the old model whole.
@@ -9,11 +9,11 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
-from filelock import FileLock
+from filelock import SoftFileLock, Timeout
 
 from ..errors import TrajFlowError
 from ..runtime.atomic import replacing
@@ -22,14 +22,15 @@ from .migrations import migrated_arrays, migrated_card
 
 FORMAT = 3
 INDEX = "model.json"
-LOCK = ".saving"
-ARRAYS = "arrays-{}.safetensors"
+LOCK, LOCK_SECONDS = ".saving", 60
+PARTS = {"arrays": "arrays-{}.safetensors", "network": "network-{}.parquet"}
+NETWORK_ARRAY = "links.network"  # the bytes of a file of its own, since a map has its own licence
 Arrays = dict[str, np.ndarray]
 
 
 def check_destination(folder: Path) -> None:
     """Refuse a path that holds anything but a model, or cannot be written."""
-    ours = {path for pattern in (ARRAYS.format("*"), ".*") for path in folder.glob(pattern)}
+    ours = _parts_in(folder) | set(folder.glob(".*"))
     index = folder / INDEX
     is_model = index.is_file() and b'"trajflow_format"' in index.read_bytes()
     if folder.is_file() or (set(folder.glob("*")) - ours and not is_model):
@@ -47,41 +48,58 @@ def check_writable(folder: Path) -> None:
 
 def write(folder: Path, card: Card, arrays: Arrays) -> None:
     check_destination(folder)
-    content = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
-    digest, described = hashlib.sha256(content).hexdigest(), asdict(card)
-    path = folder / ARRAYS.format(digest[:12])
+    tables = {name: np.ascontiguousarray(array) for name, array in arrays.items() if name != NETWORK_ARRAY}
+    contents = {"arrays": safetensors.numpy.save(tables)}
+    if NETWORK_ARRAY in arrays:
+        contents["network"] = arrays[NETWORK_ARRAY].tobytes()
+    digests, described = (
+        {part: hashlib.sha256(content).hexdigest() for part, content in contents.items()},
+        asdict(card),
+    )
     index = {
         "trajflow_format": FORMAT,
-        "arrays_sha256": digest,
+        **{f"{part}_sha256": digest for part, digest in digests.items()},
         "card_sha256": _digest(described),
         "card": described,
     }
+    files = {_file_name(part, digests[part]): content for part, content in contents.items()}
+    files[INDEX] = (json.dumps(index, indent=1) + "\n").encode()
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / LOCK):  # or two saves at once would each remove the other's arrays
-        with replacing(path) as scratch:
-            scratch.write_bytes(content)
-        with replacing(folder / INDEX) as scratch:
-            scratch.write_text(json.dumps(index, indent=1) + "\n", encoding="utf-8")
-        for older in set(folder.glob(ARRAYS.format("*"))) - {path}:
-            older.unlink()
+    try:
+        with SoftFileLock(folder / LOCK, LOCK_SECONDS):  # or two saves would each remove the other's arrays
+            for name, content in files.items():
+                with replacing(folder / name) as scratch:
+                    scratch.write_bytes(content)
+            for older in _parts_in(folder) - {folder / name for name in files}:
+                older.unlink()
+    except Timeout:
+        raise TrajFlowError(
+            f"Another program is saving {folder}. If none is, delete {folder / LOCK}."
+        ) from None
 
 
-def read_card(folder: Path) -> tuple[Card, str]:
-    """A model's card, and the checksum of its arrays."""
-    return _read_index(folder)[:2]
+class Index(NamedTuple):
+    card: Card
+    digests: dict[str, str]  # by part
+    version: int
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The name of each part's file."""
+        return {part: _file_name(part, digest) for part, digest in self.digests.items()}
 
 
-def _read_index(folder: Path) -> tuple[Card, str, int]:
+def read_index(folder: Path) -> Index:
     try:
         index = json.loads((folder / INDEX).read_bytes())
         version = index["trajflow_format"]
         if version <= FORMAT:
             if _digest(index["card"]) != index["card_sha256"]:
                 raise ValueError("its checksum differs")
-            return (
-                Card(**migrated_card(index["card"], version)),
-                bytes.fromhex(index["arrays_sha256"]).hex(),
-                version,
+            card = Card(**migrated_card(index["card"], version))
+            parts = ["arrays", *["network"] * bool(card.network)]
+            return Index(
+                card, {part: bytes.fromhex(index[f"{part}_sha256"]).hex() for part in parts}, version
             )
     except (ValueError, KeyError, TypeError) as error:
         raise damaged(folder, f"{INDEX} cannot be read ({error})") from None
@@ -92,11 +110,23 @@ def _read_index(folder: Path) -> tuple[Card, str, int]:
 
 
 def read(folder: Path) -> tuple[Card, Arrays]:
-    card, digest, version = _read_index(folder)
-    path = folder / ARRAYS.format(digest[:12])
-    if not path.is_file() or hashlib.sha256(content := path.read_bytes()).hexdigest() != digest:
-        raise damaged(folder, f"{path.name} is missing or has changed")
-    return card, migrated_arrays(safetensors.numpy.load(content), version)
+    index, contents = read_index(folder), {}
+    for part, name in index.files.items():
+        contents[part] = (folder / name).read_bytes() if (folder / name).is_file() else b""
+        if hashlib.sha256(contents[part]).hexdigest() != index.digests[part]:
+            raise damaged(folder, f"{name} is missing or has changed")
+    arrays = migrated_arrays(safetensors.numpy.load(contents["arrays"]), index.version)
+    if "network" in contents:
+        arrays[NETWORK_ARRAY] = np.frombuffer(contents["network"], np.uint8)
+    return index.card, arrays
+
+
+def _file_name(part: str, digest: str) -> str:
+    return PARTS[part].format(digest[:12])
+
+
+def _parts_in(folder: Path) -> set[Path]:
+    return {path for name in PARTS.values() for path in folder.glob(name.format("?" * 12))}
 
 
 def damaged(folder: Path, cause: str) -> TrajFlowError:

@@ -35,7 +35,7 @@ class ResearchRecipe:
     length_speed: LengthSpeedFlow  # draws a length, and a duration where the request has none
     demand: Demand  # draws a mode, a departure or a point in a zone where the request has none
     intervals: np.ndarray  # each mode's median seconds between fixes
-    atlas = None
+    atlas = links = None
 
     SETTINGS: ClassVar = {name: type(value) for name, value in asdict(ResearchSettings()).items()}
 
@@ -73,12 +73,9 @@ class ResearchRecipe:
 
     def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray:
         space, conditions, paths = self.space, Conditions.of(trips, modes), Paths.of(trips)
-        data, conditions = (
-            space.encode(paths, conditions, paths.length),
-            space.describe(conditions, paths.length),
-        )
+        targets = space.encode(paths, conditions, paths.length), space.places_in_zones(conditions)
         return mean_losses(
-            self.generator, tensors(data, space.places_in_zones(conditions), *conditions), draws
+            self.generator, tensors(*targets, *space.describe(conditions, paths.length)), draws
         )
 
     @property

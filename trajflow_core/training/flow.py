@@ -12,6 +12,7 @@ from ..model.device import best_device
 from ..model.flow import Flow, FlowSettings, LengthSpeedFlow
 from ..model.flow.places import shared_places
 from ..runtime.groups import groups_of
+from . import calibration
 from .examples import Examples
 from .loop import Schedule, fit
 from .run import TrainingRun
@@ -85,7 +86,7 @@ def _learn(
     batch = 256 if disguise > 0.2 else 512
     schedule = Schedule(
         batch,
-        reserve=min(RESERVE, run.budget / 10),
+        reserve=min(RESERVE, run.budget / 10) + calibration.BUDGET_SHARE * run.budget * bool(data.network),
         steps=steps or max(LEAST_STEPS, MOST_EPOCHS * weight.sum() / batch),
         most_overfit=MOST_OVERFIT if data.min_people > 1 else None,
     )

@@ -10,7 +10,7 @@ from torch import nn
 from ..model.device import fast_precision
 from . import processes
 from .examples import Columns, Examples
-from .run import Progress, TrainingRun
+from .run import TrainingRun
 
 VALIDATE_EVERY = 200  # steps
 LEAST_STEPS = 20  # however short the budget
@@ -99,6 +99,6 @@ def fit(
         if run.seconds - saved >= SAVE_EVERY:
             saved = state.seconds = run.seconds
             run.save(state, modules, optimizer)
-        run.report(Progress(run.seconds, run.budget, run.losses))
+        run.report_progress()
     net.load_state_dict(best.state_dict())
     net.eval()

@@ -49,6 +49,9 @@ class TrainingRun:
     def seconds(self) -> float:
         return time.monotonic() - self.started
 
+    def report_progress(self) -> None:
+        self.report(Progress(self.seconds, self.budget, self.losses))
+
     def save(self, state: TrainingState, modules: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         if self.checkpoint is None:
             return

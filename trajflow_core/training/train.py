@@ -19,6 +19,8 @@ from ..model.card import Card
 from ..model.checks import check_training
 from ..model.recipes import define
 from ..model.splits import fingerprint, set_aside, validation
+from ..network.profiles import PROFILES, checked_profiles
+from ..network.reading import check_network_file
 from ..privacy.people import people_of, require_people
 from . import processes
 from .run import Progress, TrainingRun, checkpoint_for
@@ -36,6 +38,8 @@ def train(
     recipe: str = "default",
     settings: Mapping[str, Any] | None = None,
     region: str | None = None,
+    network: str | Path | None = None,
+    profiles: Mapping[str, str] | None = None,
     seed: int = 0,
     min_people: int = 3,
     progress: Callable[[Progress], None] = lambda progress: None,
@@ -53,6 +57,8 @@ def train(
         recipe: one of `trajflow_core.model.RECIPES`.
         settings: changes to the recipe, such as `{"width": 32}`.
         region: keep only the trips inside a named region, or "SOUTH,WEST,NORTH,EAST".
+        network: a map to route on: an OpenStreetMap extract, or a file of lines.
+        profiles: the ways that a mode uses, where its name or speed misleads, such as `{"JR": "rail"}`.
         seed: decides the held-out trips and the first weights.
         min_people: how many must share a place before the model may know it. Research recipes ignore it.
         progress: called after each step.
@@ -65,6 +71,9 @@ def train(
     check_training(minutes, seed, min_people)
     definition = define(recipe, settings or {})
     min_people = 1 if definition.research else min_people
+    network, profiles = check_network_file(network) if network else None, checked_profiles(profiles or {})
+    if network and definition.research:
+        raise TrajFlowError(f"The recipe {recipe} takes no network.", Option("recipe", "default"))
     folder = Path(output).resolve() if output is not None and processes.rank() == 0 else None
     if folder is not None:
         storage.check_destination(folder)
@@ -90,7 +99,9 @@ def train(
     processes.join(run.identity)
     learn = resolve_name(definition.kind.learn)
     learned = learn(
-        TrainingSet(dataset, modes, person, held, min_people).take(~aside), run, definition.settings
+        TrainingSet(dataset, modes, person, held, min_people, network, profiles).take(~aside),
+        run,
+        definition.settings,
     )
     card = Card(
         recipe=recipe,
@@ -101,6 +112,10 @@ def train(
         min_people=min_people,
         simulated="simulated" in trips.notes,
         inferred_modes=trips.notes.get("inferred_modes"),
+        network=learned.links.network.credit if learned.links else None,
+        profiles=dict(zip(modes, [PROFILES[one] for one in learned.links.profile], strict=True))
+        if learned.links
+        else {},
         region=region,
         trips=len(trips),
         people=len(np.unique(person)),

@@ -1,7 +1,8 @@
 """What a recipe learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +18,8 @@ class TrainingSet:
     person: np.ndarray  # see people_of
     held: np.ndarray  # a mask of the validation trips, which only check progress
     min_people: int
+    network: Path | None = None  # a map's file
+    profiles: dict[str, str] = field(default_factory=dict)  # on it, as far as the user gave them
 
     def take(self, index: np.ndarray) -> "TrainingSet":
         return replace(self, trips=self.trips.take(index), person=self.person[index], held=self.held[index])

@@ -32,7 +32,7 @@ def build_atlas(
         spill.scatter(part, as_table(steps).take(rows))
         sizes += np.bincount(part, minlength=parts)
 
-    for_pool, for_mode, for_heading = _crowds(len(np.unique(person)), min_people)
+    for_pool, for_mode, for_heading = crowds(len(np.unique(person)), min_people)
     own, pooled = grid.key_of(0, 0, mode + 1), grid.key_of(0, 0, ANY_MODE + 0 * mode)
     layers = [(own, for_mode), (pooled, for_pool)] if mode.any() else [(own, for_pool)]
 
@@ -57,7 +57,7 @@ def build_atlas(
     return Atlas(keys[order], BYTE_VALUES[passes[order]], BYTE_VALUES[speed[order]])
 
 
-def _crowds(people: int, min_people: int) -> tuple[int, int, int]:
+def crowds(people: int, min_people: int) -> tuple[int, int, int]:
     """How many people must share a cell, a cell in one mode, and a heading there.
 
     A trip crosses hundreds of cells, and each that it tips into the atlas is evidence that it took

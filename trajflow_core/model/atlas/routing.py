@@ -49,6 +49,19 @@ class AtlasRouter:
         points, sizes, on_atlas = _follow(curves, mode + 1, corridor, index, self.costs)
         return Paths(points, offsets_of(sizes)), on_atlas
 
+    def knows(self, paths: Paths, mode: np.ndarray) -> np.ndarray:
+        """A mask of the points that are on the atlas."""
+        index = (*self.index, np.full((CACHED_TILES**2, 3), -1))
+        return _knows(paths.points, np.repeat(mode + 1, np.diff(paths.offsets)), index)
+
+
+@kernel
+def _knows(points: np.ndarray, layers: np.ndarray, index: Index) -> np.ndarray:
+    known = np.empty(len(points), np.bool_)
+    for i in range(len(points)):
+        known[i] = _misses(points[i : i + 1], 1, layers[i], index) == 0
+    return known
+
 
 @kernel
 def _fill_costs(

@@ -2,23 +2,28 @@
 
 import numpy as np
 
+from ...geo import earth
 from ...geo.paths import Paths, norm
 from ...runtime.compiled import inner, kernel
 from ...runtime.parallel import in_slices
 
 LEAST_DRIFT, MOST_DRIFT = 2.0, 16.0  # size of the drift in the plane, roughly metres
+ROAD_DRIFT, ROAD_MOST = 7.0, 15.0  # metres
 # A deviation persists for at least these seconds and metres, so it barely changes during a stop.
 PERSIST_SECONDS, PERSIST_METRES = 30.0, 40.0
 STILL_SECONDS = 2000.0  # for which it persists when standing
 
 
 def with_gps_noise(
-    fixes: Paths, seconds: np.ndarray, length: np.ndarray, random: np.random.Generator
+    fixes: Paths, seconds: np.ndarray, length: np.ndarray, drives: np.ndarray, random: np.random.Generator
 ) -> Paths:
-    """Fixes with drifting noise, as strong as it takes, within limits, to make up each trip's length."""
+    """Fixes with drifting noise, as strong as it takes, within limits, to make up each trip's length.
+
+    A trip that `drives` on a network has its length from the map, and keeps within ROAD_MOST of its road.
+    """
     points = random.standard_normal((len(seconds), 2)).view(complex)[:, 0]
     stretch = length / np.maximum(fixes.length, 1e-3)
-    in_slices(_drift, len(fixes), fixes.points, fixes.offsets, seconds, stretch, points)
+    in_slices(_drift, len(fixes), fixes.points, fixes.offsets, seconds, stretch, drives, points)
     return Paths(points, fixes.offsets)
 
 
@@ -38,6 +43,7 @@ def _drift(
     offsets: np.ndarray,
     times: np.ndarray,
     stretch: np.ndarray,
+    drives: np.ndarray,
     noise: np.ndarray,
 ) -> None:
     """Turn white `noise`, in place, into the fixes plus drift."""
@@ -48,10 +54,15 @@ def _drift(
             wait, step = seconds[i] - seconds[i - 1], norm(points[i] - points[i - 1])
             kept = np.exp(-min(wait / PERSIST_SECONDS, step / PERSIST_METRES + wait / STILL_SECONDS))
             drift[i] = kept * drift[i - 1] + np.sqrt(1 - kept**2) * drift[i]
-        for i in range(len(points)):
-            drift[i] *= min(
-                1.0, min(seconds[i], seconds[-1] - seconds[i]) / PERSIST_SECONDS
-            )  # the ends stay put
+        for i in range(len(points)):  # the ends stay put
+            drift[i] *= min(1.0, min(seconds[i], seconds[-1] - seconds[i]) / PERSIST_SECONDS)
+        if drives[trip]:
+            units = np.cosh(points[0].imag / earth.RADIUS)
+            for i in range(len(points)):
+                drift[i] = points[i] + drift[i] * (
+                    units * min(ROAD_DRIFT, ROAD_MOST / (norm(drift[i]) + 1e-9))
+                )
+            continue
         wanted, low, high = stretch[trip] * _length(points, drift, 0.0), LEAST_DRIFT, MOST_DRIFT
         for _ in range(5):
             middle = (low + high) / 2

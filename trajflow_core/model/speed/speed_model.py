@@ -41,10 +41,14 @@ class SpeedModel:
         conditions: Conditions,
         seconds: np.ndarray,
         offsets: np.ndarray,
+        link_speeds: np.ndarray,
         atlas: Atlas,
         random: np.random.Generator,
     ) -> np.ndarray:
-        """The share of its route covered at each fix. `conditions` have their durations."""
+        """The share of its route covered at each fix. `conditions` have their durations.
+
+        The usual speed at each point of the routes is that in `link_speeds`, or the atlas's where that is 0.
+        """
         step_seconds = np.maximum(np.median(self.intervals, axis=1), STEP_SECONDS)[conditions.mode]
         steps = offsets_of(np.round(conditions.duration / step_seconds).astype(int).clip(1))
         odds, uniform, progress = (
@@ -59,6 +63,7 @@ class SpeedModel:
             routes.offsets,
             conditions.mode,
             conditions.hour,
+            link_speeds,
             atlas.speeds,
             odds,
             self.top_speed,

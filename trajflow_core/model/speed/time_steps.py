@@ -52,11 +52,16 @@ def _advance(state: np.ndarray, relative: float, share: float) -> None:
 
 
 @inner
+def _segment_at(along: np.ndarray, share: float) -> int:
+    return min(max(np.searchsorted(along, min(share, 1.0) * along[-1]), 1), len(along) - 1) - 1
+
+
+@inner
 def _usual_speed(path: np.ndarray, along: np.ndarray, share: float, mode: int, atlas: Speeds) -> float:
     """The atlas's speed for a mode, at a share of the way along a path; 0 where it has none."""
     slots, tiles, speeds = atlas
     target = min(share, 1.0) * along[-1]
-    i = min(max(np.searchsorted(along, target), 1), len(path) - 1)
+    i = _segment_at(along, share) + 1
     beyond = (target - along[i - 1]) / max(along[i] - along[i - 1], 1e-9)
     code = code_at(path[i - 1] + (path[i] - path[i - 1]) * beyond)
     for level in (2, 4):
@@ -160,6 +165,7 @@ def draw_progress(
     bounds: np.ndarray,
     modes: np.ndarray,
     hours: np.ndarray,
+    link_speeds: np.ndarray,
     atlas: Speeds,
     odds: np.ndarray,
     top_speed: np.ndarray,
@@ -176,7 +182,9 @@ def draw_progress(
         along, duration, covered = distances_along(path), seconds[offsets[trip + 1] - 1], np.zeros(steps + 1)
         speed, state = _mean_speed(path, along, duration), np.array([0.0, 0.0, 1.0, 1.0, 0.0])
         for i in range(steps):
-            usual = _usual_speed(path, along, state[COVERED] + 0.5 / steps, modes[trip], atlas)
+            share = state[COVERED] + 0.5 / steps
+            usual = link_speeds[bounds[trip] + _segment_at(along, share)]
+            usual = usual or _usual_speed(path, along, share, modes[trip], atlas)
             _features(features, state, steps, speed, hours[trip], usual)
             _advance(state, _draw(odds[modes[trip]], features, uniform[firsts[trip] + i], product), 1 / steps)
             covered[i + 1] = state[PREVIOUS]

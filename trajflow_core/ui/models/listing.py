@@ -9,7 +9,7 @@ from ...auditing import Audit
 from ...errors import TrajFlowError
 from ...evaluation.score_table import FIGURES
 from ...model.card import Card
-from ...model.storage import read_card
+from ...model.storage import read_index
 from ..choices import Choices, choose, describe_model
 from ..page import NeedsInput, escaped, messages
 from ..workspace import models, regions, runs, scores, suggested_name, typed_path
@@ -26,7 +26,7 @@ def list_models() -> None:
 
 def _row(name: str) -> dict[str, Any]:
     try:
-        card = read_card(folder := models.folder_of(name))[0]
+        card = read_index(folder := models.folder_of(name)).card
     except TrajFlowError:
         return {"Model": name, "Learned from": "Damaged"}
     return {

@@ -31,13 +31,13 @@ def folder_of(name: str) -> Path:
 
 def arrays_of(folder: Path) -> str:
     """The name of a model's arrays file, which differs whenever they do."""
-    return storage.ARRAYS.format(storage.read_card(folder)[1][:12])
+    return storage.read_index(folder).files["arrays"]
 
 
 def archive(name: str) -> bytes:
     folder = folder_of(name)
     with ZipFile(content := BytesIO(), "w") as zipped:
-        for file in (storage.INDEX, arrays_of(folder)):
+        for file in (storage.INDEX, *storage.read_index(folder).files.values()):
             zipped.writestr(file, (folder / file).read_bytes())
     return content.getvalue()
 
@@ -48,12 +48,13 @@ def add_folder(name: str, source: Path) -> None:
 
 
 def add_archive(name: str, content: IO[bytes]) -> None:
-    """Take a model's two files by name, and nothing else of the archive."""
+    """Take a model's files by name, and nothing else of the archive."""
     with adding("models", name, taken()) as folder:
         try:
             with ZipFile(content) as zipped:
                 _extract(zipped, folder / storage.INDEX, MAX_INDEX_BYTES)
-                _extract(zipped, folder / arrays_of(folder), MAX_ARRAY_BYTES)
+                for file in storage.read_index(folder).files.values():
+                    _extract(zipped, folder / file, MAX_ARRAY_BYTES)
         except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise TrajFlowError(f"This zip archive cannot be read: {error}.") from None
         load_model(folder)

@@ -1,0 +1,41 @@
+"""Routing profiles: which ways a mode may use. The user's own mode names map to them."""
+
+import re
+from collections.abc import Mapping
+
+from ..errors import Option, TrajFlowError
+
+PROFILES = ("walking", "cycling", "road", "bus", "rail", "none")  # "none" is for flights and boats
+WALKING, CYCLING, ROAD, BUS, RAIL, NONE = range(len(PROFILES))
+
+# The first that matches wins, so a motorbike is not a bike.
+NAMES = {
+    "bus": r"bus(es)?\b|coach|shuttle|バス|公交",
+    "road": r"motor|moped|\bcars?\b|taxi|\bcab\b|truck|lorry|\bvan\b|driv|\bauto|vehicle"
+    r"|自動車|バイク|タクシー|汽车",
+    "rail": r"train\b|rail|subway|metro|tram|underground|shinkansen|[su].?bahn|\bzug\b"
+    r"|鉄道|電車|地下鉄|新幹線|地铁|火车",
+    "cycling": r"bike|biking|cycl|v[eé]lo|fahrrad|自転車|自行车",
+    "walking": r"walk|foot|\brun|\bjog|\bhik|pedestrian|marche|徒歩|步行",
+    "none": r"plane|flight|\bfly|\bair\b|boat|ship|ferry|飛行機|航空|船",
+}
+# For other names: the most m/s that the faster of a mode's trips average.
+FASTEST = {"walking": 2.5, "cycling": 5.5, "road": 45.0}
+
+
+def profile_of(mode: str, speed: float) -> str:
+    """By the mode's name, or else by the mean m/s of its faster trips."""
+    words = re.sub(r"[\W_]+", " ", mode.lower())
+    named = (profile for profile, pattern in NAMES.items() if re.search(pattern, words))
+    by_speed = (profile for profile, fastest in FASTEST.items() if speed <= fastest)
+    return next(named, next(by_speed, "none"))
+
+
+def checked_profiles(given: Mapping[str, str]) -> dict[str, str]:
+    """The user's corrections, spelled as modes and profiles are."""
+    profiles = {mode.strip().upper(): str(profile).strip().lower() for mode, profile in given.items()}
+    if unknown := set(profiles.values()) - set(PROFILES):
+        raise TrajFlowError(
+            f"Unknown profile {min(unknown)!r}. Choose one of: {', '.join(PROFILES)}.", Option("profiles")
+        )
+    return profiles
