@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .model import Model as Model
     from .model import load_model as load_model
     from .simulation import simulate as simulate
+    from .simulation import simulate_network as simulate_network
     from .training.train import train as train
 
 # Imported on first use, so that reading a file or printing help does not wait for torch.
@@ -33,6 +34,7 @@ _MODULES = {
     "read_requests": "files",
     "read_trips": "files",
     "simulate": "simulation",
+    "simulate_network": "simulation",
     "train": "training.train",
     "write_trips": "files",
 }

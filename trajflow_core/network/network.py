@@ -1,19 +1,17 @@
-"""The network itself, and its file."""
+"""The network itself: edges between junctions, and who may use them."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ..geo import earth
 from ..geo.paths import Paths
 from ..runtime.parallel import locked_property
-from ..runtime.ragged import offsets_of, row_of
+from ..runtime.ragged import row_of
+from . import storage
 from .graph import Graph, graph_of
 from .profiles import BUS, CYCLING, NONE, PROFILES, ROAD, WALKING
 from .tags import CLASS_NAMES, CLASSES
@@ -23,23 +21,13 @@ if TYPE_CHECKING:
 
 PER_DEGREE = 10**7  # positions are whole numbers, as in OpenStreetMap
 OWN_KMH = {WALKING: 5, CYCLING: 15}  # on any way but a ferry
-COLUMNS = {
-    "way_id": "int64",
-    "name": "str",
-    "road_class": "int8",
-    "forward": "int8",
-    "backward": "int8",
-    "limit": "int16",
-    "tail": "int32",
-    "head": "int32",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network:
     """Edges between junctions. Edge e has two links: 2e from its tail to its head, and 2e + 1 back."""
 
-    edges: pd.DataFrame  # COLUMNS: those of Ways, and the nodes at both ends
+    edges: pd.DataFrame  # the columns of Ways, the nodes `tail` and `head`, and the file_row of `storage`
     offsets: np.ndarray  # of each edge's points
     lat: np.ndarray  # in 1 / PER_DEGREE
     lon: np.ndarray
@@ -114,37 +102,11 @@ class Network:
 
     @cached_property
     def content(self) -> bytes:
-        """As Parquet, with a row for each edge, and the credit and banned turns in its metadata."""
-        table = pa.Table.from_pandas(self.edges[list(COLUMNS)].astype(COLUMNS), preserve_index=False)
-        for name in ("lat", "lon"):
-            table = table.append_column(
-                name, pa.LargeListArray.from_arrays(self.offsets, getattr(self, name))
-            )
-        table = table.replace_schema_metadata(
-            {"credit": self.credit, "banned_turns": json.dumps(self.banned_turns)}
-        )
-        by_difference = ["way_id", "tail", "head", "lat.list.element", "lon.list.element"]
-        pq.write_table(
-            table,
-            file := pa.BufferOutputStream(),
-            compression="zstd",
-            compression_level=9,
-            use_dictionary=[name for name in COLUMNS if name not in by_difference],
-            column_encoding=dict.fromkeys(by_difference, "DELTA_BINARY_PACKED"),
-        )
-        return file.getvalue().to_pybytes()
+        """Its file; see `storage`."""
+        return storage.encode(self.edges, self.offsets, self.lat, self.lon, self.banned_turns, self.credit)
 
     @staticmethod
     def from_bytes(content: bytes) -> "Network":
-        table = pq.read_table(pa.BufferReader(content))
-        lat, lon = (table[name].combine_chunks() for name in ("lat", "lon"))
-        network = Network(
-            table.select(list(COLUMNS)).to_pandas(),
-            offsets_of(lat.value_lengths().to_numpy()),
-            lat.flatten().to_numpy(),
-            lon.flatten().to_numpy(),
-            json.loads(table.schema.metadata[b"banned_turns"]),
-            table.schema.metadata[b"credit"].decode(),
-        )
+        network = Network(*storage.decode(content))
         vars(network)["content"] = content
         return network

@@ -1,5 +1,6 @@
 """Reading an OpenStreetMap extract."""
 
+import re
 from array import array
 from functools import lru_cache
 from pathlib import Path
@@ -28,7 +29,7 @@ READ_KEYS += ("access", "foot", "bicycle", "vehicle", "motorcar", "motor_vehicle
 
 def read_osm(path: Path, area: Area | None) -> Ways:
     """Memory holds only the ways that are kept. The positions of all nodes wait in a temporary file."""
-    file = osmium.io.File(str(path), _format_of(path))
+    file = osmium.io.File(str(path), format_of(path) or "")
     try:
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             positions = osmium.NodeLocationsForWays(
@@ -50,10 +51,10 @@ def read_osm(path: Path, area: Area | None) -> Ways:
         raise TrajFlowError(f"This is not a whole OpenStreetMap file ({error}). Download it again.") from None
 
 
-def _format_of(path: Path) -> str:
-    """Osmium knows endings only in lower case."""
-    name = path.name.lower()
-    return "pbf" if name.endswith(".pbf") else name[name.rindex(".osm") + 1 :]
+def format_of(path: Path) -> str | None:
+    """Osmium's name for an OpenStreetMap file's format, which it finds only in lower-case endings."""
+    found = re.search(r"\.(pbf|osm(\.gz|\.bz2)?)$", path.name.lower())
+    return found[1] if found else None
 
 
 def _collect(

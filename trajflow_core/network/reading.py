@@ -1,6 +1,5 @@
 """From a map's file to a Network."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +20,11 @@ def read_network(path: str | Path, near: np.ndarray | None = None) -> Network:
         >>> read_network("helsinki.osm.pbf").to_geopandas().explore("road_class")
     """
     from .layers import read_layers
-    from .osm import read_osm
+    from .osm import format_of, read_osm
     from .ways import network_of
 
     path = check_network_file(path)
-    read = read_osm if re.search(r"\.(pbf|osm(\.gz|\.bz2)?)$", path.name.lower()) else read_layers
+    read = read_osm if format_of(path) else read_layers
     try:
         ways = read(path, None if near is None else Area(near))
         if len(ways.node) <= len(ways.table):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..geo import earth, grid
 from ..runtime.ragged import items_of, offsets_of, row_of
-from .network import PER_DEGREE, Network
+from .network import Network
+from .storage import in_z_order
 
 
 class Restriction(NamedTuple):
@@ -37,19 +37,13 @@ def network_of(ways: Ways) -> Network:
     is_cut = (np.bincount(node)[node] > 1) | is_last | np.roll(is_last, 1)
     cuts = np.flatnonzero(is_cut)
     first, last = cuts[:-1][~is_last[cuts[:-1]]], cuts[1:][~is_last[cuts[:-1]]]
-
-    # In the grid's order, so that a search finds neighbouring edges together in memory.
-    order = np.argsort(
-        grid.codes_at(earth.to_plane(ways.lat[first] / PER_DEGREE, ways.lon[first] / PER_DEGREE)),
-        kind="stable",
-    )
-    first, last = first[order], last[order]
     points, offsets = items_of(np.c_[first, last + 1].ravel(), 2 * np.arange(len(first)))
-    ends, junctions = pd.factorize(np.c_[node[first], node[last]].ravel())
-    edges = ways.table.take(row_of(ways.offsets)[first]).reset_index(drop=True)
-    edges = edges.assign(tail=ends[::2].astype(np.int32), head=ends[1::2].astype(np.int32))
-    banned = list(_banned_turns(edges, ways.restrictions, pd.Index(node_ids[junctions])))
-    return Network(edges, offsets, ways.lat[points], ways.lon[points], banned, ways.credit)
+    edges = ways.table.take(row_of(ways.offsets)[first])
+    fields, junctions = in_z_order(
+        edges, offsets, ways.lat[points], ways.lon[points], np.c_[node[first], node[last]]
+    )
+    banned = list(_banned_turns(fields[0], ways.restrictions, pd.Index(node_ids[junctions])))
+    return Network(*fields, banned, ways.credit)
 
 
 def _banned_turns(

@@ -9,16 +9,28 @@ import pandas as pd
 from ..data.regions import within
 from ..data.trips import Trips
 from ..errors import TrajFlowError
-from .movement import travel
-from .network import japan
+from .country import japan
+from .movement import trips_of
+from .osm import simulate_network
 from .people import DAYS, Population
+
+__all__ = ["simulate", "simulate_batches", "simulate_network"]
 
 MAX_TRIPS = 5_000_000
 PEOPLE_PER_BATCH = 1000
 
 
 def simulate(n: int, seed: int = 0, region: str = "japan") -> Trips:
-    """`n` simulated trips inside a region of Japan: a week of outings for each of many people."""
+    """Simulate trips in Japan: a week of tours from home for each of many people.
+
+    Args:
+        n: how many trips.
+        seed: the same seed gives the same trips.
+        region: "central-tokyo", "tokyo-metropolis", "japan" or "SOUTH,WEST,NORTH,EAST".
+
+    Example:
+        >>> simulate(1000, region="central-tokyo").to_pandas()
+    """
     return Trips.concat(list(simulate_batches(n, seed, region)))
 
 
@@ -32,8 +44,8 @@ def simulate_batches(n: int, seed: int = 0, region: str = "japan") -> Iterator[T
     people, made = 0, 0
     while made < n:
         more = min(PEOPLE_PER_BATCH, 20 + (n - made) // DAYS)
-        outings = population.outings(np.arange(people, people + more), rng)
-        trips = within(travel(japan(), outings, rng), region).take(slice(n - made))
+        tours = population.tours(np.arange(people, people + more), rng)
+        trips = within(trips_of(japan(), tours, rng), region).take(slice(n - made))
         table = trips.table.assign(trip_id=pd.RangeIndex(made, made + len(trips)).astype(str))
         people, made = people + more, made + len(trips)
         if len(trips):

@@ -11,14 +11,15 @@ from scipy.interpolate import Akima1DInterpolator
 
 from ..geo import earth
 from ..runtime.ragged import offsets_of
-from . import ways
+from . import modes
 
 STEP = 400  # between a curve's points, in the plane
 SHORE_MARGIN = 400
 
 
 class Corridor(NamedTuple):
-    way: int
+    name: str
+    road_class: int
     points: np.ndarray
     stops: np.ndarray  # which of the points are stations
 
@@ -28,13 +29,13 @@ def corridors(towns: dict[str, complex], land: shapely.Geometry) -> Iterator[Cor
     known, inland = dict(towns), land.buffer(-SHORE_MARGIN, quad_segs=2)
     shapely.prepare(inland)
     for kind, lines in tomllib.loads(Path(__file__).with_name("corridors.toml").read_text("utf-8")).items():
-        for line in lines.values():
+        for name, line in lines.items():
             entries = [entry.split() for entry in line.split(",")]
             known |= {words[0]: position(words) for words in entries if len(words) == 3}
             knots = np.array([known[words[0]] if len(words) == 1 else position(words) for words in entries])
             points, at_knots = curve_through(knots)
             stops = at_knots[[len(words) != 2 for words in entries]]
-            yield Corridor(getattr(ways, kind), ashore(points, stops, inland), stops)
+            yield Corridor(name, getattr(modes, kind), moved_onto_land(points, stops, inland), stops)
 
 
 def position(words: list[str]) -> complex:
@@ -50,10 +51,10 @@ def curve_through(knots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return points, at_knots
 
 
-def ashore(points: np.ndarray, fixed: np.ndarray, inland: shapely.Geometry) -> np.ndarray:
+def moved_onto_land(points: np.ndarray, fixed: np.ndarray, inland: shapely.Geometry) -> np.ndarray:
     """Move points at sea to the nearest shore, which leaves a strait to be crossed in one span."""
-    wet = ~shapely.contains_xy(inland, points.real, points.imag)
-    wet[fixed] = False
-    to_shore = shapely.shortest_line(inland, shapely.points(points[wet].real, points[wet].imag))
-    points[wet] = shapely.get_coordinates(to_shore)[::2] @ [1, 1j]
+    at_sea = ~shapely.contains_xy(inland, points.real, points.imag)
+    at_sea[fixed] = False
+    to_shore = shapely.shortest_line(inland, shapely.points(points[at_sea].real, points[at_sea].imag))
+    points[at_sea] = shapely.get_coordinates(to_shore)[::2] @ [1, 1j]
     return points

@@ -1,4 +1,4 @@
-"""Quick routes through the network, by A*."""
+"""Quick routes through the simulated country, by A*."""
 
 from heapq import heappop, heappush
 
@@ -8,29 +8,31 @@ from ..geo import earth
 from ..runtime.compiled import kernel
 from ..runtime.parallel import in_slices
 from ..runtime.ragged import offsets_of
-from .network import Network
-from .ways import REACH, SPEED
+from .country import Country
+from .modes import REACH, SPEED
 
-# The speed at which the search hopes to cover what is left, by mode. It is below the fastest way's,
+# The speed that A*'s heuristic assumes, by mode. It is below the fastest road's,
 # which gives up the very best route for a far smaller search.
-HOPE = np.array([4.8, 15, 22, 70, 120]) / 3.6
+HEURISTIC_SPEED = np.array([4.8, 15, 22, 70, 120]) / 3.6
 
 
 def routes(
-    network: Network, origin: np.ndarray, destination: np.ndarray, mode: np.ndarray
+    country: Country, origin: np.ndarray, destination: np.ndarray, mode: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each route's edges, last first, and their offsets. It is empty where the mode cannot get there."""
-    scale = earth.ground_scale(network.points[origin])
+    scale = earth.ground_scale(country.points[origin])
     graph = (
-        network.points,
-        network.offsets,
-        network.tail,
-        network.head,
-        network.way,
-        network.effort,
-        network.pause,
+        country.points,
+        country.offsets,
+        country.tail,
+        country.head,
+        country.road_class,
+        country.weighted_length,
+        country.delay,
     )
-    parts = in_slices(search, len(origin), graph, origin, destination, mode, scale, SPEED, REACH, HOPE)
+    parts = in_slices(
+        search, len(origin), graph, origin, destination, mode, scale, SPEED, REACH, HEURISTIC_SPEED
+    )
     edges, sizes = map(np.concatenate, zip(*parts, strict=True))
     return edges, offsets_of(sizes)
 
@@ -46,9 +48,9 @@ def search(
     scales: np.ndarray,
     speed: np.ndarray,
     reach: np.ndarray,
-    hope: np.ndarray,
+    heuristic_speed: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    points, offsets, tail, head, way, effort, pause = graph
+    points, offsets, tail, head, road_class, weighted_length, delay = graph
     seconds, arrived_by = np.empty(len(points)), np.empty(len(points), np.int64)
     # Marked with the trip's number, so that nothing needs clearing between trips.
     seen, settled = np.full(len(points), -1, np.int32), np.full(len(points), -1, np.int32)
@@ -62,19 +64,25 @@ def search(
             if settled[node] == trip:
                 continue
             settled[node] = trip
-            from_ends = scales[trip] * min(gap(points, node, source), gap(points, node, goal))
+            from_ends = scales[trip] * min(distance(points, node, source), distance(points, node, goal))
             for edge in range(offsets[node], offsets[node + 1]):
                 onward = head[edge]
                 if (
                     settled[onward] == trip
-                    or not speed[mode, way[edge]]
-                    or from_ends > reach[mode, way[edge]]
+                    or not speed[mode, road_class[edge]]
+                    or from_ends > reach[mode, road_class[edge]]
                 ):
                     continue
-                cost = seconds[node] + effort[edge] / speed[mode, way[edge]] + pause[edge]
+                cost = seconds[node] + weighted_length[edge] / speed[mode, road_class[edge]] + delay[edge]
                 if seen[onward] != trip or cost < seconds[onward]:
                     seconds[onward], seen[onward], arrived_by[onward] = cost, trip, edge
-                    heappush(frontier, (cost + scales[trip] * gap(points, onward, goal) / hope[mode], onward))
+                    heappush(
+                        frontier,
+                        (
+                            cost + scales[trip] * distance(points, onward, goal) / heuristic_speed[mode],
+                            onward,
+                        ),
+                    )
         node = goal
         while settled[goal] == trip and node != source:
             edges.append(arrived_by[node])
@@ -84,6 +92,6 @@ def search(
 
 
 @kernel
-def gap(points: np.ndarray, a: int, b: int) -> float:
+def distance(points: np.ndarray, a: int, b: int) -> float:
     offset = points[a] - points[b]
     return np.sqrt(offset.real**2 + offset.imag**2)

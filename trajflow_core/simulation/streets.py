@@ -1,4 +1,4 @@
-"""One gently bent street grid for the whole country, built wherever enough people live."""
+"""One gently warped street grid for the whole country, built wherever enough people live."""
 
 from typing import NamedTuple
 
@@ -6,53 +6,59 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from .ways import AVENUE, STREET
+from .modes import AVENUE, STREET
 
-PITCH = 230  # between streets, in the plane: about 190 m on the ground in Tokyo
-BLOCK = 5  # streets from one avenue to the next
+STREET_SPACING = 230  # between streets, in the plane: about 190 m on the ground in Tokyo
+STREETS_PER_BLOCK = 5  # streets from one avenue to the next
 MIN_DENSITY = 450  # people a block
 MISSING_STREETS = 0.2
 SIGNAL_SECONDS = 15
 
 
 class Streets(NamedTuple):
-    points: np.ndarray  # crossings, in the plane
-    density: np.ndarray  # people in each crossing's block
-    edges: pd.DataFrame  # a, b, way, ease, pause
+    points: np.ndarray  # junctions, in the plane
+    density: np.ndarray  # people in each junction's block
+    edges: pd.DataFrame  # a, b, road_class, speed_factor, delay, line (which street) and along (where on it)
 
 
 def street_grid(centres: np.ndarray, people: np.ndarray, land: shapely.Geometry) -> Streets:
     """Streets around settlements of so many people."""
     rng = np.random.default_rng(0)  # the country is the same whatever the simulation's seed
     blocks = settled_blocks(centres, people)
-    cells = (BLOCK * blocks.index.to_numpy()[:, None] + square(np.arange(BLOCK))).ravel()
-    points, density = bent(cells * PITCH), np.repeat(blocks.to_numpy(), BLOCK**2)
-    dry = shapely.contains_xy(land, points.real, points.imag)
-    cells, index = cells[dry], pd.Index(cells[dry])
+    cells = (
+        STREETS_PER_BLOCK * blocks.index.to_numpy()[:, None] + square_of_cells(np.arange(STREETS_PER_BLOCK))
+    ).ravel()
+    points, density = warped(cells * STREET_SPACING), np.repeat(blocks.to_numpy(), STREETS_PER_BLOCK**2)
+    on_land = shapely.contains_xy(land, points.real, points.imag)
+    cells, index = cells[on_land], pd.Index(cells[on_land])
     edges = []
     for step in (1, 1j):
         along, across = (cells / step).real.astype(int), (cells / step).imag.astype(int)
-        avenue = across % BLOCK == 0
+        avenue = across % STREETS_PER_BLOCK == 0
         neighbour = index.get_indexer(pd.Index(cells + step))
-        links = {
+        columns = {
             "a": np.arange(len(cells)),
             "b": neighbour,
-            "way": np.where(avenue, AVENUE, STREET),
+            "road_class": np.where(avenue, AVENUE, STREET),
             # Some streets are quicker along their whole length, so that routes gather on them.
-            "ease": rng.uniform(0.85, 1.15, 997)[across % 997],
-            "pause": SIGNAL_SECONDS * (along % BLOCK == 0),
+            "speed_factor": rng.uniform(0.85, 1.15, 997)[across % 997],
+            "delay": SIGNAL_SECONDS * (along % STREETS_PER_BLOCK == 0),
+            "line": 2 * across + (step == 1j),
+            "along": along,
         }
         built = (neighbour >= 0) & (avenue | (rng.random(len(cells)) > MISSING_STREETS))
-        edges.append(pd.DataFrame(links)[built])
-    return Streets(points[dry], density[dry], pd.concat(edges))
+        edges.append(pd.DataFrame(columns)[built])
+    return Streets(points[on_land], density[on_land], pd.concat(edges))
 
 
 def settled_blocks(centres: np.ndarray, people: np.ndarray) -> pd.Series:
     """People by block (east + i north), thinning out from each centre; a larger town spreads further."""
     blocks, counts = [], []
-    for centre, count in zip(np.round(unbent(centres) / (PITCH * BLOCK)), people, strict=True):
+    for centre, count in zip(
+        np.round(unwarped(centres) / (STREET_SPACING * STREETS_PER_BLOCK)), people, strict=True
+    ):
         spread = 0.028 * count**0.34
-        around = square(np.arange(-int(7 * spread), int(7 * spread) + 1))
+        around = square_of_cells(np.arange(-int(7 * spread), int(7 * spread) + 1))
         share = np.exp(-np.abs(around) / spread)
         blocks.append(centre + around)
         counts.append(count * share / share.sum())
@@ -60,11 +66,11 @@ def settled_blocks(centres: np.ndarray, people: np.ndarray) -> pd.Series:
     return density[density > MIN_DENSITY]
 
 
-def square(steps: np.ndarray) -> np.ndarray:
+def square_of_cells(steps: np.ndarray) -> np.ndarray:
     return (steps[:, None] + 1j * steps).ravel()
 
 
-def bent(points: np.ndarray) -> np.ndarray:
+def warped(points: np.ndarray) -> np.ndarray:
     """A fixed, smooth distortion that gives each district its own bearing."""
     x, y = points.real, points.imag
     for wave, height in ((6100, 1300), (1900, 330), (610, 55)):
@@ -73,8 +79,8 @@ def bent(points: np.ndarray) -> np.ndarray:
     return x + 1j * y
 
 
-def unbent(points: np.ndarray) -> np.ndarray:
+def unwarped(points: np.ndarray) -> np.ndarray:
     guess = points
     for _ in range(20):
-        guess = guess + (points - bent(guess)) / 2
+        guess = guess + (points - warped(guess)) / 2
     return guess

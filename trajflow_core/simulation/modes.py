@@ -1,4 +1,4 @@
-"""The modes, the kinds of way, and how each mode moves on each."""
+"""The modes, the classes of road and railway, and how each mode moves on each."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ WALK, BIKE, BUS, CAR, TRAIN = range(5)
 # A ramp joins an expressway to the streets or to another; a platform joins a line to its station.
 STREET, AVENUE, RAMP, EXPRESSWAY, PLATFORM, RAIL, SHINKANSEN = range(7)
 
-# Metres a second, by mode and way; zero where the mode may not go.
+# Metres a second, by mode and class; zero where the mode may not go.
 SPEED = (
     np.array(
         [
