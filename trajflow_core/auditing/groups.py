@@ -7,7 +7,9 @@ import numpy as np
 from ..data.dataset import TripDataset
 from ..errors import Option, TrajFlowError
 from ..model.card import Card
-from ..model.splits import AUDITED_FROM, fingerprint, set_aside, validation
+from ..model.splits import SET_ASIDE_FROM as AUDITED_FROM
+from ..model.splits import _set_aside as set_aside
+from ..model.splits import fingerprint, validation
 from ..privacy.people import people_of
 from .targets import Group
 
@@ -34,7 +36,7 @@ def members_and_outsiders(
         )
     person = people_of(train)
     aside = set_aside(train.ends, person, card.seed)
-    learned = ~aside & ~validation(train.ends, aside, card.seed)
+    learned = ~aside & ~validation(train.ends, card.seed, aside)
     if holdout is None:
         others, whose = train.take(aside), person[aside]
     else:

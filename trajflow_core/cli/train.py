@@ -6,14 +6,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from .flags import as_flag
 from .options import add_reading_options, reading_options
 from .progress import time_budget
-
-NOT_AUDITED = (
-    "Too few people to set some aside, so this model is not audited. `trajflow audit` needs trips of people "
-    "whom it has not seen: docs/privacy.md shows how to keep some back before training."
-)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,12 +41,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a mode's ways: walking, cycling, road, bus, rail or none (default: by its name or speed)",
     )
     add("--seed", type=int, default=0, help="decides the held-out trips and the first weights (default: 0)")
+    add = parser.add_argument_group("privacy").add_argument
+    add("--epsilon", type=float, help="of the guarantee for each person; lower is safer (default: 4)")
+    add("--delta", type=float, help="of that guarantee (default: 1e-6)")
+    add(
+        "--no-privacy",
+        dest="privacy",
+        action="store_false",
+        help="the best trips and no guarantee: for public data, or your own eyes",
+    )
     add(
         "--min-people",
         type=int,
         default=3,
         metavar="N",
-        help="how many people must share a place before the model may know it (default: 3)",
+        help="drop places whose noisy count of people is lower (default: 3)",
     )
     add_reading_options(parser)
 
@@ -76,8 +79,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 def run(arguments: Namespace) -> None:
     with time_budget("Training", 60 * arguments.minutes) as show_time:
-        from ..auditing import Audit
-        from ..model.card import FOR_RESEARCH
+        from ..model.record import record_path
         from ..training.processes import rank
         from ..training.run import Progress
         from ..training.train import train
@@ -86,27 +88,36 @@ def run(arguments: Namespace) -> None:
             loss = f"held-out loss {progress.losses[-1][2]:.3f}" if progress.losses else ""
             show_time(progress.seconds, progress.budget, loss)
 
-        names = ("minutes", "recipe", "region", "seed", "min_people", "network")
+        names = (
+            "minutes",
+            "recipe",
+            "region",
+            "seed",
+            "network",
+            "privacy",
+            "epsilon",
+            "delta",
+            "min_people",
+        )
         options = {name: getattr(arguments, name) for name in names}
         options |= {"settings": dict(arguments.settings), "profiles": dict(arguments.profiles)}
-        card = train(
+        model = train(
             arguments.files, arguments.output, progress=show, **options, **reading_options(arguments)
-        ).card
-    if rank():
+        )
+    card, record = model.card, model.record
+    if rank() or record is None:
         return
-    print(
-        f"Saved {arguments.output}: learned in {card.minutes:.1f} minutes from {card.trips:,} "
-        f"{'simulated ' * card.simulated}trips by {card.people:,} people "
-        f"({', '.join(card.modes)}; {card.timezone}). Ids that share fixes count as one person.",
-        *[FOR_RESEARCH] * card.research,
-        file=sys.stderr,
-    )
+    lines = [
+        f"Saved {arguments.output}: learned in {record.minutes:.1f} minutes from {record.trips:,} "
+        f"{'simulated ' * card.simulated}trips by {record.people:,} people. "
+        "Ids that share fixes or move together count as one person.",
+        f"Modes: {', '.join(card.modes)}. Time zone: {card.timezone}.",
+        card.guarantee,
+    ]
+    if card.protected:
+        kept = f"Share the folder, and keep {record_path(arguments.output).name}, which has the exact counts."
+        lines += [str(card.detail), f"{kept} `trajflow audit` checks it by attacks."]
     if card.network:
         profiles = ", ".join(f"{mode}={profile}" for mode, profile in card.profiles.items())
-        print(
-            f"Profiles on the network: {profiles}; --profile corrects one. {card.network}.", file=sys.stderr
-        )
-    if card.audit:
-        print(f"\n{Audit.from_figures(card.audit).spelled(as_flag)}", file=sys.stderr)
-    elif not card.research:
-        print(NOT_AUDITED, file=sys.stderr)
+        lines.append(f"Profiles on the network: {profiles}; --profile corrects one. {card.network}.")
+    print(*lines, sep="\n", file=sys.stderr)

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from ..runtime.ragged import items_of, offsets_of
 from ..runtime.spill import Spill
-from . import limits
 from .regions import inside
 from .trips import Trips
 
@@ -77,23 +76,6 @@ class TripDataset:
     def column(self, name: str) -> Iterator[np.ndarray]:
         """One of FIXES, in the pieces and order of `batches`."""
         return (stored[name].to_numpy()[fixes] for _, stored, fixes, _ in self._located())
-
-    def batches_by(self, key: np.ndarray) -> Batches:
-        """Every trip, in the order of a key."""
-        on_disk = self._disk_order
-        order = on_disk[np.argsort(key[on_disk], kind="stable")]
-        if (order == on_disk).all():
-            yield from self.batches()
-            return
-        spill, partition_of = Spill(), np.empty(len(self), np.int64)
-        partition_of[order] = np.cumsum(self.sizes[order]) // limits.BATCH_FIXES
-        for rows, batch in self.batches():
-            spill.scatter(partition_of[rows].repeat(self.sizes[rows]), _fixes_of(batch))
-        for partition in spill.partitions:
-            rows = on_disk[partition_of[on_disk] == partition]
-            by_key = np.argsort(key[rows], kind="stable")
-            fixes, offsets = items_of(offsets_of(self.sizes[rows]), by_key)
-            yield rows[by_key], self._trips(rows[by_key], spill.read(partition), fixes, offsets)
 
     @cached_property
     def _disk_order(self) -> np.ndarray:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import geopandas
 
 UNKNOWN_MODE = "UNKNOWN"
+REASSURANCES = ("simulated", "generated", "protected")  # notes that say that trips hold no one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +67,11 @@ class Trips:
         rising = np.delete(np.diff(self.time), self.last[:-1]) > 0
         _require(rising.all() and np.isfinite(self.time).all(), "times that rise within each")
         return self
+
+    @property
+    def are_simulated(self) -> bool:
+        """Wholly: not even their ends are a real person's."""
+        return "simulated" in self.notes and not self.notes.keys() & {"evaluation_only", "not_for_sharing"}
 
     @property
     def first(self) -> np.ndarray:
@@ -125,7 +131,7 @@ class Trips:
 
     @staticmethod
     def concat(parts: Sequence["Trips"]) -> "Trips":
-        """Join sets of trips whose ids differ, in the first one's time zone and with every kind of note."""
+        """Join sets of trips whose ids differ, in the first one's time zone."""
         links = [part.links for part in parts]
         return replace(
             parts[0],
@@ -135,7 +141,7 @@ class Trips:
             lat=np.concatenate([part.lat for part in parts]),
             lon=np.concatenate([part.lon for part in parts]),
             links=pa.concat_arrays(links) if all(one is not None for one in links) else None,
-            notes={name: note for part in reversed(parts) for name, note in part.notes.items()},
+            notes=merged_notes([part.notes for part in parts]),
         )
 
     def to_pandas(self) -> pd.DataFrame:
@@ -155,6 +161,16 @@ class Trips:
         )
         lines = shapely.linestrings(self.lon, self.lat, indices=row_of(self.offsets))
         return geopandas.GeoDataFrame(table, geometry=lines, crs="EPSG:4326")
+
+
+def merged_notes(parts: Sequence[dict[str, str]]) -> dict[str, str]:
+    """Every warning of any part, and a reassurance only if all have it."""
+    notes = {name: note for part in reversed(parts) for name, note in part.items()}
+    return {
+        name: note
+        for name, note in notes.items()
+        if name not in REASSURANCES or all(name in part for part in parts)
+    }
 
 
 def _require(holds: bool | np.bool_, rule: str) -> None:

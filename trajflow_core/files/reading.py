@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..data.dataset import TripDataset
-from ..data.trips import Trips, local_times
+from ..data.trips import Trips, local_times, merged_notes
 from ..errors import Option, TrajFlowError
 from ..preprocess.cutting import CuttingOptions
 from ..preprocess.modes import INFERRED_MODES, Classifier, by_rules, learn_classifier
@@ -145,7 +145,7 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
     table = trip_table(trips, keys, sequences.columns, options, summary)
     offsets = offsets_of(trips["size"].to_numpy())
     summary.describe(table, local_times(trips["departure"].to_numpy(), zone), int(offsets[-1]), zone)
-    notes = {name: note for one in metadata if one for name, note in one.notes.items()}
+    notes = merged_notes([one.notes if one else {} for one in metadata])
     if inferred := int(trips["inferred"].sum()):
         notes |= INFERRED_MODES
         summary.remark(

@@ -1,14 +1,17 @@
 """Polylines in the plane of `earth.to_plane`."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..data.trips import Trips
 from ..runtime.compiled import kernel
 from ..runtime.parallel import in_slices
 from ..runtime.ragged import row_of
 from . import earth
+
+if TYPE_CHECKING:
+    from ..data.trips import Trips
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +23,7 @@ class Paths:
         return len(self.offsets) - 1
 
     @staticmethod
-    def of(trips: Trips) -> "Paths":
+    def of(trips: "Trips") -> "Paths":
         points = earth.to_plane(trips.lat, trips.lon)
         crossings = np.cumsum(np.round(np.diff(trips.lon, prepend=0) / 360))
         crossings -= crossings[trips.first][row_of(trips.offsets)]

@@ -48,7 +48,7 @@ class DefaultRecipe:
     use_atlas: bool = True
     use_flow: bool = True
 
-    SETTINGS: ClassVar = {"atlas": bool, "flow": bool, "width": int, "steps": int}
+    SETTINGS: ClassVar = {"atlas": bool, "flow": bool, "width": int, "steps": int, "any_size": bool}
 
     @staticmethod
     def check_settings(settings: dict[str, Any]) -> None:
@@ -59,7 +59,7 @@ class DefaultRecipe:
 
     @property
     def bounds(self) -> list[float]:
-        return grid.bounds_of(self.atlas.keys)
+        return grid.bounds_of(self.atlas.keys if len(self.atlas.keys) else self.demand.end_keys)
 
     @locked_property
     def router(self) -> AtlasRouter:
@@ -67,7 +67,7 @@ class DefaultRecipe:
 
     @cached_property
     def endpoints(self) -> EndpointDistribution:
-        return EndpointDistribution.of(
+        return EndpointDistribution.on_atlas(
             self.demand.end_keys, self.demand.end_weights, 2 * len(self.speed.logits), self.atlas
         )
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .card import UNPROTECTED
+
 # In format 3.
 RENAMED = {
     r"^pace\.": "speed.",
@@ -19,11 +21,19 @@ PLACEHOLDER = "totals.shape."  # research models of formats 1 and 2 held a shape
 
 
 def migrated_card(card: dict[str, Any], version: int) -> dict[str, Any]:
-    if version < 3:
-        return card | {
-            "settings": {RENAMED_SETTINGS.get(key, key): value for key, value in card["settings"].items()}
-        }
-    return card
+    if version >= 3:
+        return card
+    settings = {RENAMED_SETTINGS.get(key, key): value for key, value in card["settings"].items()}
+    if architecture := dict(settings.get("architecture", {})):
+        temperature = float(np.interp(architecture.pop("disguise"), [0, 1], [0.72, 0.97]))
+        settings["architecture"] = architecture | {"temperature": temperature}
+    # Even if it says simulated, which those formats did when any of its trips were.
+    return card | {
+        "settings": settings,
+        "set_aside": True,
+        "not_for_sharing": UNPROTECTED,
+        "id": card["data"],
+    }
 
 
 def migrated_arrays(arrays: dict[str, np.ndarray], version: int) -> dict[str, np.ndarray]:

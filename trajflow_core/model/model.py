@@ -20,17 +20,18 @@ from ..network import Network
 from ..runtime.bundled import bundled
 from ..runtime.parallel import mapped
 from . import storage
-from .card import FOR_RESEARCH, Card
+from .card import Card
 from .checks import check_requests, check_sampling, check_seed
 from .default import DefaultRecipe
 from .demand import ConditionSampler
 from .recipe import Recipe, SamplingOptions
 from .recipes import class_of
+from .record import OwnerRecord
 from .sampler import Batch, Sampler, completed_batches, most_fixes
 from .speed.speed_model import MAX_FIXES, check_fixes
 
 SHIPPED = ("central-tokyo", "tokyo-metropolis", "japan")
-ADVISED_NOTES = ("simulated", "inferred_modes", "research_only", "evaluation_only")
+ADVISED_NOTES = ("simulated", "inferred_modes", "protected", "not_for_sharing", "evaluation_only")
 MOST_TRACED = 8192
 FOR_EVALUATION = "These trips have the ends and departure times of real ones. Do not share them."
 
@@ -42,6 +43,7 @@ class Model:
     Args:
         card: what it says of itself: modes, area, time zone, and how it was trained.
         recipe: its learned parts.
+        record: exact facts of its data, which only the owner of a protected model has.
 
     Example:
         >>> load_model("japan").generate(20).to_geopandas()
@@ -49,6 +51,7 @@ class Model:
 
     card: Card
     recipe: Recipe
+    record: OwnerRecord | None = None
 
     @property
     def modes(self) -> list[str]:
@@ -215,8 +218,10 @@ class Model:
             notes["network"] = self.card.network
         if self.card.inferred_modes:
             notes["inferred_modes"] = self.card.inferred_modes
-        if self.card.research:
-            notes["research_only"] = FOR_RESEARCH
+        if self.card.not_for_sharing:
+            notes["not_for_sharing"] = self.card.not_for_sharing
+        elif self.card.protected and not requests.real:
+            notes["protected"] = self.card.guarantee
         if requests.real:
             notes["evaluation_only"] = FOR_EVALUATION
         return notes
@@ -242,7 +247,7 @@ def load_model(model: str | Path) -> Model:
         folder = bundled("checkpoints") / model
     try:
         card, arrays = storage.read(folder)
-        return Model(card, class_of(card.recipe).restore(card.settings, arrays))
+        return Model(card, class_of(card.recipe).restore(card.settings, arrays), OwnerRecord.of(card, folder))
     except (
         safetensors.SafetensorError,
         ArrowInvalid,

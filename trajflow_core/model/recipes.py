@@ -28,12 +28,12 @@ class Definition(NamedTuple):
 
     @property
     def research(self) -> bool:
-        """Whether it may learn anyone's places by heart."""
+        """Whether it is one of the paper's recipes or baselines, which are never protected."""
         return self.kind != DEFAULT
 
 
 DEFINITIONS = {
-    "default": Definition("A small flow whose curves follow an atlas of shared streets", {}, DEFAULT),
+    "default": Definition("A small flow whose curves follow the streets", {}, DEFAULT),
     "default-no-atlas": Definition("The default's flow alone, off the streets", {"atlas": False}, DEFAULT),
     "default-no-flow": Definition(
         "The default's atlas alone, along straight lines", {"flow": False}, DEFAULT

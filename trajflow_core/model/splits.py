@@ -1,44 +1,47 @@
 """Which trips a model does not learn from. The rules are seeded, so that no trip need be stored."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..data.dataset import FIXES, TripDataset
+from ..data.dataset import FIXES
 from ..data.trips import Trips
 from ..files import read_dataset
 from ..privacy.people import people_of
 from ..runtime.ragged import offsets_of
+from .card import Card
 
 SHARE = 0.05
 MOST = 5000
-AUDITED_FROM = 200  # people
-ONE_IN, FEWEST_ASIDE, MOST_ASIDE = 40, 12, 500  # people
+# Of models of formats 1 and 2: from so many people, one in 40 was set aside, within these limits.
+SET_ASIDE_FROM, ONE_IN, FEWEST_ASIDE, MOST_ASIDE = 200, 40, 12, 500
 
 
-def held_out(trips: Trips | TripDataset, seed: int) -> np.ndarray:
-    """A mask of every trip that a model trained on these with this seed does not learn from."""
-    dataset = read_dataset(trips)
-    aside = set_aside(dataset.ends, people_of(dataset), seed)
-    return aside | validation(dataset.ends, aside, seed)
+def held_out(trips: Any, seed: int | Card) -> np.ndarray:
+    """A mask of the trips that a model did not learn from, given its card.
 
-
-def set_aside(trips: Trips, person: np.ndarray, seed: int) -> np.ndarray:
-    """A mask of a few whole people to audit the model against, if there are enough to spare them."""
-    sizes = np.bincount(person)
-    if len(sizes) < AUDITED_FROM:
-        return np.zeros(len(trips), bool)
-    ids = pd.DataFrame({"person": trips.table["user_id"], "seed": seed})
-    hashes = pd.util.hash_pandas_object(ids, index=False).groupby(person).min()
-    chosen = hashes[sizes <= SHARE * len(trips)].nsmallest(
-        np.clip(len(sizes) // ONE_IN, FEWEST_ASIDE, MOST_ASIDE)
+    With a seed, it is those that default training with that seed leaves out.
+    """
+    dataset, card = read_dataset(trips), seed if isinstance(seed, Card) else None
+    ends, number = dataset.ends, seed.seed if isinstance(seed, Card) else seed
+    if card.protected if card else not ends.are_simulated:
+        return independent_holdout(ends, number)
+    aside = (
+        _set_aside(ends, people_of(dataset), number) if card and card.set_aside else np.zeros(len(ends), bool)
     )
-    aside = np.isin(person, chosen.index)
-    return aside & ~np.isin(person, person[~_mode_is_among(trips, ~aside)])
+    return aside | validation(ends, number, aside)
 
 
-def validation(trips: Trips, aside: np.ndarray, seed: int) -> np.ndarray:
+def independent_holdout(trips: Trips, seed: int) -> np.ndarray:
+    """A twentieth of the person-days, each by its own lot, so that nobody's trips depend on anyone else's."""
+    day = (trips.time[trips.first] + trips.lon[trips.first] * 240) // 86400  # by the sun
+    lots = pd.DataFrame({"person": trips.table.get("user_id", ""), "day": day, "seed": seed})
+    return (pd.util.hash_pandas_object(lots, index=False) < SHARE * 2**64).to_numpy()
+
+
+def validation(trips: Trips, seed: int, aside: np.ndarray | np.bool_ = np.False_) -> np.ndarray:
     """A mask of up to a twentieth of the trips: whole person-days, unless all of those are too large.
 
     No mode is held out entirely.
@@ -55,12 +58,25 @@ def validation(trips: Trips, aside: np.ndarray, seed: int) -> np.ndarray:
     return held & ~aside & _mode_is_among(trips, ~held & ~aside)
 
 
+def _set_aside(trips: Trips, person: np.ndarray, seed: int) -> np.ndarray:
+    sizes = np.bincount(person)
+    if len(sizes) < SET_ASIDE_FROM:
+        return np.zeros(len(trips), bool)
+    ids = pd.DataFrame({"person": trips.table["user_id"], "seed": seed})
+    hashes = pd.util.hash_pandas_object(ids, index=False).groupby(person).min()
+    chosen = hashes[sizes <= SHARE * len(trips)].nsmallest(
+        np.clip(len(sizes) // ONE_IN, FEWEST_ASIDE, MOST_ASIDE)
+    )
+    aside = np.isin(person, chosen.index)
+    return aside & ~np.isin(person, person[~_mode_is_among(trips, ~aside)])
+
+
 def _mode_is_among(trips: Trips, chosen: np.ndarray) -> np.ndarray:
     modes = trips.table["mode"]
     return modes.isin(modes[chosen].unique()).to_numpy()
 
 
-def fingerprint(trips: Trips | TripDataset) -> str:
+def fingerprint(trips: Any) -> str:
     """Tells one set of trips from another."""
     dataset = read_dataset(trips)
     digest = hashlib.sha256(offsets_of(dataset.sizes).data)

@@ -8,6 +8,8 @@ from ..errors import Option, TrajFlowError
 PROFILES = ("walking", "cycling", "road", "bus", "rail", "none")  # "none" is for flights and boats
 WALKING, CYCLING, ROAD, BUS, RAIL, NONE = range(len(PROFILES))
 
+STANDARD_NAMES = dict(zip(PROFILES, ("WALK", "BIKE", "CAR", "BUS", "TRAIN", "UNKNOWN"), strict=True))
+
 # The first that matches wins, so a motorbike is not a bike.
 NAMES = {
     "bus": r"bus(es)?\b|coach|shuttle|バス|公交",
@@ -23,12 +25,20 @@ NAMES = {
 FASTEST = {"walking": 2.5, "cycling": 5.5, "road": 45.0}
 
 
+def named_profile(mode: str) -> str | None:
+    words = re.sub(r"[\W_]+", " ", mode.lower())
+    return next((profile for profile, pattern in NAMES.items() if re.search(pattern, words)), None)
+
+
+def standard_name(mode: str) -> str:
+    """What a protected model calls a mode whose own name too few people use."""
+    return STANDARD_NAMES[named_profile(mode) or "none"]
+
+
 def profile_of(mode: str, speed: float) -> str:
     """By the mode's name, or else by the mean m/s of its faster trips."""
-    words = re.sub(r"[\W_]+", " ", mode.lower())
-    named = (profile for profile, pattern in NAMES.items() if re.search(pattern, words))
     by_speed = (profile for profile, fastest in FASTEST.items() if speed <= fastest)
-    return next(named, next(by_speed, "none"))
+    return named_profile(mode) or next(by_speed, "none")
 
 
 def checked_profiles(given: Mapping[str, str]) -> dict[str, str]:

@@ -50,7 +50,7 @@ class ResearchRecipe:
     @cached_property
     def endpoints(self) -> EndpointDistribution:
         demand = self.demand
-        return EndpointDistribution.of(demand.end_keys, demand.end_weights, 2 * len(self.intervals), None)
+        return EndpointDistribution.of(demand.end_keys, demand.end_weights, 2 * len(self.intervals))
 
     def draw(self, conditions: Conditions, sampling: SamplingOptions, random: np.random.Generator) -> Tracks:
         length, speed = self.length_speed.sample(conditions, random)

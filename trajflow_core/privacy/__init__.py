@@ -1,1 +1,1 @@
-"""Who is one person, and the rule that limits what a model learns of them."""
+"""Who is one person, and the mechanism that protects them."""

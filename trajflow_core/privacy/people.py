@@ -4,32 +4,35 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from ..data.dataset import TripDataset
 from ..data.trips import Trips
-from ..errors import Option, TrajFlowError
 from ..files import read_dataset
+from ..geo import earth
 from ..runtime.groups import groups_of
-from ..runtime.parallel import mapped
+from ..runtime.parallel import THREADS, mapped
 from ..runtime.ragged import offsets_of
 from ..runtime.spill import Spill, as_records, as_table
 
 OWNED_STEP = np.dtype([("hash", np.uint64), ("owner", np.int32)])
 STEPS_PER_PARTITION = 1_000_000
+TOGETHER_METRES, TOGETHER_SECONDS = 200, 180  # at both ends of two trips
+MOST_COMPANIONS, TRIPS_AT_ONCE = 6, 200_000
 
 
 def people_of(*sets: Trips | TripDataset) -> np.ndarray:
     """A number for the person behind each trip, through one or more sets of trips.
 
-    Ids that share two consecutive fixes are one person, and so are all trips without an id.
+    Ids that share two consecutive fixes or that move together are one person, and so are all trips
+    without an id.
     """
     datasets = [read_dataset(trips) for trips in sets]
     bounds = offsets_of(np.array([len(dataset) for dataset in datasets]))
     if any("user_id" not in dataset.ends.table for dataset in datasets):
         return np.zeros(bounds[-1], np.int64)
-    ids, names = pd.concat([dataset.ends.table["user_id"] for dataset in datasets]).factorize(
-        use_na_sentinel=False
-    )
+    ends = Trips.concat([dataset.ends for dataset in datasets])
+    ids, names = ends.table["user_id"].factorize(use_na_sentinel=False)
     spill, partitions = (
         Spill(),
         sum(int(dataset.sizes.sum()) for dataset in datasets) // STEPS_PER_PARTITION + 1,
@@ -37,7 +40,7 @@ def people_of(*sets: Trips | TripDataset) -> np.ndarray:
     for dataset, first in zip(datasets, bounds, strict=False):
         for steps in mapped(_hashed_steps, dataset.batches(), ids[first:]):
             spill.scatter((steps["hash"] % partitions).astype(np.int64), as_table(steps))
-    pairs = np.concatenate(list(mapped(_shared_owners, spill.partitions, spill)))
+    pairs = np.concatenate([*mapped(_shared_owners, spill.partitions, spill), _moving_together(ends, ids)])
     graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(names),) * 2)
     return connected_components(graph, directed=False)[1][ids].astype(np.int64)
 
@@ -61,17 +64,27 @@ def _shared_owners(spill: Spill, partition: int) -> np.ndarray:
     return np.unique(np.c_[owner, an_owner][owner != an_owner], axis=0)
 
 
-def require_people(trips: Trips, people: np.ndarray, min_people: int) -> None:
-    count = len(np.unique(people))
-    if count < min_people:
-        cause = (
-            f"These trips come from {count} {'person' if count == 1 else 'people'}"
-            if "user_id" in trips.table
-            else "These trips have no user ids, so they count as one person"
+def _moving_together(ends: Trips, ids: np.ndarray) -> np.ndarray:
+    """(pairs, 2) ids of which one made half of its trips or more with the other."""
+    sides = [
+        np.c_[
+            earth.to_space(ends.lat[end], ends.lon[end]) / TOGETHER_METRES, ends.time[end] / TOGETHER_SECONDS
+        ]
+        for end in (ends.first, ends.last)
+    ]
+    tree = KDTree(np.hstack(sides), balanced_tree=False)
+    pairs = []
+    for start in range(0, len(ids), TRIPS_AT_ONCE):
+        some = tree.data[start : start + TRIPS_AT_ONCE]
+        near = tree.query(
+            some, range(1, MOST_COMPANIONS + 1), p=np.inf, distance_upper_bound=1, workers=THREADS
+        )[1]
+        trip, nth = np.nonzero(near < len(ids))
+        pairs.append(
+            pd.DataFrame({"trip": start + trip, "one": ids[start + trip], "other": ids[near[trip, nth]]})
         )
-        raise TrajFlowError(
-            f"{cause}, and a model learns only places that {min_people} people share.",
-            Option("person_per", "trip", "if each trip is another person"),
-            Option("person_per", "file", "if each file is"),
-            Option("min_people", 1, "for a model that you keep to yourself"),
-        )
+    together = (
+        pd.concat(pairs).query("one != other").drop_duplicates().value_counts(["one", "other"]).reset_index()
+    )
+    is_most = 2 * together["count"].to_numpy() >= np.bincount(ids)[together["one"]]
+    return together[["one", "other"]].to_numpy()[is_most]

@@ -31,21 +31,17 @@ class Examples:
         partitions = random.integers(len(weight) // PARTITION_SIZE + 1, size=len(weight))
         learned = weight * ~held
         unseen = weight * held if (weight * held).any() else learned
-        samples = [
-            random.choice(len(weight), validation_draws, p=odds / odds.sum()) for odds in (unseen, learned)
-        ]
-        times = [np.bincount(sample, minlength=len(weight)) for sample in samples]
-
+        draws = np.bincount(
+            random.choice(len(weight), validation_draws, p=unseen / unseen.sum()), minlength=len(weight)
+        )
         self._spill, self._shares = Spill(), np.bincount(partitions, learned) / learned.sum()
-        kept: list[list[np.ndarray]] = [[], []]
+        kept = []
         for rows, columns in batches:
             records, self.device = _records(learned[rows], columns), columns[0].device
             self._spill.scatter(partitions[rows][~held[rows]], as_table(records[~held[rows]]))
-            for parts, drawn in zip(kept, times, strict=True):
-                parts.append(records.repeat(drawn[rows]))
+            kept.append(records.repeat(draws[rows]))
         self._dtype, self._size = records.dtype, int((~held).sum())
-        # A fixed sample of the held-out examples, and one of those that are learned from.
-        self.unseen, self.seen = (self._columns(np.concatenate(parts)) for parts in kept)
+        self.validation = self._columns(np.concatenate(kept))  # a fixed sample of the held-out examples
 
     def draws(self, batch: int, random: np.random.Generator) -> Iterator[Columns]:
         """Batches without end. Each partition gives its share of an epoch in turn."""

@@ -4,7 +4,6 @@ Every estimate shrinks along `groups.group_keys`, from the link to its class in 
 map's own value: it is the mean of a gamma posterior, whose prior is the estimate one level up.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +22,6 @@ POPULARITY, PACE = 0.2, 0.5  # before calibration, a metre costs passes^-POPULAR
 RIGHT_ANGLE, U_TURN = 30.0, 300.0  # metres
 LEAST_PERIOD_EFFECT = 0.02  # smaller ones are not stored
 
-# From records' groups, their people and their weights, to the part of each weight that a model may learn.
-Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-
 
 class ModeTables(NamedTuple):
     passes: np.ndarray  # by link, as observed
@@ -36,13 +32,13 @@ class ModeTables(NamedTuple):
 
 
 def learn_links(
-    network: Network, profiles: list[int], traversals: list[Traversals], rule: Rule
+    network: Network, profiles: list[int], traversals: list[Traversals]
 ) -> tuple[LinkModel, np.ndarray]:
     """From each mode's profile and traversals: the model, and (modes, links) passes to calibrate it to."""
     keys = group_keys(network, np.arange(len(network.length)))
     groups = np.stack([groups_of(level)[0] for level in keys])
     tables = [
-        _learn_mode(network, keys, groups, mode, profile, traversals[mode], rule)
+        _learn_mode(network, keys, groups, mode, profile, traversals[mode])
         for mode, profile in enumerate(profiles)
     ]
     passes, rate, speed, timed_keys, factors = zip(*tables, strict=True)
@@ -67,14 +63,12 @@ def _learn_mode(
     mode: int,
     profile: int,
     seen: Traversals,
-    rule: Rule,
 ) -> ModeTables:
     allowed, length, free = network.allows(profile), network.length, network.free_speed(profile)
     free_seconds = seen.metres / free[seen.link]
 
     def sums(group: np.ndarray, size: int, *amounts: np.ndarray) -> list[np.ndarray]:
-        kept = rule(group, seen.person, seen.metres) / seen.metres
-        return [np.bincount(group, kept * amount, size) for amount in amounts]
+        return [np.bincount(group, amount, size) for amount in amounts]
 
     passes = delay = np.ones(len(length))  # the delay is seconds taken for each second at the free speed
     for level, group in enumerate(groups):

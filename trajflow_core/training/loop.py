@@ -27,8 +27,6 @@ class Schedule(NamedTuple):
     )
     patience: int = PATIENCE
     steps: float = float("inf")  # at most
-    # How much more the loss may fall on learned examples than on held-out ones, as a share of it.
-    most_overfit: float | None = None
     bfloat16: bool = True  # where the device is fast at it
 
 
@@ -58,18 +56,11 @@ def fit(
         with torch.no_grad(), precision:
             return processes.broadcast(average(sample, torch.Generator(device).manual_seed(0)).mean().item())
 
-    def overfits(held_loss: float) -> bool:
-        if schedule.most_overfit is None:
-            return False
-        overfit = held_loss - loss_on(examples.seen)
-        # Two samples differ by chance from the start, so only the growth of their difference counts.
-        state.first_overfit = overfit if state.first_overfit is None else state.first_overfit
-        return overfit - state.first_overfit > schedule.most_overfit * held_loss
-
     net.train()
     for columns in examples.draws(-(-schedule.batch // processes.world_size()), random):
         state.step += 1
-        left = processes.broadcast((deadline - run.seconds) / max(deadline - state.began, 1e-9))
+        left = (deadline - run.seconds) / max(deadline - state.began, 1e-9) if run.timed else 1.0
+        left = processes.broadcast(left)
         left = min(left, 1 - state.step / schedule.steps)
         share = 0.5**state.stalls if schedule.plateau else min(1, state.step / 50, max(1.5 * left, 0.01))
         for group, rate in zip(optimizer.param_groups, rates, strict=True):
@@ -86,10 +77,10 @@ def fit(
 
         out_of_time = left <= 0 and state.step >= LEAST_STEPS
         if state.step % VALIDATE_EVERY == 0 or out_of_time:
-            held_loss = loss_on(examples.unseen)
+            held_loss = loss_on(examples.validation)
             run.losses.append([state.step, round(torch.stack(recent).mean().item(), 4), round(held_loss, 4)])
             recent.clear()
-            if not overfits(held_loss) and held_loss < state.best_loss - LEAST_GAIN:
+            if held_loss < state.best_loss - LEAST_GAIN:
                 state.best_step, state.best_loss = state.step, held_loss
                 best.load_state_dict(average.state_dict())
             else:

@@ -13,6 +13,7 @@ import torch
 from torch import nn
 
 from ..errors import TrajFlowError
+from ..model.record import read_record, record_path
 from ..model.storage import check_writable
 from ..runtime.atomic import replacing
 from . import processes
@@ -32,7 +33,6 @@ class TrainingState:
     began: float = 0.0  # seconds into the run, at the first step
     seconds: float = 0.0
     stalls: int = 0  # validations that were no better
-    first_overfit: float | None = None  # held-out loss less training loss, at the first validation
 
 
 @dataclass
@@ -41,6 +41,10 @@ class TrainingRun:
     seed: int
     started: float = field(default_factory=time.monotonic)
     checkpoint: Path | None = None
+    releases: Path | None = None  # see Ledger
+    timed: bool = (
+        True  # whether the clock may stop it. Time depends on the data, so never in a protected run.
+    )
     identity: str = ""  # a checkpoint is resumed only by a run with the same
     report: Callable[[Progress], None] = lambda progress: None
     losses: list[list[float]] = field(default_factory=list)
@@ -70,7 +74,7 @@ class TrainingRun:
 
     def resume(self, modules: nn.Module, optimizer: torch.optim.Optimizer) -> TrainingState:
         """Take up this same run's checkpoint, if the first process has a whole one."""
-        own = _metadata_of(self.checkpoint) if self.checkpoint else {}
+        own = metadata_of(self.checkpoint) if self.checkpoint else {}
         notes = json.loads(processes.broadcast_bytes(json.dumps(own).encode()))
         if notes.get("identity") != self.identity:
             return TrainingState(began=self.seconds)
@@ -86,28 +90,36 @@ class TrainingRun:
         return resumed
 
     def finish(self) -> None:
-        """Remove the checkpoint, once the model is saved."""
-        if self.checkpoint and _metadata_of(self.checkpoint):
-            self.checkpoint.unlink(missing_ok=True)
+        """Remove what a run needs to resume, once the model is saved."""
+        for path in (self.checkpoint, self.releases):
+            if path and metadata_of(path):
+                path.unlink(missing_ok=True)
 
 
-def checkpoint_for(folder: Path) -> Path:
-    """Beside a model's folder. A file of that name that is no checkpoint is the user's, and is left alone."""
-    path = folder.with_name(f"{folder.name}.training")
-    if path.exists() and not _metadata_of(path):
-        raise TrajFlowError(
-            f"{path} is where training keeps its checkpoint, and something else is there. "
-            "Move it, or give the model another name."
-        )
-    check_writable(path.parent)
-    return path
+def check_beside(folder: Path) -> tuple[Path, Path]:
+    """The paths of a model's checkpoint and releases. A file of the user's with such a name is left alone."""
+    checkpoint, releases = (
+        folder.with_name(f"{folder.name}.{ending}") for ending in ("training", "releases")
+    )
+    for path, read in {
+        checkpoint: metadata_of,
+        releases: metadata_of,
+        record_path(folder): read_record,
+    }.items():
+        if path.exists() and not read(path):
+            raise TrajFlowError(
+                f"Training needs the name {path}, and something else is there. "
+                "Move it, or give the model another name."
+            )
+    check_writable(folder.parent)
+    return checkpoint, releases
 
 
-def _metadata_of(checkpoint: Path) -> dict[str, str]:
-    """Empty for anything but a checkpoint."""
+def metadata_of(path: Path) -> dict[str, str]:
+    """Empty for anything but a checkpoint or a run's releases."""
     try:
-        with safetensors.safe_open(checkpoint, "pt") as file:
+        with safetensors.safe_open(path, "np") as file:
             metadata = file.metadata() or {}
     except (safetensors.SafetensorError, OSError):
         return {}
-    return metadata if {"identity", "losses"} <= metadata.keys() else {}
+    return metadata if "identity" in metadata and metadata.keys() & {"losses", "trajflow"} else {}

@@ -14,19 +14,20 @@ from .training_set import TrainingSet
 QUANTILES = np.linspace(0.03, 0.97, 48)  # of the time between fixes; longer silences are lost signal
 TOP_QUANTILE = 0.9999  # of the speeds between fixes
 SAMPLED_FIXES = 500_000  # for each mode: more than its few tables need
+MOST_TIME_STEPS = 400_000
 FIT_STEPS, FIT_BATCH = 200, 4096
 
 
-def learn_speed(
-    data: TrainingSet, weight: np.ndarray, atlas: Atlas, random: np.random.Generator
-) -> SpeedModel:
+def learn_speed(data: TrainingSet, atlas: Atlas, random: np.random.Generator) -> SpeedModel:
     chosen, modes = _sample(data, random), len(data.modes)
-    sample, conditions, weight = data.trips.take(chosen).load(), data.conditions.take(chosen), weight[chosen]
+    sample, conditions = data.trips.take(chosen).load(), data.conditions.take(chosen)
     paths = Paths.of(sample)
-    trip, features, bins = observe(paths, conditions.mode, conditions.hour, sample.time, atlas.speeds)
+    trip, features, bins = observe(
+        paths, conditions.mode, conditions.hour, sample.time, atlas.speeds, MOST_TIME_STEPS
+    )
     rows = (conditions.mode[trip, None] * FEATURES + np.arange(FEATURES)) * BINS + features
     # A trip counts as the root of its time steps, or a few long ones would set the speeds of all.
-    odds = weight[trip] / np.sqrt(np.bincount(trip)[trip])
+    odds = 1 / np.sqrt(np.bincount(trip)[trip])
     batches = random.choice(len(trip), (FIT_STEPS, min(FIT_BATCH, len(trip))), p=odds / odds.sum())
     logits = _fit(rows, bins, batches, modes * FEATURES * BINS).reshape(modes, FEATURES, BINS, BINS)
 

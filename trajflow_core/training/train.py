@@ -1,6 +1,7 @@
-"""From trips to a model: read, split, learn, audit, save."""
+"""From trips to a model: read, learn with or without a guarantee, save."""
 
 import json
+import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,24 +11,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..auditing import quick_audit
-from ..data.trips import Trips
+from ..data.dataset import TripDataset
 from ..errors import Option, TrajFlowError
 from ..files import read_dataset
+from ..files.timezones import zone_named
 from ..model import Model, storage
-from ..model.card import Card
+from ..model.card import UNPROTECTED, Card
 from ..model.checks import check_training
-from ..model.recipes import define
-from ..model.splits import fingerprint, set_aside, validation
+from ..model.recipe import Recipe
+from ..model.recipes import Definition, define
+from ..model.record import OwnerRecord
+from ..model.splits import fingerprint, independent_holdout, validation
+from ..network import Network
 from ..network.profiles import PROFILES, checked_profiles
 from ..network.reading import check_network_file
-from ..privacy.people import people_of, require_people
+from ..privacy.accountant import Accountant, Guarantee
+from ..privacy.people import people_of
 from . import processes
-from .run import Progress, TrainingRun, checkpoint_for
+from .ledger import Ledger
+from .protected import PublicInputs, Queries, learn_protected
+from .run import Progress, TrainingRun, check_beside
 from .training_set import TrainingSet
 
 MAX_MODES = 100
-AUDIT_SECONDS, AUDITED_A_SECOND = 10, 3_000_000  # fixes; the audit is given up to a tenth of the budget
 
 
 def train(
@@ -38,121 +44,131 @@ def train(
     recipe: str = "default",
     settings: Mapping[str, Any] | None = None,
     region: str | None = None,
-    network: str | Path | None = None,
+    network: str | Path | Network | None = None,
     profiles: Mapping[str, str] | None = None,
-    seed: int = 0,
+    privacy: bool = True,
+    epsilon: float | None = None,
+    delta: float | None = None,
     min_people: int = 3,
+    seed: int = 0,
     progress: Callable[[Progress], None] = lambda progress: None,
     **reading: Any,
 ) -> Model:
-    """Learn a model from trips or raw logs.
+    """Learn a model from trips or raw logs. By default it protects each person by differential privacy.
 
-    With 200 people or more, a few are set aside and the model is audited against them. Under `torchrun`
-    every process makes this call, and the first one audits and saves.
+    Under `torchrun` every process makes this call, and the first one draws the noise and saves.
 
     Args:
         source: anything that `read_trips` takes.
         output: the folder to save the model in. A run that is killed resumes when it is repeated.
         minutes: the time budget, reading included.
-        recipe: one of `trajflow_core.model.RECIPES`.
+        recipe: one of `trajflow_core.model.RECIPES`. Research recipes are never protected.
         settings: changes to the recipe, such as `{"width": 32}`.
         region: keep only the trips inside a named region, or "SOUTH,WEST,NORTH,EAST".
         network: a map to route on: an OpenStreetMap extract, or a file of lines.
         profiles: the ways that a mode uses, where its name or speed misleads, such as `{"JR": "rail"}`.
-        seed: decides the held-out trips and the first weights.
-        min_people: how many must share a place before the model may know it. Research recipes ignore it.
-        progress: called after each step.
+        privacy: False gives the best trips and no guarantee, for public data or your own eyes.
+        epsilon: of the guarantee; 4 by default. Simulated trips are protected only if it is given.
+        delta: of the guarantee; 1e-6 by default.
+        min_people: a protected model drops a place whose noisy count of people is lower.
+        seed: decides the held-out trips and the first weights, and never the noise.
+        progress: called now and then.
         reading: options of `read_trips`.
 
     Example:
-        >>> model = train("logs/", "model", minutes=10)
+        >>> model = train("logs/", "model", network="city.osm.pbf")
     """
+    # Refuse mistakes before any work.
     run = TrainingRun(60 * minutes, seed, report=progress)
     check_training(minutes, seed, min_people)
-    definition = define(recipe, settings or {})
-    min_people = 1 if definition.research else min_people
-    network, profiles = check_network_file(network) if network else None, checked_profiles(profiles or {})
-    if network and definition.research:
+    definition, profiles = define(recipe, settings or {}), checked_profiles(profiles or {})
+    asked = {name: value for name, value in {"epsilon": epsilon, "delta": delta}.items() if value is not None}
+    guarantee = Guarantee(**asked).checked()
+    if asked and (definition.research or not privacy):
+        raise TrajFlowError("Epsilon and delta are for a protected model, which this would not be.")
+    if network is not None and definition.research:
         raise TrajFlowError(f"The recipe {recipe} takes no network.", Option("recipe", "default"))
+    map_file = check_network_file(network) if isinstance(network, str | Path) else None
     folder = Path(output).resolve() if output is not None and processes.rank() == 0 else None
     if folder is not None:
         storage.check_destination(folder)
-        run.checkpoint = checkpoint_for(folder)
+        run.checkpoint, run.releases = check_beside(folder)
 
-    # Read.
+    # Read, and settle who is one person.
     dataset = read_dataset(source, **reading).within(region)
-    trips, modes = dataset.ends, _modes_of(dataset.ends)
-    person = people_of(dataset)
-    require_people(trips, person, min_people)
-
-    # Split: whole people for the audit, and whole person-days for validation.
-    aside = set_aside(trips, person, seed)
-    held = validation(trips, aside, seed)
-    audited = aside.any() and not definition.research
-    if audited:
-        run.budget -= min(AUDIT_SECONDS + dataset.sizes.sum() // AUDITED_A_SECOND, run.budget / 10)
-
-    # Learn.
-    data, labels = fingerprint(dataset), int(pd.util.hash_pandas_object(trips.table).sum())
-    options = [seed, min_people, recipe, definition.settings]
-    run.identity = json.dumps([storage.FORMAT, data, labels, trips.timezone, *options])
+    if not len(dataset):
+        raise TrajFlowError("There are no trips to learn from.")
+    person, simulated = people_of(dataset), dataset.ends.are_simulated
+    protected = privacy and not definition.research and (bool(asked) or not simulated)
+    record = OwnerRecord(len(dataset), len(np.unique(person)), fingerprint(dataset), 0)
+    labels = int(pd.util.hash_pandas_object(dataset.ends.table).sum())
+    map_id = map_file and [map_file.name, map_file.stat().st_size]
+    options = [seed, recipe, definition.settings, map_id, profiles, protected and [guarantee, min_people]]
+    run.identity = json.dumps([storage.FORMAT, record.data, labels, dataset.ends.timezone, *options])
     processes.join(run.identity)
-    learn = resolve_name(definition.kind.learn)
-    learned = learn(
-        TrainingSet(dataset, modes, person, held, min_people, network, profiles).take(~aside),
-        run,
-        definition.settings,
-    )
+
+    # Learn. A protected model sees the trips only through `Queries`.
+    zone = zone_named(reading["timezone"]) if reading.get("timezone") else None
+    public = PublicInputs(map_file or network, profiles, zone, minutes, min_people, definition.settings)  # type: ignore[arg-type]
+    if protected:
+        kept = ~independent_holdout(dataset.ends, seed)
+        accountant = Accountant(guarantee, Ledger(run.releases, run.identity))
+        learned, facts = learn_protected(Queries(dataset.take(kept), person[kept], accountant), public, run)
+        facts |= guarantee._asdict() | {"releases": accountant.shares, "data": "", "minutes": minutes}
+    else:
+        learned, facts = _learn_unprotected(dataset, definition, public, run)
+        facts |= vars(replace(record, minutes=round(run.seconds / 60, 2)))
+    links = learned.links
     card = Card(
         recipe=recipe,
-        modes=modes,
         bounds=learned.bounds,
-        timezone=trips.timezone,
-        week=_middle_week(trips),
-        min_people=min_people,
-        simulated="simulated" in trips.notes,
-        inferred_modes=trips.notes.get("inferred_modes"),
-        network=learned.links.network.credit if learned.links else None,
-        profiles=dict(zip(modes, [PROFILES[one] for one in learned.links.profile], strict=True))
-        if learned.links
-        else {},
+        min_people=min_people if protected else 1,
+        simulated=simulated,
         region=region,
-        trips=len(trips),
-        people=len(np.unique(person)),
-        data=data,
         seed=seed,
-        minutes=round(run.seconds / 60, 2),
         settings=learned.settings,
         losses=run.losses,
         research=definition.research,
+        inferred_modes=dataset.ends.notes.get("inferred_modes"),
+        network=links.network.credit if links else None,
+        profiles={mode: PROFILES[links.profile[m]] for m, mode in enumerate(facts["modes"])} if links else {},
+        id=secrets.token_hex(4),
+        not_for_sharing=None if protected or simulated else UNPROTECTED,
+        **facts,
     )
     # Restored from its arrays, so that it gives the same trips now as after saving and loading.
-    model = Model(card, learned.restore(card.settings, learned.arrays()))
-    del learned
+    record = (
+        replace(record, minutes=round(run.seconds / 60, 2))
+        if protected
+        else replace(record, minutes=card.minutes)
+    )
+    model = Model(card, learned.restore(card.settings, learned.arrays()), record)
 
-    # Audit, and save.
-    if audited and processes.rank() == 0:
-        figures = quick_audit(model, dataset, person, ~held & ~aside, aside)
-        model = replace(model, card=replace(card, audit=figures, minutes=round(run.seconds / 60, 2)))
+    # Save.
     if folder is not None:
         model.save(folder)
+        if protected:
+            record.save(folder, card)
         run.finish()
     return model
 
 
-def _modes_of(trips: Trips) -> list[str]:
-    if not len(trips):
-        raise TrajFlowError("There are no trips to learn from.")
+def _learn_unprotected(
+    dataset: TripDataset, definition: Definition, public: PublicInputs, run: TrainingRun
+) -> tuple[Recipe, dict[str, Any]]:
+    """The recipe, and what its card says of the data."""
+    trips = dataset.ends
     modes = sorted(trips.table["mode"].unique())
     if len(modes) > MAX_MODES:
         raise TrajFlowError(
             f"These trips have {len(modes):,} modes, and a model takes {MAX_MODES}. Check the mode column.",
             Option("columns", {"mode": "NAME"}),
         )
-    return modes
-
-
-def _middle_week(trips: Trips) -> str:
-    """The Monday before the middle departure."""
+    data = TrainingSet(dataset, modes, validation(trips, run.seed), public.network, public.profiles)
     middle = trips.departure.sort_values()[len(trips) // 2].date()
-    return str(middle - pd.Timedelta(days=middle.weekday()))
+    facts = {
+        "modes": modes,
+        "timezone": trips.timezone,
+        "week": str(middle - pd.Timedelta(days=middle.weekday())),
+    }
+    return resolve_name(definition.kind.learn)(data, run, definition.settings), facts

@@ -9,20 +9,19 @@ import numpy as np
 from ..data.dataset import TripDataset
 from ..model.conditions import Conditions
 from ..model.demand import Demand
+from ..network import Network
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     trips: TripDataset
     modes: list[str]
-    person: np.ndarray  # see people_of
     held: np.ndarray  # a mask of the validation trips, which only check progress
-    min_people: int
-    network: Path | None = None  # a map's file
+    network: Path | Network | None = None  # a map, or its file
     profiles: dict[str, str] = field(default_factory=dict)  # on it, as far as the user gave them
 
     def take(self, index: np.ndarray) -> "TrainingSet":
-        return replace(self, trips=self.trips.take(index), person=self.person[index], held=self.held[index])
+        return replace(self, trips=self.trips.take(index), held=self.held[index])
 
     @cached_property
     def conditions(self) -> Conditions:
@@ -35,5 +34,6 @@ class TrainingSet:
 
     def demand(self) -> Demand:
         seen = self.learned
-        dates = seen.trips.ends.departure.tz_localize(None)
-        return Demand.learn(seen.conditions, dates, seen.person, self.min_people)
+        dates = seen.trips.ends.departure.tz_localize(None).normalize().unique()
+        days = np.bincount(dates.day_of_week >= 5, minlength=2).clip(1)
+        return Demand.learn(seen.conditions, 1 / days[(seen.conditions.hour >= 24).astype(int)])

@@ -23,10 +23,9 @@ USUAL_COVERAGE, PRIOR_TRIPS = 0.9, 3
 
 
 class Traversals(NamedTuple):
-    """One mode's travel on links, summed by person and period."""
+    """One mode's travel on links, summed by period."""
 
     link: np.ndarray
-    person: np.ndarray
     period: np.ndarray
     metres: np.ndarray
     seconds: np.ndarray
@@ -55,7 +54,7 @@ def match_trips(
     before = np.cumsum(data.trips.sizes[order]) - data.trips.sizes[order]
     order, chunk = order[before < MOST_FIXES], before[before < MOST_FIXES] // FIXES_AT_ONCE
     trips, mode = data.trips.take(order).load(), data.conditions.mode[order]
-    person, period = data.person[order], (data.conditions.hour[order] // PERIOD_HOURS).astype(np.int64)
+    period = (data.conditions.hour[order] // PERIOD_HOURS).astype(np.int64)
     parts: list[list[tuple[np.ndarray, ...]]] = [[] for _ in profiles]
     deadline = run.seconds + BUDGET_SHARE * run.budget
     for this in np.unique(chunk):
@@ -67,9 +66,7 @@ def match_trips(
                 trip, on = row_of(found.offsets), found.link != OFF
                 share = np.bincount(trip, found.metres * on) / np.bincount(trip, found.metres)
                 own = rows[trip[on]]
-                parts[m].append(
-                    (found.link[on], person[own], period[own], found.metres[on], found.seconds[on], share)
-                )
+                parts[m].append((found.link[on], period[own], found.metres[on], found.seconds[on], share))
         run.report_progress()
         if processes.broadcast(run.seconds > deadline):
             break
@@ -77,14 +74,13 @@ def match_trips(
 
 
 def _summed(parts: list[tuple[np.ndarray, ...]]) -> Traversals:
-    link, person, period, metres, seconds, share = (
-        map(np.concatenate, zip(*parts, strict=True)) if parts else [np.zeros(0, np.int64)] * 6
+    link, period, metres, seconds, share = (
+        map(np.concatenate, zip(*parts, strict=True)) if parts else [np.zeros(0, np.int64)] * 5
     )
-    group, first = groups_of(link, person, period)
+    group, first = groups_of(link, period)
     coverage = (share.sum() + PRIOR_TRIPS * USUAL_COVERAGE) / (np.count_nonzero(share) + PRIOR_TRIPS)
     return Traversals(
         link[first],
-        person[first],
         period[first],
         np.bincount(group, metres),
         np.bincount(group, seconds),

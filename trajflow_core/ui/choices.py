@@ -10,7 +10,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from ..data.trips import Trips
 from ..files import Summary
 from ..model import Model, load_model
-from ..model.card import FOR_RESEARCH
+from ..model.card import UNPROTECTED
 from ..model.storage import INDEX
 from .workspace import datasets, models, regions
 
@@ -111,7 +111,7 @@ def _inside(whole: ChosenData, region: str, box: str | None) -> ChosenData:
 def describe_model(chosen: ChosenModel) -> None:
     card = chosen.model.card
     if card.research:
-        st.markdown(f":red-badge[Not for sharing] {FOR_RESEARCH}")
+        st.markdown(f":red-badge[Not for sharing] {UNPROTECTED}")
     elif card.min_people == 1:
         st.markdown(":red-badge[Not for sharing] This model knows places that only one person uses.")
     elif not card.simulated:

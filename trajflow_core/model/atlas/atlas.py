@@ -1,4 +1,4 @@
-"""The streets and lines that many people's traces share: sparse cells, by level, mode and heading."""
+"""The streets and lines that the traces follow: sparse cells, by level, mode and heading."""
 
 from dataclasses import dataclass
 from functools import cached_property

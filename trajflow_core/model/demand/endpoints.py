@@ -1,5 +1,6 @@
-"""Where generated trips may begin and end: always in small places that people share."""
+"""Where generated trips may begin and end."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..atlas.atlas import Atlas
 COARSEST_WITHOUT_STREETS = (
     4  # the coarsest level at which an end may fall anywhere in a cell that has no street
 )
+NO_STREETS = np.zeros(0, np.int64)
 TRIES = 256  # to find two ends at the right distance
 
 
@@ -26,19 +28,34 @@ class EndpointDistribution:
     cumulative: np.ndarray  # (layers, squares + 1) of the weights, from 0
 
     @staticmethod
-    def of(
-        end_keys: np.ndarray, end_weights: np.ndarray, layers: int, atlas: Atlas | None
+    def on_atlas(
+        end_keys: np.ndarray, end_weights: np.ndarray, layers: int, atlas: Atlas
     ) -> "EndpointDistribution":
-        """Spread each cell's ends over the atlas's streets within it, or else over the whole cell."""
+        streets = atlas.street_cells()
+        return EndpointDistribution.of(
+            end_keys, end_weights, layers, streets, lambda mode: np.sqrt(atlas.passes_at(streets, mode)) + 0.5
+        )
+
+    @staticmethod
+    def of(
+        end_keys: np.ndarray,
+        end_weights: np.ndarray,
+        layers: int,
+        streets: np.ndarray = NO_STREETS,
+        attraction_for: Callable[[int], np.ndarray] = lambda mode: NO_STREETS,
+    ) -> "EndpointDistribution":
+        """Spread each cell's ends over the streets within it, or else over the whole cell.
+
+        `streets` are sorted codes of finest cells, and a mode's attraction says how likely an end is on each.
+        """
         code, level, layer = grid.parts_of(end_keys)
-        streets = atlas.street_cells() if atlas else code[:0]
         first, last = np.searchsorted(streets, [code, code + (1 << 2 * level)])
         bare = (first == last) & (level <= max(COARSEST_WITHOUT_STREETS, level.min()))
         codes, levels = np.r_[streets, code[bare]], np.r_[0 * streets, level[bare]]
         order, cumulative = np.argsort(codes, kind="stable"), np.zeros((layers, len(codes) + 1))
         for this in range(layers):
             if this % 2 == 0:
-                attraction = np.sqrt(atlas.passes_at(streets, this // 2) if atlas else streets) + 0.5
+                attraction = attraction_for(this // 2)
                 within = np.diff(np.r_[0, np.cumsum(attraction)][[first, last]], axis=0)[0]
             # A mode with no shared ends of its own borrows those of the others.
             weight = end_weights * np.where(layer == this, 1, 1e-6)
@@ -51,6 +68,15 @@ class EndpointDistribution:
         return EndpointDistribution(
             codes[order], grid.corners(codes[order]), FINEST * 2.0 ** levels[order], cumulative
         )
+
+    def anywhere(self, layer: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """The code of a square drawn for each layer."""
+        chance, codes = random.random(len(layer)), np.empty(len(layer), np.int64)
+        for this, cumulative in enumerate(self.cumulative):
+            codes[layer == this] = self.codes[
+                np.searchsorted(cumulative[1:-1], chance[layer == this], "right")
+            ]
+        return codes
 
     def pairs(
         self,

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from ..conditions import Conditions
@@ -32,18 +31,6 @@ class Features(NamedTuple):
         around = places.surroundings(np.c_[conditions.origin, conditions.destination])
         columns = np.stack(numbers, 1), conditions.mode, conditions.hour.astype(int), duration, *around
         return Features(*(tensor_on(places.table.weight.device, column) for column in columns))
-
-    def disguised(self, strength: float, generator: torch.Generator) -> tuple["Features", Tensor]:
-        """With blurred numbers and some places hidden, and a (trips, 1, 1) mask of shapes to mirror."""
-
-        def uniform(*size: int) -> Tensor:
-            return torch.rand(len(self.mode), *size, generator=generator, device=self.mode.device)
-
-        numbers = self.numbers + 0.7 * strength * (uniform(NUMBERS) - 0.5)
-        no_places = uniform(1, 1) < strength / 2
-        mirrored = no_places & (uniform(1, 1) < 0.5)
-        shown = ~no_places & (uniform(self.cells.shape[1], 1) >= strength / 2)
-        return self._replace(numbers=numbers, blend=self.blend * shown / (1 - strength / 2)), mirrored
 
 
 def log_distance(conditions: Conditions) -> np.ndarray:

@@ -19,7 +19,6 @@ from .velocity_field import VelocityField
 
 CONDITION_DROPOUT = 0.05
 LENGTH_SPEED_WEIGHT = 0.25  # in the loss, beside the shape's 1
-TEMPERATURES = 0.72, 0.97  # of the shape's noise, at a disguise of 0 and of 1
 BATCH = 1024
 
 
@@ -28,9 +27,7 @@ class FlowSettings:
     keypoints: int = 20
     width: int = 256
     depth: int = 4
-    # From 0, and below 2: how much training blurs conditions, hides places and mirrors shapes. Few examples
-    # need more, or each one's conditions become a fingerprint by which it is learned by heart.
-    disguise: float = 0.0
+    temperature: float = 1.0  # by which the shape's noise is scaled
 
 
 class Curves(NamedTuple):
@@ -63,8 +60,7 @@ class Flow(nn.Module):
     def forward(self, examples: list[Tensor], generator: torch.Generator) -> Tensor:
         """The loss of each example."""
         shape, length_speed, *columns = examples
-        features, mirrored = Features(*columns).disguised(self.settings.disguise * self.training, generator)
-        shape = torch.where(mirrored, shape * shape.new_tensor([1, -1]), shape).flatten(1)
+        features, shape = Features(*columns), shape.flatten(1)
         places = self.length_speed.places(features.cells, features.blend)
         dropped = torch.rand(len(shape), 1, generator=generator, device=shape.device) < CONDITION_DROPOUT
         encoded = torch.where(
@@ -107,6 +103,5 @@ class Flow(nn.Module):
             unconditional = self.shape.given(self.shape.no_conditions)
             velocity = guided(velocity, unconditional, guidance, every=2 if steps >= 10 else 1)
         states: list[Tensor] = []
-        temperature = float(np.interp(self.settings.disguise, [0, 1], TEMPERATURES))
-        shape = euler(velocity, temperature * noise[:, 2:], steps, states if traced else None)
+        shape = euler(velocity, self.settings.temperature * noise[:, 2:], steps, states if traced else None)
         return length_speed, torch.stack([*states, shape], dim=1)

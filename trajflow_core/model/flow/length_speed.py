@@ -24,9 +24,8 @@ class LengthSpeedFlow(nn.Module):
         Tensor  # (modes, 2, 3): least and greatest detour, speed and distance seen, as the flow takes them
     )
 
-    def __init__(self, width: int, modes: int, place_keys: np.ndarray, disguise: float = 0.0) -> None:
+    def __init__(self, width: int, modes: int, place_keys: np.ndarray) -> None:
         super().__init__()
-        self.disguise = disguise  # see FlowSettings
         self.register_buffer("speed_scale", torch.ones(modes, 2))
         self.register_buffer("limits", torch.zeros(modes, 2, 3))
         self.places = PlaceFeatures(place_keys)
@@ -52,7 +51,7 @@ class LengthSpeedFlow(nn.Module):
 
     def forward(self, examples: list[Tensor], generator: torch.Generator) -> Tensor:
         """The loss of each example."""
-        features, _ = Features(*examples[1:]).disguised(self.disguise * self.training, generator)
+        features = Features(*examples[1:])
         return self.loss(examples[0], features, self.places(features.cells, features.blend), generator)
 
     def loss(self, targets: Tensor, features: Features, places: Tensor, generator: torch.Generator) -> Tensor:

@@ -1,31 +1,22 @@
-"""Learned features of the cells round a trip's ends. Only shared cells have any."""
+"""Learned features of the cells round a trip's ends."""
 
 import numpy as np
 from torch import Tensor, nn
 
 from ...geo import grid
-from ...privacy.rule import shared
-from ...runtime.groups import groups_of
 from ..conditions import Conditions
 
-PLACE_LEVELS = (4, 6, 8)  # cells of about 500 m to 8 km; finer ones let the loss tell who took part
+PLACE_LEVELS = (4, 6, 8)  # cells of about 500 m to 8 km
+FEWEST_ENDS = 3
 FEATURES = 8  # of a cell
 PLACE_FEATURES = 2 * len(PLACE_LEVELS) * FEATURES  # of a trip's two ends
 
 
-def shared_places(conditions: Conditions, person: np.ndarray, min_people: int) -> np.ndarray:
-    """Sorted keys of the cells in which enough people began or ended a trip."""
-    # The features of a cell that few people use would be their fingerprint.
-    crowd = 1 if min_people == 1 else int(np.clip(len(np.unique(person)) // 20, min_people, 10 * min_people))
-    codes, people, found = (
-        grid.codes_at(np.r_[conditions.origin, conditions.destination]),
-        np.tile(person, 2),
-        [],
-    )
-    for level in PLACE_LEVELS:
-        keys = grid.key_of(codes, level, 0)
-        found.append(np.unique(keys[shared(groups_of(keys)[0], people, np.ones(len(keys)), crowd) > 0]))
-    return np.concatenate(found)
+def places_of(conditions: Conditions) -> np.ndarray:
+    """Sorted keys of the cells in which enough trips began or ended to learn features from."""
+    codes = grid.codes_at(np.r_[conditions.origin, conditions.destination])
+    keys, ends = np.unique([grid.key_of(codes, level, 0) for level in PLACE_LEVELS], return_counts=True)
+    return keys[ends >= FEWEST_ENDS]
 
 
 class PlaceFeatures(nn.Module):

@@ -13,7 +13,7 @@ from ...network.profiles import NONE
 from ...network.routes import Routes
 from ...network.routing import Guides, OffRoad, route
 from ...network.search import OFF, Costs
-from ...runtime.ragged import items_of
+from ...runtime.ragged import items_of, offsets_of, row_of
 from .groups import PERIOD_HOURS, TIMED_LEVELS, group_keys, period_keys
 
 STEPS_PER_LOG = 24  # a byte holds exp(-5.3) to exp(5.3), in steps of 4%
@@ -71,6 +71,18 @@ class LinkModel:
         odds = self.coverage[mode] / (1 - self.coverage[mode])
         rate = float(np.clip(RATE_PER_ODDS * odds, *OFF_ROAD_RATES))
         return OffRoad(rate, REJOINING * rate**3)
+
+    def street_cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sorted codes of the finest cells along the edges, and a link in each."""
+        graph = self.network.graph
+        moves = np.diff(graph.points, append=0) * (np.diff(graph.edge_of, append=-1) == 0)
+        offsets = offsets_of(np.ceil(np.abs(moves) / grid.FINEST).astype(np.int64))
+        segment = row_of(offsets)
+        along = (np.arange(len(segment)) - offsets[segment] + 0.5) / np.diff(offsets)[segment]
+        codes, first = np.unique(
+            grid.codes_at(graph.points[segment] + along * moves[segment]), return_index=True
+        )
+        return codes, 2 * graph.edge_of[segment[first]]
 
     def costs(self, mode: int) -> Costs:
         if mode not in self._costs:

@@ -11,7 +11,6 @@ BINS = 32  # of relative speed, even in its square root, which resolves stops
 BINS_PER_ROOT = 12.0
 FEATURES = 8
 JITTER = 10.0  # metres by which a traveller seems to move when standing still
-MAX_TIME_STEPS = 400_000  # to learn from
 COVERED, ELAPSED, PREVIOUS, RECENT, SPREAD = range(5)  # a trip's state, in shares of it and of its mean speed
 
 Speeds = tuple[np.ndarray, np.ndarray, np.ndarray]  # see Atlas.speeds
@@ -77,10 +76,10 @@ def _mean_speed(path: np.ndarray, along: np.ndarray, duration: float) -> float:
 
 
 def observe(
-    paths: Paths, modes: np.ndarray, hours: np.ndarray, time: np.ndarray, atlas: Speeds
+    paths: Paths, modes: np.ndarray, hours: np.ndarray, time: np.ndarray, atlas: Speeds, most: int
 ) -> tuple[np.ndarray, ...]:
-    """The trip, features and speed bin of real time steps."""
-    return _observe(paths.points, paths.offsets, modes, hours, time, atlas)
+    """The trip, features and speed bin of real time steps, up to `most`."""
+    return _observe(paths.points, paths.offsets, modes, hours, time, atlas, most)
 
 
 @kernel
@@ -91,9 +90,10 @@ def _observe(
     hours: np.ndarray,
     time: np.ndarray,
     atlas: Speeds,
+    most: int,
 ) -> tuple[np.ndarray, ...]:
-    owners, bins = np.empty(MAX_TIME_STEPS, np.int64), np.empty(MAX_TIME_STEPS, np.int64)
-    features, count = np.empty((MAX_TIME_STEPS, FEATURES), np.int64), 0
+    owners, bins = np.empty(most, np.int64), np.empty(most, np.int64)
+    features, count = np.empty((most, FEATURES), np.uint8), 0
     for trip in range(len(modes)):
         first, end = offsets[trip], offsets[trip + 1]
         path, seconds, along = (
@@ -110,7 +110,7 @@ def _observe(
                 along[steps] = along[steps - 1] + step**3 / (step**2 + JITTER**2) + 1e-6
         path, along, duration = path[: steps + 1], along[: steps + 1], seconds[steps]
         speed, state = _mean_speed(path, along, duration), np.array([0.0, 0.0, 1.0, 1.0, 0.0])
-        for i in range(min(steps, MAX_TIME_STEPS - count)):
+        for i in range(min(steps, most - count)):
             usual = _usual_speed(path, along, state[COVERED] + 0.5 / steps, modes[trip], atlas)
             _features(features[count], state, steps, speed, hours[trip], usual)
             share = (seconds[i + 1] - seconds[i]) / duration

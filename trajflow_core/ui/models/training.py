@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from ...model import RECIPES
-from ...model.card import FOR_RESEARCH
+from ...model.card import UNPROTECTED
 from ...model.checks import MAX_MINUTES
 from ...model.recipes import DEFINITIONS
 from ..choices import Choices, choose
@@ -30,7 +30,7 @@ def ask_training(choices: Choices) -> None:
     hint = "How many people must share a place before the model may know it. With 1, keep the model private."
     min_people = row.number_input(LABELS["min_people"], 1, 1000, 3, help=hint, disabled=research)
     seed = row.number_input(LABELS["seed"], 0, 2**31 - 1, 0, help="Decides which trips are held out.")
-    st.caption(f"{RECIPES[recipe]}." + f" :red-badge[Not for sharing] {FOR_RESEARCH}" * research)
+    st.caption(f"{RECIPES[recipe]}." + f" :red-badge[Not for sharing] {UNPROTECTED}" * research)
     if st.button("Start training", type="primary"):
         runs.start(name, runs.TrainingJob(data.name, region, recipe, minutes, min_people, seed))
         choose(view="Models")

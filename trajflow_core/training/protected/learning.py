@@ -1,0 +1,245 @@
+"""From the releases to a recipe. Nothing here sees a trip, or a clock: time would tell how much data there is."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...data.dataset import TripDataset
+from ...errors import Option, TrajFlowError
+from ...files.timezones import zones_of_place
+from ...geo import earth, grid
+from ...model.atlas import Atlas
+from ...model.default import DefaultRecipe
+from ...model.demand.endpoints import EndpointDistribution
+from ...model.links import LinkModel
+from ...model.recipe import SamplingOptions
+from ...model.sampler import Sampler
+from ...network import Network, read_network
+from ...network.profiles import PROFILES, STANDARD_NAMES, named_profile, profile_of
+from ...privacy.accountant import Accountant, Guarantee
+from ...runtime.parallel import mapped
+from ..calibration import calibrated, population_batches
+from ..flow import learn_flow
+from ..run import TrainingRun
+from ..training_set import TrainingSet
+from . import bins, budget
+from .demand import Ends, learn_demand
+from .estimation import Population, smooth_fit
+from .movement import TYPICAL, learn_movement, learn_speed_model
+from .quadtree import Cells, descend, in_layers, neighbours
+from .queries import AREA_LEVEL, Queries
+from .streets import LEAST_STREET, learn_atlas, learn_link_model
+from .teacher import Teacher
+
+FEWEST_PEOPLE = 120  # at epsilon 4, to learn places without a network
+LEAST_MODE = 2.5  # sigmas
+MOST_FIXES = 6_000_000  # that the questions on streets use
+ANY_WEEK = "2024-04-01"
+CORRIDOR_WIDTH = 0.25
+# The work for a budget of FULL_MINUTES or more. A shorter one has its share of each.
+FULL_MINUTES, TEACHER_TRIPS, FLOW_STEPS, CALIBRATION_TRIPS = 5, 30_000, 1500, 6144
+
+
+class PublicInputs(NamedTuple):
+    """What the user gave, beside the trips."""
+
+    network: Path | Network | None
+    profiles: dict[str, str]
+    timezone: str | None
+    minutes: float
+    min_people: int
+    settings: dict[str, Any]
+
+
+class TooFewPeopleError(TrajFlowError):
+    pass
+
+
+def learn_protected(
+    queries: Queries, public: PublicInputs, run: TrainingRun
+) -> tuple[DefaultRecipe, dict[str, Any]]:
+    """The recipe, and what its card says of the data."""
+    run.timed, random, effort = False, np.random.default_rng(run.seed), min(1, public.minutes / FULL_MINUTES)
+
+    # Who, and in which modes.
+    people = max(1.0, float(queries.people(budget.FIRST).values[0]))
+    effective = people * Accountant(Guarantee()).sigma(1) / queries.sigma(1)
+    if effective < FEWEST_PEOPLE and public.network is None and not public.settings.get("any_size"):
+        raise _too_few(f"These trips come from about {people:,.0f} people, by a count with noise")
+    shares, least_share = budget.shares_for(effective, public.network is not None), public.min_people / people
+    population = _population(queries, shares["activity"], people)
+    modes, mode_shares = _modes(queries, shares, population, public.min_people)
+    named = [public.profiles.get(mode) or named_profile(mode) or "" for mode in modes]
+    queries.sample(min(1, MOST_FIXES / (population.trips * population.fixes_each)))
+
+    # Where.
+    areas, network = _areas(queries, shares["areas"], public)
+    top = in_layers(areas, np.sqrt(mode_shares).repeat(2), 0)
+    end_levels = descend(top, budget.levels_of(shares, "ends"), queries.ends, least_share)
+    ends = Ends.of(top, [cells for cells in end_levels if cells.values.any()], population)
+    places = grid.squares(random.choice(ends.keys, 300, p=ends.weights / ends.weights.sum()))[0]
+    timezone = public.timezone or _timezone_at(places)
+    queries.use_timezone(timezone)
+    scale = float(earth.ground_scale(places).mean())
+    movement = learn_movement(queries, shares, population, [TYPICAL[name] for name in named], scale)
+    profiles = [
+        name or profile_of("", 1.3 * speed) for name, speed in zip(named, movement.mode_speeds, strict=True)
+    ]
+    run.report_progress()
+
+    # On which streets, and at which speeds.
+    top, length = in_layers(areas, np.sqrt(mode_shares), 1), movement.mean_length(mode_shares)
+    street_levels = descend(top, budget.levels_of(shares, "streets"), queries.streets, least_share)
+    atlas = learn_atlas(queries, shares["street speeds"], street_levels, population, movement, length)
+    speed = learn_speed_model(queries, shares, population, [TYPICAL[name] for name in profiles], atlas)
+    links = release = passes = None
+    if public.network is not None:
+        network = network or _network_near(public.network, street_levels[0], ends)
+        numbers = [PROFILES.index(name) for name in profiles]
+        links, release, passes = learn_link_model(
+            queries, shares, network, numbers, street_levels, population, movement, length * scale
+        )
+    run.report_progress()
+
+    endpoints = _endpoints(ends, len(modes), atlas, links, passes)
+    demand = learn_demand(
+        queries, shares, endpoints, mode_shares, movement.distances, population, effective, random
+    )
+    weeks = queries.weeks(shares["weeks"])
+
+    # The flow learns from a teacher that routes on those streets.
+    teacher, count = Teacher(movement), int(CALIBRATION_TRIPS * effort)
+    recipe = DefaultRecipe(atlas, demand, speed, teacher, CORRIDOR_WIDTH, links)  # type: ignore[arg-type]
+    if release:
+        recipe = calibrated(recipe, release.passes, count, range(6), run, 1 / population.trips_each)
+    lessons = _taught(recipe, modes, int(TEACHER_TRIPS * effort), run)
+    steps = {"steps": int(FLOW_STEPS * effort) + 20}
+    flow = learn_flow(
+        lessons, run, steps | public.settings, teacher.weights(lessons.trips.load(), lessons.conditions)
+    )
+    recipe = replace(recipe, flow=flow)
+    if release:
+        recipe = calibrated(recipe, release.passes, count, range(4, 10), run, 1 / population.trips_each)
+
+    return replace(
+        recipe, use_atlas=public.settings.get("atlas", True), use_flow=public.settings.get("flow", True)
+    ), {
+        "modes": modes,
+        "timezone": timezone,
+        "week": weeks.idxmax() if len(weeks) else ANY_WEEK,
+        "people": round(people),
+        "trips": round(population.trips),
+        "detail": _detail(people, end_levels, street_levels, release.noisy if release else None),
+    }
+
+
+def _too_few(cause: str) -> TooFewPeopleError:
+    return TooFewPeopleError(
+        f"{cause}: too few to learn places from while protecting each. Add more people's trips.",
+        Option("network", None, "to take the streets from a public map"),
+        Option("person_per", "trip", "if the data has no ids and each trip is another person"),
+        Option("privacy", False, "for a model that you keep to yourself"),
+    )
+
+
+def _population(queries: Queries, share: float, people: float) -> Population:
+    values, sigma = queries.activity(share)
+    means = []
+    for histogram in values:
+        odds = smooth_fit(histogram, sigma, np.exp(-np.abs(np.arange(bins.COUNTS.size) - 4) / 3), (0.8,), 1.5)
+        odds = odds * (
+            odds > min(1.5 * sigma, odds.max() / 2)
+        )  # or noise in the highest bins would set the mean
+        means.append(float(np.average(bins.COUNTS.middles, weights=odds)))
+    return Population(people, *means)
+
+
+def _modes(
+    queries: Queries, shares: dict[str, float], population: Population, min_people: int
+) -> tuple[list[str], np.ndarray]:
+    """Those that stand out of the noise, and their shares of the trips."""
+    names = sorted({*queries.mode_names(shares["mode names"]), *STANDARD_NAMES.values()})
+    values, sigma = queries.modes(shares["modes"], names)
+    # With many people nothing is lost by a stricter test, which keeps out modes that are only noise.
+    least = max(np.clip(0.1 * values.max(), LEAST_MODE * sigma, 4.5 * sigma), min_people)
+    kept = (values >= least) | (values == values.max())
+    queries.keep_modes(names, kept)
+    counts = population.counts(np.maximum(values[kept], 1), 1)
+    return [name for name, is_kept in zip(names, kept, strict=True) if is_kept], counts / counts.sum()
+
+
+def _areas(queries: Queries, share: float, public: PublicInputs) -> tuple[Cells, Network | None]:
+    """The large cells to look in, with a guess at their weights; and the whole map, if they had to come from it."""
+    found, network = queries.areas(share), None
+    found = found[found >= public.min_people]
+    keys, weights = found.index.to_numpy(), found.to_numpy()
+    if not len(keys) and public.network is None:
+        raise _too_few("No area of 30 km holds the trips of enough people")
+    if not len(keys):
+        network = public.network if isinstance(public.network, Network) else read_network(public.network)
+        keys, weights = np.unique(
+            grid.key_of(grid.codes_at(network.graph.head_point), AREA_LEVEL, 0), return_counts=True
+        )
+    around = neighbours(keys)
+    cells, cell = np.unique(around, return_inverse=True)
+    return Cells(
+        cells, np.bincount(cell.ravel(), (weights * np.where(around == keys, 1, 0.1)).ravel()), 0
+    ), network
+
+
+def _network_near(network: Path | Network, streets: Cells, ends: Ends) -> Network:
+    if isinstance(network, Network):
+        return network
+    busy = np.r_[
+        streets.keys[streets.values > LEAST_STREET * streets.sigma], ends.keys[np.argmax(ends.weights)]
+    ]
+    return read_network(network, grid.squares(busy)[0])
+
+
+def _timezone_at(places: np.ndarray) -> str:
+    zones = zones_of_place(*earth.from_plane(places))
+    return next(
+        (zone for zone in zones if not zone.startswith("Etc/")), [*zones, "UTC"][0]
+    )  # on land, if any is
+
+
+def _endpoints(
+    ends: Ends, modes: int, atlas: Atlas, links: LinkModel | None, passes: np.ndarray | None
+) -> EndpointDistribution:
+    if links is None or passes is None:
+        return EndpointDistribution.on_atlas(*ends, 2 * modes, atlas)
+    streets, link = links.street_cells()
+    return EndpointDistribution.of(
+        *ends, 2 * modes, streets, lambda mode: np.sqrt(passes[mode, link] + passes[mode, link ^ 1]) + 1e-6
+    )
+
+
+def _taught(recipe: DefaultRecipe, modes: list[str], count: int, run: TrainingRun) -> TrainingSet:
+    sampler = Sampler(recipe, SamplingOptions(), "UTC", {})
+    trips = TripDataset.of(
+        mapped(
+            Sampler.trips_on_one_core, population_batches(recipe, max(count, 500), run.seed, modes), sampler
+        )
+    )
+    return TrainingSet(trips, modes, np.arange(len(trips)) % 20 == 0)
+
+
+def _detail(people: float, ends: list[Cells], streets: list[Cells], links: Any) -> str:
+    """One sentence on what stood out of the noise."""
+
+    def finest(levels: list[Cells]) -> str:
+        clear = [cells for cells in levels if (cells.values > 3 * cells.sigma).sum() >= 5]
+        if not clear:
+            return "only to the city"
+        metres = float(grid.squares(clear[-1].keys[:1])[1][0])
+        return f"to about {metres / 1000:.0f} km" if metres > 750 else f"to about {round(metres, -1):.0f} m"
+
+    if links is None:
+        routes = f"streets {finest(streets)}"
+    elif busy := int((links.values > 4.5 * links.sigma).sum()):
+        routes = f"the traffic on its {busy:,} busiest links"
+    else:
+        routes = "no single street's traffic, so routes follow the map alone"
+    return f"About {people:,.0f} people afford the ends of trips {finest(ends)}, and {routes}."

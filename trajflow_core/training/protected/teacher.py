@@ -1,0 +1,59 @@
+"""Trips for the flow to learn from that hold no one: drawn from the releases, and routed on their streets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...data.trips import Trips
+from ...geo.paths import Paths
+from ...model.conditions import Conditions
+from ...model.flow import Curves, FlowSettings
+from ...model.flow.features import LOOP_METRES
+from ...model.links.groups import PERIOD_HOURS
+from . import bins
+from .estimation import draw_bins
+from .movement import Movement
+
+WAVES = 4
+CIRCUITY = 0.35  # the most detour that streets add by themselves
+MOST_WEIGHT = 5.0
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """Stands in for the flow. Its curves are random waves about the straight line, of the released lengths."""
+
+    movement: Movement
+
+    def sample(self, conditions: Conditions, random: np.random.Generator, *_: object) -> Curves:
+        count, mode, distance = len(conditions), conditions.mode, conditions.distance
+        band, (_, detours, speeds, factors) = bins.DISTANCES.of(distance), self.movement
+        detour = bins.DETOURS.at(draw_bins(detours[mode, band], random))
+        period = factors[mode, (conditions.hour // PERIOD_HOURS).astype(int)]
+        speed = bins.SPEEDS.at(draw_bins(speeds[mode, band], random)) * period
+
+        along, waves = np.linspace(0, 1, FlowSettings.keypoints), np.arange(1, WAVES + 1)[:, None]
+        shape = (random.standard_normal((count, WAVES, 2)) @ [1, 1j]) @ (
+            np.sin(np.pi * waves * along) / waves**1.5
+        )
+        line = np.linspace(conditions.origin, conditions.destination, len(along), axis=1)
+        spare = np.maximum(detour - CIRCUITY * random.random(count), 0.1 * detour) * (distance + LOOP_METRES)
+        low, high = np.zeros(count), 4 * (distance + spare)
+        for _ in range(14):  # the height of the waves that gives that length
+            middle = (low + high) / 2
+            is_short = Paths.through(line + middle[:, None] * shape).length < distance + spare
+            low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
+        return Curves(line + low[:, None] * shape, distance + detour * (distance + LOOP_METRES), speed)
+
+    def weights(self, trips: Trips, conditions: Conditions) -> np.ndarray:
+        """Under which routed trips have the released detours, whatever the streets made of the curves."""
+        distance, wanted = conditions.distance, self.movement.detours
+        cell = (
+            conditions.mode,
+            bins.DISTANCES.of(distance),
+            bins.DETOURS.of(bins.detour_of(trips.length, distance)),
+        )
+        found = np.zeros(wanted.shape)
+        np.add.at(found, cell, 1)
+        wanted = wanted / wanted.sum(axis=2, keepdims=True) * found.sum(axis=2, keepdims=True)
+        return ((wanted + 2) / (found + 2))[cell].clip(1 / MOST_WEIGHT, MOST_WEIGHT)
