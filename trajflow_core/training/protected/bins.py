@@ -32,6 +32,7 @@ COUNTS = LogBins(2**-0.5, 2, 16)  # of trips by a person, and of fixes in a trip
 PLANE_DISTANCES = LogBins(SHORTEST_DISTANCE, 2**0.5, 2 * BANDS)
 DISTANCES = LogBins(100, 2, 13)  # metres
 SPEEDS = LogBins(0.3, 1.2, 36)  # m/s
+DURATIONS = LogBins(30, 1.3, 30)  # seconds
 DETOURS = LogBins(0.005, 1.6, 24)  # see detour_of
 INTERVALS = np.array([1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 90, 120, 180, 300, 600])  # seconds
 SPEED_RANGE = 1.2  # of the logarithm of a speed, either side of the usual one

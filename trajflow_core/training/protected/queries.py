@@ -134,6 +134,10 @@ class Queries:
         cells = [bins.DISTANCES.of(self._conditions.distance), bins.SPEEDS.of(self._mean_speed)]
         return self._by_mode("speeds", share, cells, (bins.DISTANCES.size, bins.SPEEDS.size), ROOT)
 
+    def durations(self, share: float) -> Noisy:
+        cell = bins.DURATIONS.of(self._dataset.ends.duration)
+        return self._by_mode("durations", share, [cell], (bins.DURATIONS.size,), ROOT)
+
     def period_speeds(self, share: float, usual: np.ndarray) -> Noisy:
         """(modes, PERIODS, 2); see `_slow_and_fast`. `usual` are (modes, DISTANCES) m/s."""
         ratio = self._mean_speed / usual[self._mode, bins.DISTANCES.of(self._conditions.distance)]
