@@ -13,6 +13,7 @@ from ..runtime.ragged import offsets_of, row_of
 ANGLES = 256  # headings are whole numbers below this, anticlockwise from east
 LEVEL = 2  # of the cells by which segments are looked up
 CELL = FINEST * 2**LEVEL
+BEGUN = 8  # added to a profile's bit in `bans`, for the first links of a longer banned sequence
 NEAR = np.dtype([("edge", np.int32), ("share", np.float32), ("distance", np.float32)])
 
 
@@ -48,7 +49,15 @@ def graph_of(edges: Paths, tail: np.ndarray, reach: np.ndarray, banned_turns: li
     first, last = offsets[:-1], offsets[1:] - 1
     starts = np.c_[points[first + 1] - points[first], points[last - 1] - points[last]].ravel()
     heading = (np.round(np.angle(starts) * (ANGLES / 2 / np.pi)).astype(np.int64) % ANGLES).astype(np.uint8)
-    records = [(links[-1], [profiles, len(links) - 1, *links[-2::-1]]) for profiles, *links in banned_turns]
+    beginnings = [
+        [profiles << BEGUN, *links[:size]]
+        for profiles, *links in banned_turns
+        for size in range(2, len(links))
+    ]
+    records = [
+        (links[-1], [profiles, len(links) - 1, *links[-2::-1]])
+        for profiles, *links in banned_turns + beginnings
+    ]
     sizes = np.bincount([link for link, record in records for _ in record], minlength=len(tail))
     keys, segments = _cells_crossed(points, offsets)
     order = np.argsort(keys)

@@ -1,166 +1,173 @@
-"""Reading a layer of lines, whose columns are taken as OpenStreetMap's tags."""
+"""Reading a network from layers of lines, such as a GeoPackage or a Shapefile."""
 
+import json
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import geopandas
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyogrio
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from pyproj import Transformer
 
 from ..errors import TrajFlowError
 from ..geo import earth
-from ..runtime.groups import groups_of
+from ..geo.paths import Paths
 from ..runtime.ragged import offsets_of
 from .area import Area
-from .network import PER_DEGREE
-from .osm import CREDIT, READ_KEYS
-from .tags import CLASS_NAMES, HIGHWAYS, MAIN_CLASSES, RAILWAYS, WayTags, interpret
-from .ways import Ways
+from .layer_tags import has_osm_classes, is_tag, tags_of
+from .noding import noded
+from .osm import CREDIT
+from .profiles import RAIL
+from .storage import position_ids
+from .tags import CLASS_NAMES, MAIN_CLASSES
+from .ways import Ways, check_size
 
-CLASS_COLUMNS = ("highway", "fclass", "class", "road_class", "type")
 ID_COLUMNS = ("osm_id", "osmid", "way_id", "id")
-SNAP = 1e-5  # degrees, about a metre: a line that ends this near another one joins it
+GRADE_SEPARATED = ("motorway", "ramp", "rail", "subway", "tram", "ferry")  # meet no line by crossing it
+BATCH_ROWS = 50_000
 
 
-def read_layers(path: Path, area: Area | None) -> Ways:
-    """Every layer of lines in a file."""
-    frame = pd.concat([_lines(frame, area) for frame in _frames(path)], ignore_index=True)
-    columns = [name for name in frame if name.partition(":")[0] in (*READ_KEYS, *CLASS_COLUMNS)]
-    text = frame[columns].astype("str").fillna("").assign(line="")
-    kind, first = groups_of(*(text[name].to_numpy() for name in text))
-    kinds = [interpret(_tags_of(row)) for row in text.iloc[first].to_dict("records")]
-    tags = pd.DataFrame([one or WayTags(0, 0, 0, 0) for one in kinds], columns=list(WayTags._fields)).iloc[
-        kind
-    ]
-    ids = next((frame[name] for name in ID_COLUMNS if name in frame), pd.Series(frame.index + 1))
-    table = tags.reset_index(drop=True).assign(
-        way_id=pd.to_numeric(ids, errors="coerce").fillna(0).astype(np.int64), name=frame.get("name")
-    )
-    kept = ((table["forward"] | table["backward"]) > 0) & (
-        frame["near"] | table["road_class"].isin(_main_classes())
-    )
-    table, lines = table[kept].reset_index(drop=True), frame["geometry"].to_numpy()[kept]
-    line, lat, lon = _noded(lines, table["road_class"].to_numpy() >= CLASS_NAMES.index("rail"))
-    from_osm = {"highway", "fclass", "osm_id", "osmid"} & set(frame.columns)
-    credit = CREDIT if from_osm else f"Streets from {path.name}, under its own licence"
-    return Ways(
-        table, offsets_of(np.bincount(line, minlength=len(table))), _node_ids(lat, lon), lat, lon, [], credit
-    )
-
-
-def _main_classes() -> list[int]:
-    return [CLASS_NAMES.index(name) for name in MAIN_CLASSES]
-
-
-def _frames(path: Path) -> list[geopandas.GeoDataFrame]:
+def read_layers(path: Path, area: Area | None, rails_only: bool) -> Ways | None:
+    """Every layer of lines in a file, a batch at a time: memory holds only the lines that are kept."""
+    parts, points = [], 0
     try:
-        if path.suffix.lower().endswith("parquet"):
-            return [geopandas.read_parquet(path)]
-        names = [
-            name for name, kind in pyogrio.list_layers(path) if kind and not re.search("Point|Polygon", kind)
-        ]
-        frames = [geopandas.read_file(path, layer=name) for name in names]
-    except (RuntimeError, ValueError) as error:
+        columns, batches = _open_parquet(path) if _is_parquet(path) else _open_layers(path, area)
+        for batch in batches:
+            parts.append(_kept(_lines(batch), has_osm_classes(columns), area, rails_only))
+            check_size(points := points + shapely.get_num_coordinates(parts[-1]["geometry"]).sum())
+    except TrajFlowError:
+        raise
+    except (RuntimeError, ValueError, OSError, shapely.errors.ShapelyError) as error:
+        cause = str(error).split(";")[0].rstrip(".")
         raise TrajFlowError(
-            f"This is neither an OpenStreetMap extract (.osm.pbf or .osm) nor a whole layer of lines ({error})."
+            f"This is neither an OpenStreetMap extract nor a whole layer of lines ({cause})."
         ) from None
-    if not frames:
+    if not points:
+        return None
+    table = _without_twins(pd.concat([part for part in parts if len(part)], ignore_index=True))
+    lines, off_grade = table.pop("geometry").to_numpy(), table.pop("off_grade").to_numpy()
+    is_rail = (table["forward"] | table["backward"]).to_numpy() == 1 << RAIL
+    line, lat, lon = noded(lines, is_rail, ~off_grade & ~_is_of(table, GRADE_SEPARATED))
+    from_osm = columns & {"highway", "osm_id", "osmid"}
+    credit = CREDIT if from_osm else f"Streets from {path.name}, under its own licence"
+    return Ways(table, offsets_of(np.bincount(line)), position_ids(lat, lon), lat, lon, [], credit)
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.suffix.lower().endswith("parquet")
+
+
+def _open_parquet(path: Path) -> tuple[set[str], Iterator[geopandas.GeoDataFrame]]:
+    """The names of the columns in lower case, and the batches, indexed by row number from 1."""
+    file = pq.ParquetFile(pa.OSFile(str(path)))
+    geo = json.loads((file.metadata.metadata or {}).get(b"geo", "{}"))
+    geometry = geo.get("primary_column")
+    about = geo.get("columns", {}).get(geometry, {})
+    if about.get("encoding") != "WKB":
+        raise TrajFlowError("This is not GeoParquet with its lines as WKB, as GeoPandas saves it by default.")
+    names = file.schema_arrow.names
+    batches = file.iter_batches(BATCH_ROWS, columns=[*filter(_is_wanted, names), geometry])
+
+    def frames() -> Iterator[geopandas.GeoDataFrame]:
+        done = 0
+        for batch in batches:
+            yield _frame(batch, geometry, about.get("crs", 4326), done + 1 + np.arange(len(batch)))
+            done += len(batch)
+
+    return set(map(str.lower, names)), frames()
+
+
+def _open_layers(path: Path, area: Area | None) -> tuple[set[str], Iterator[geopandas.GeoDataFrame]]:
+    """As `_open_parquet`, for the formats of GDAL, whose batches are indexed by feature id."""
+    layers = {
+        name: pyogrio.read_info(path, layer=name)
+        for name, kind in pyogrio.list_layers(path)
+        if kind and not re.search("Point|Polygon", kind)
+    }
+    if not layers:
         raise TrajFlowError("This holds no lines.")
-    return frames
+
+    def frames() -> Iterator[geopandas.GeoDataFrame]:
+        for name, layer in layers.items():
+            wanted, box = list(filter(_is_wanted, layer["fields"])), _box(area, layer["crs"])
+            with pyogrio.open_arrow(
+                path,
+                name,
+                columns=wanted,
+                bbox=box,
+                return_fids=True,
+                batch_size=BATCH_ROWS,
+                use_pyarrow=True,
+            ) as (about, batches):
+                for batch in batches:
+                    ids = batch[about["fid_column"]].to_numpy()
+                    yield _frame(batch, about["geometry_name"] or "wkb_geometry", layer["crs"], ids)
+
+    return {name.lower() for layer in layers.values() for name in layer["fields"]}, frames()
 
 
-def _lines(frame: geopandas.GeoDataFrame, area: Area | None) -> pd.DataFrame:
-    """Single lines in degrees, within the area for main roads, and whether each is `near` the trips."""
-    if frame.crs is None and (np.abs(frame.total_bounds) > [180, 90, 180, 90]).any():
-        raise TrajFlowError("Its lines are not in longitude and latitude, and declare no coordinate system.")
-    frame = (frame.to_crs(4326) if frame.crs else frame).explode()
+def _is_wanted(column: str) -> bool:
+    return is_tag(column) or column.lower() in ("name", *ID_COLUMNS)
+
+
+def _box(area: Area | None, crs: str | None) -> tuple[float, ...] | None:
+    """The area's bounds in a layer's coordinates, if those reach so far."""
+    if area is None or crs is None:
+        return None
+    box = Transformer.from_crs(4326, crs, always_xy=True).transform_bounds(*area.bounds)
+    return box if np.isfinite(box).all() and box[0] < box[2] else None
+
+
+def _frame(batch: pa.RecordBatch, geometry: str, crs: Any, ids: np.ndarray) -> geopandas.GeoDataFrame:
+    lines = shapely.from_wkb(batch[geometry].to_numpy(zero_copy_only=False), on_invalid="ignore")
+    table = batch.drop_columns(geometry).to_pandas(ignore_metadata=True).rename(columns=str.lower)
+    table = table.loc[:, ~table.columns.duplicated()].set_axis(ids)
+    return geopandas.GeoDataFrame(table, geometry=lines, crs=crs)
+
+
+def _lines(frame: geopandas.GeoDataFrame) -> geopandas.GeoDataFrame:
+    """Single lines, in degrees."""
+    frame = frame.explode()
     frame = frame[(frame.geom_type == "LineString") & ~frame.is_empty]
-    lines = frame.geometry.force_2d().to_numpy()
-    table = pd.DataFrame(frame.drop(columns=frame.geometry.name)).rename(
-        columns=lambda name: str(name).lower()
-    )
-    table = table.loc[:, ~table.columns.duplicated()].assign(geometry=lines, near=True)
-    if area is None:
-        return table
-    lon, lat = shapely.get_coordinates(
-        shapely.line_interpolate_point(lines[:, None], [0, 0.5, 1], normalized=True)
-    ).T
-    points = earth.to_plane(lat, lon).tolist()
-    near, wide = (
-        np.array([area.holds(point, main) for point in points], bool).reshape(-1, 3).any(axis=1)
-        for main in (False, True)
-    )
-    return table.assign(near=near)[wide]
-
-
-def _tags_of(row: dict) -> dict[str, str]:
-    """A line whose columns name no class is a road, and is two-way unless a column says otherwise."""
-    tags = {key: value.strip().lower().removesuffix(".0") for key, value in row.items() if value}
-    if tags.keys() & {"railway", "route"} and "highway" not in tags:
-        return tags
-    column = next((name for name in CLASS_COLUMNS if name in tags), "")
-    name = next(iter(re.findall(r"[a-z_]+", tags.get(column, ""))), "")  # OSMnx lists several
-    if name in RAILWAYS or name == "railway":
-        return tags | {"railway": name if name in RAILWAYS else "rail", "highway": ""}
-    if name == "ferry":
-        return tags | {"route": name, "highway": ""}
-    if name in HIGHWAYS or column == "highway" or "highway" in row:
-        return ({} if "highway" in row else {"oneway": "no"}) | tags | {"highway": name}
-    return tags | {"highway": "road"}
-
-
-def _noded(lines: np.ndarray, apart: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each point's line, latitude and longitude, with points added where lines meet without sharing one.
-
-    An end that touches a line joins it. Lines that cross are taken for a bridge, unless the layer would
-    then fall to pieces. Railways and ferries, which are `apart`, join only their own kind.
-    """
-    tree = shapely.STRtree(lines)
-    ends = shapely.get_point(lines[:, None], [0, -1]).ravel()
-    end, other = tree.query(ends, "dwithin", SNAP)
-    touches = (end // 2 != other) & (apart[end // 2] == apart[other])
-    added = [(other[touches], ends[end[touches]])]
-    if _is_in_pieces(*_with_points(lines, added), apart):
-        one, other = tree.query(lines, "crosses")
-        one, other = (side[(one < other) & (apart[one] == apart[other])] for side in (one, other))
-        points, pair = shapely.get_parts(shapely.intersection(lines[one], lines[other]), return_index=True)
-        added += [(one[pair], shapely.centroid(points)), (other[pair], shapely.centroid(points))]
-    return _with_points(lines, added)
-
-
-def _with_points(
-    lines: np.ndarray, added: list[tuple[np.ndarray, np.ndarray]]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    coordinates, line = shapely.get_coordinates(lines, return_index=True)
-    steps = np.hypot(*np.diff(coordinates, axis=0, prepend=coordinates[:1]).T) * (
-        np.diff(line, prepend=-1) == 0
-    )
-    along = pd.Series(steps).groupby(line).cumsum().to_numpy()
-    for into, points in added:
-        # Just inside the line, so that its own ends stay its ends.
-        at = shapely.line_locate_point(lines[into], points).clip(1e-12, shapely.length(lines[into]) - 1e-12)
-        coordinates, line, along = (
-            np.r_[coordinates, shapely.get_coordinates(points)],
-            np.r_[line, into],
-            np.r_[along, at],
+    frame = frame.to_crs(4326) if frame.crs else frame
+    if len(frame) and not (np.abs(frame.total_bounds) <= [180, 90, 180, 90]).all():
+        raise TrajFlowError(
+            "Its lines are not in longitude and latitude, and declare no coordinate system or a wrong one."
         )
-    order = np.lexsort((along, line))
-    line, (lon, lat) = line[order], np.round(coordinates[order].T * PER_DEGREE).astype(np.int32)
-    is_new = (np.diff([line, lat, lon], prepend=-1) != 0).any(axis=0)
-    return line[is_new], lat[is_new], lon[is_new]
+    return frame
 
 
-def _is_in_pieces(line: np.ndarray, lat: np.ndarray, lon: np.ndarray, apart: np.ndarray) -> bool:
-    """Whether no connected piece holds over half of the streets."""
-    node = pd.factorize(_node_ids(lat, lon))[0] + len(apart)
-    meetings = coo_array((np.ones(len(line)), (line, node)), shape=(len(apart) + len(line),) * 2)
-    piece = connected_components(meetings, directed=False)[1][: len(apart)][~apart]
-    return bool(len(piece)) and np.bincount(piece).max() <= len(piece) / 2
+def _kept(frame: geopandas.GeoDataFrame, from_osm: bool, area: Area | None, rails_only: bool) -> pd.DataFrame:
+    """The columns of Ways, `off_grade` and `geometry`, of the lines that someone may use in the area."""
+    lines, table = frame.geometry.force_2d().to_numpy(), tags_of(frame, from_osm)
+    profiles = (table["forward"] | table["backward"]).to_numpy(np.int64)
+    kept = (profiles >> RAIL & 1 if rails_only else profiles) > 0
+    if area and len(lines):
+        lon, lat = shapely.get_coordinates(lines).T
+        paths = Paths(earth.to_plane(lat, lon), offsets_of(shapely.get_num_coordinates(lines)))
+        kept &= np.where(_is_of(table, MAIN_CLASSES), area.meets(paths, True), area.meets(paths, False))
+    way_id = frame.index.to_numpy(np.int64)
+    if column := next((name for name in ID_COLUMNS if name in frame), None):
+        given = (
+            frame[column].astype("str").str.extract(r"(\d{1,18})")[0].astype("Int64")
+        )  # "way/12", "[12, 13]"
+        way_id = np.where(given.isna(), way_id, given.to_numpy(np.int64, na_value=0))
+    name = frame["name"].astype("str").array if "name" in frame else None
+    return table.assign(way_id=way_id, name=name, geometry=lines)[kept]
 
 
-def _node_ids(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    return (lat.astype(np.int64) << 32) + lon
+def _is_of(table: pd.DataFrame, classes: Iterable[str]) -> np.ndarray:
+    return np.isin(table["road_class"].to_numpy(), [CLASS_NAMES.index(name) for name in classes])
+
+
+def _without_twins(table: pd.DataFrame) -> pd.DataFrame:
+    """OSMnx, like other exports of a directed graph, draws a two-way street once in each direction."""
+    shape = shapely.to_wkb(shapely.normalize(table["geometry"].to_numpy()))
+    is_twin = table[["road_class", "forward", "backward"]].assign(shape=shape).duplicated()
+    return table[~(is_twin & (table["forward"] == table["backward"]))].reset_index(drop=True)

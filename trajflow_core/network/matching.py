@@ -8,7 +8,7 @@ A fix's states are the places on links near it. Costs are negative log likelihoo
 Transitions add up along a path, so one search from all of a fix's states finds Viterbi's next column.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,7 +49,7 @@ BEAM = 5.0  # a state that costs this much more than the best is dropped
 # Off the map: a fix costs as one 3.5 errors from its link does, and each metre as this many on a link.
 OFF_EMISSION, OFF_RATE, SWITCH_COST = 3.5, 1.6, 3.0
 RIGHT_ANGLE, U_TURN = 20.0, 120.0  # metres
-OFF_STATE = 2 * EDGES  # after those on links
+OFF_STATE: Any = np.int64(2 * EDGES)  # after those on links
 PIECE = np.dtype([("link", np.int32), ("start", np.float32), ("end", np.float32), ("fix", np.int32)])
 
 
@@ -98,10 +98,10 @@ def _match(
     pieces, used, sizes = np.empty(1024, PIECE), 0, np.zeros(len(offsets) - 1, np.int64)
     near, states, scores = (
         np.empty(EDGES, NEAR),
-        np.empty((2, OFF_STATE + 1), np.int32),
+        np.empty((2, OFF_STATE + 1), np.int64),
         np.empty((2, OFF_STATE + 1)),
     )
-    fixes = np.empty(np.diff(offsets).max() if len(sizes) else 0, np.int32)
+    fixes = np.empty(offsets[-1] - offsets[0], np.int32)
     for trip in range(len(sizes)):
         fix, last, before = offsets[trip], offsets[trip + 1] - 1, used
         while fix < last:  # once, unless a very long trip fills the labels
@@ -120,7 +120,9 @@ def _match(
                     fixes[count - 1],
                 )
                 label, used = found.parent, used + (found.target != NOBODY or found.end > found.start)
-            pieces[first:used] = pieces[first:used][::-1].copy()
+            backwards = pieces[first:used].copy()
+            for i in range(used - first):  # assigning to a slice takes seconds to compile
+                pieces[used - 1 - i] = backwards[i]
         sizes[trip] = used - before
     return pieces[:used], sizes
 

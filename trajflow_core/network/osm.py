@@ -13,23 +13,21 @@ import pandas as pd
 
 from ..errors import TrajFlowError
 from ..geo import earth
-from .area import Area
+from ..geo.paths import Paths
+from .area import WIDTH, Area
 from .network import PER_DEGREE
-from .tags import CLASS_NAMES, MAIN_CLASSES, WayTags, interpret, restricted_profiles
-from .ways import Restriction, Ways
+from .restrictions import Restriction
+from .tags import CLASS_NAMES, MAIN_CLASSES, READ_KEYS, WayTags, interpret, restricted_profiles
+from .ways import Ways, check_size
 
 CREDIT = "© OpenStreetMap contributors, under the Open Database License (openstreetmap.org/copyright)"
-SIMULATED = (
-    "Simulated streets and railways, by TrajFlow"  # the generator in such a file's header, and its credit
-)
-MAX_POINTS = 100_000_000  # that are kept
-READ_KEYS = ("highway", "railway", "route", "area", "junction", "motorroad", "cycleway", "maxspeed", "oneway")
-READ_KEYS += ("access", "foot", "bicycle", "vehicle", "motorcar", "motor_vehicle", "bus", "psv")
+# The generator in the header of the simulator's file, and its credit.
+SIMULATED = "Simulated streets and railways, by TrajFlow"
 
 
-def read_osm(path: Path, area: Area | None) -> Ways:
+def read_osm(path: Path, area: Area | None, rails_only: bool) -> Ways:
     """Memory holds only the ways that are kept. The positions of all nodes wait in a temporary file."""
-    file = osmium.io.File(str(path), format_of(path) or "")
+    file = osmium.io.File(str(path), format_of(path) or "osm")
     try:
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             positions = osmium.NodeLocationsForWays(
@@ -41,13 +39,16 @@ def read_osm(path: Path, area: Area | None) -> Ways:
                 credit = SIMULATED if reader.header().get("generator") == SIMULATED else CREDIT
                 osmium.apply(reader, positions)
             ways = osmium.FileProcessor(file, osmium.osm.WAY)
-            ways.with_filter(osmium.filter.KeyFilter("highway", "railway", "route")).with_filter(positions)
+            keys = ["railway"] if rails_only else ["highway", "railway", "route"]
+            ways.with_filter(osmium.filter.KeyFilter(*keys)).with_filter(positions)
             found = _collect(ways, area)
         relations = osmium.FileProcessor(file, osmium.osm.RELATION).with_filter(
             osmium.filter.KeyFilter("type")
         )
         return Ways(*found, _restrictions(relations, set(found[0]["way_id"])), credit)
-    except (RuntimeError, osmium.InvalidLocationError) as error:
+    except TrajFlowError:
+        raise
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise TrajFlowError(f"This is not a whole OpenStreetMap file ({error}). Download it again.") from None
 
 
@@ -85,10 +86,7 @@ def _collect(
                 rows.append(row)
                 offsets.append(len(nodes))
             run = []
-        if len(nodes) > MAX_POINTS:
-            raise TrajFlowError(
-                f"The ways near these trips have over {MAX_POINTS:,} points. Train on a smaller region."
-            )
+        check_size(len(nodes))
     table = pd.DataFrame(rows, columns=["way_id", "name", *WayTags._fields])
     return table, np.array(offsets), np.array(nodes), np.array(lat), np.array(lon)
 
@@ -99,13 +97,19 @@ def _interpreted(tags: tuple[tuple[str, str], ...]) -> WayTags | None:
 
 
 def _reaches(way: Any, area: Area, main: bool) -> bool:
-    """By its ends and its middle. A way cut off by the extract's edge is kept, to be safe."""
+    """Whether a way passes through the area. For a short one, its ends and its middle tell."""
     nodes = way.nodes
-    for at in (0, len(nodes) - 1, len(nodes) // 2) if len(nodes) else ():
-        location = nodes[at].location
-        if not location.valid() or area.holds(_rough_point(location.y >> 16, location.x >> 16), main):
-            return True
-    return False
+    count, points = len(nodes), []
+    for at in (0, count - 1, count // 2) if count else ():
+        if (location := nodes[at].location).valid():
+            points.append(_rough_point(location.y >> 16, location.x >> 16))
+            if area.holds(points[-1], main):
+                return True
+    if len(points) == 3 and abs(points[2] - points[0]) + abs(points[2] - points[1]) < WIDTH / 2:
+        return False
+    places = [node.location for node in nodes]
+    line = np.array([_rough_point(one.y >> 16, one.x >> 16) for one in places if one.valid()])
+    return len(line) > 0 and bool(area.meets(Paths.through(line[None]), main)[0])
 
 
 @lru_cache(1_000_000)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+import numpy as np
+
 from ..errors import Option, TrajFlowError
 
 PROFILES = ("walking", "cycling", "road", "bus", "rail", "none")  # "none" is for flights and boats
@@ -39,6 +41,20 @@ def profile_of(mode: str, speed: float) -> str:
     """By the mode's name, or else by the mean m/s of its faster trips."""
     by_speed = (profile for profile, fastest in FASTEST.items() if speed <= fastest)
     return named_profile(mode) or next(by_speed, "none")
+
+
+def profiles_of_modes(mode: np.ndarray, speed: np.ndarray, given: Mapping[str, str]) -> dict[str, int]:
+    """Each mode's profile, from each trip's mode and mean m/s, and the user's corrections."""
+    modes, given = sorted(set(mode)), checked_profiles(given)
+    if unknown := given.keys() - set(modes):
+        raise TrajFlowError(
+            f"There is no mode {min(unknown)!r} to give a profile. The modes are {', '.join(modes)}.",
+            Option("profiles"),
+        )
+    return {
+        name: PROFILES.index(given.get(name) or profile_of(name, np.quantile(speed[mode == name], 0.85)))
+        for name in modes
+    }
 
 
 def checked_profiles(given: Mapping[str, str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import Option, TrajFlowError
 from .area import Area
 from .network import Network
+from .ways import Ways, network_of
 
 
 def read_network(path: str | Path, near: np.ndarray | None = None) -> Network:
@@ -19,20 +20,15 @@ def read_network(path: str | Path, near: np.ndarray | None = None) -> Network:
     Example:
         >>> read_network("helsinki.osm.pbf").to_geopandas().explore("road_class")
     """
-    from .layers import read_layers
-    from .osm import format_of, read_osm
-    from .ways import network_of
+    if (network := _read(path, None if near is None else Area(near), rails_only=False)) is None:
+        where = "." if near is None else " near these trips. Is it a map of another place, or empty?"
+        raise TrajFlowError(f"{path}: This holds no street or railway{where}", Option("network"))
+    return network
 
-    path = check_network_file(path)
-    read = read_osm if format_of(path) else read_layers
-    try:
-        ways = read(path, None if near is None else Area(near))
-        if len(ways.node) <= len(ways.table):
-            where = "." if near is None else " near these trips. Is it a map of another place, or empty?"
-            raise TrajFlowError(f"This holds no street or railway{where}", Option("network"))
-    except TrajFlowError as error:
-        raise TrajFlowError(f"{path}: {error.text}", *error.options) from None
-    return network_of(ways)
+
+def read_railways(path: str | Path) -> Network | None:
+    """All of a map's railways, which are few even in a country; None if it has none."""
+    return _read(path, None, rails_only=True)
 
 
 def check_network_file(path: str | Path) -> Path:
@@ -40,3 +36,21 @@ def check_network_file(path: str | Path) -> Path:
     if not (found := Path(path).expanduser().absolute()).exists():
         raise TrajFlowError(f"There is no network file {path}.", Option("network"))
     return found
+
+
+def _read(path: str | Path, area: Area | None, rails_only: bool) -> Network | None:
+    from .osm import format_of, read_osm
+
+    file = check_network_file(path)
+    ways: Ways | None
+    try:
+        # The Overpass API names its XML "map" or "interpreter".
+        if format_of(file) or (file.is_file() and file.suffix.lower() in ("", ".xml")):
+            ways = read_osm(file, area, rails_only)
+        else:
+            from .layers import read_layers  # GeoPandas is slow to import
+
+            ways = read_layers(file, area, rails_only)
+    except TrajFlowError as error:
+        raise TrajFlowError(f"{path}: {error.text}", *error.options) from None
+    return network_of(ways) if ways and len(ways.node) > len(ways.table) else None

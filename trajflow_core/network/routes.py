@@ -53,9 +53,8 @@ class Routes:
 
     def links(self, progress: np.ndarray, seconds: np.ndarray, offsets: np.ndarray) -> pa.ListArray:
         """For Trips.links, given the share of its route that a trip has covered at each of its fixes."""
-        changes = np.flatnonzero(
-            np.diff(self.link, prepend=OFF)
-        )  # a route's last point is OFF, so parts them
+        # A route's last point is OFF, so its links never run on into the next route's.
+        changes = np.flatnonzero(np.diff(self.link, prepend=OFF))
         on = self.link[changes] != OFF
         entered, trip = changes[on], self.trip[changes[on]]
         before = np.cumsum(self.metres) - self.metres

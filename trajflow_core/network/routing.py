@@ -5,7 +5,7 @@ may follow the guide, at a price, and step between it and the links beside it. S
 when it can, and bridges a hole or goes past the map's edge along the guide.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,7 @@ from .search import (
     is_running,
     new_search,
     pop,
+    push,
     reach_target,
     remaining,
 )
@@ -41,11 +42,12 @@ FARTHEST = 3000.0  # metres, to which the radius at a trip's ends may grow until
 SPACING = 20  # connections lie this many times nearer to each other than to the nearer end
 LOOP = 1.25  # a stretch is cut at a point where passing through it makes it this many times longer
 LEAST_LOOP = 150.0  # metres, and longer by this
-EXPECTED_RATE = (
-    0.8  # A*'s guess at the cost of a metre. Some links cost less, which trades a little for speed.
-)
+# A*'s guess at the cost of a metre. Some links cost less, which trades a little for speed.
+EXPECTED_RATE = 0.8
 MISS_RATE = 3.0  # the cost of each metre by which a loop falls short of its turning point
+LAG = 0.25  # of a road class's reach: how far behind the search a road of that class is still tried
 MAX_CONNECTIONS = MAX_TARGETS // 2
+FIRST: Any = np.int64(0)  # connection, and target; see OFF for its type
 
 
 class OffRoad(NamedTuple):
@@ -69,12 +71,14 @@ def route(
     curves: np.ndarray,
     facing: np.ndarray,
     corridor: float,
+    prefer_main_roads: bool = True,
 ) -> Routes:
     """A link costs double at `corridor` times a curve's length from it. `curves` are (trips, K) points.
 
     `facing` is 0 or 1 for each trip: the direction of its first edge in which it sets off without a U-turn.
+    `prefer_main_roads` makes minor roads cost a driver more far from both ends; see RoadClass.
     """
-    graph, hierarchy = network.graph, float(costs.profile in (ROAD, BUS))
+    graph, hierarchy = network.graph, float(prefer_main_roads and costs.profile in (ROAD, BUS))
     points, link, sizes = _route(
         graph, costs, new_search(graph), off_road, guides, curves, facing, corridor, hierarchy
     )
@@ -115,8 +119,8 @@ def _route(
         goal = Goal(
             guide[-1], 0.0, scale * min(EXPECTED_RATE, off_road.rate), curve, width, hierarchy * scale
         )
-        search.counts[0].labels, first = 0, 0
-        label = add_label(search, OFF, 0.0, 0.0, 0.0, NOBODY, 0)
+        search.counts[0].labels, first = 0, FIRST
+        label = add_label(search, OFF, 0.0, 0.0, 0.0, NOBODY, FIRST)
         for last in _turning_points(guide[connections.at], scale):
             label, first = (
                 _search_leg(
@@ -243,11 +247,19 @@ def _search_leg(
         reach_target(search, OFF, 0.0, 0.0, 0.0, source, was.target, estimates[first])
 
     best, least = NOBODY, np.inf  # among the ways of ending a leg that is not the last on a link
+    nearest = np.inf  # metres from the leg's end, of any link so far
     while is_running(search) and search.queue[0].estimate < least:
-        number = pop(search)
+        estimate, number = search.queue[0].estimate, pop(search)
         label = search.labels[number]
         if label.target == NOBODY:
             short_by = scale * norm(graph.head_point[label.link] - guide[at[last]])
+            nearest = min(nearest, short_by)
+            # A minor road that the search has left far behind waits, or a long drive would try every street.
+            if goal.hierarchy and short_by - nearest > LAG * graph.reach[label.link]:
+                later = label.cost + rate / 2 * short_by  # still ahead of going off the network
+                if later > 1.001 * estimate:
+                    push(search, later, number)
+                    continue
             if not is_final and label.cost + MISS_RATE * short_by < least:
                 best, least = number, label.cost + MISS_RATE * short_by
             expand(graph, costs, search, goal, number)
@@ -261,7 +273,7 @@ def _search_leg(
             reach_target(search, OFF, 0.0, 0.0, onward, number, label.target + 2, estimates[c + 1])
             for side in range(2 * count[c]):
                 edge = edges[c, side >> 1]
-                link = 2 * edge.edge + (side & 1)
+                link: Any = np.int32(2 * edge.edge + (side & 1))
                 if costs.link[link] < np.inf:
                     cost = label.cost + rate * edge.distance + off_road.rejoining * (label.target & 1)
                     cost += costs.turn[ANGLES] * (c == 0 and side & 1 != facing)

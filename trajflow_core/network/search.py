@@ -4,16 +4,17 @@ States are links rather than nodes, so that turns can be priced and banned. A la
 a state; following `parent` gives the path. Targets are places part-way along links at which a path may stop.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..geo.paths import norm
 from ..runtime.compiled import inner
-from .graph import ANGLES, Graph, projected
+from .graph import ANGLES, BEGUN, Graph, projected
 
-OFF = -1  # in place of a link: off the network
-NOBODY = -1  # no label, or no target
+# Numba compiles a function anew for each type of argument, and each plain integer constant is a type.
+OFF: Any = np.int64(-1)  # in place of a link: off the network
+NOBODY: Any = np.int64(-1)  # no label, or no target
 LABEL = np.dtype(
     [
         ("link", np.int32),
@@ -36,7 +37,7 @@ STOP = np.dtype(
     ]
 )
 ENTRY = np.dtype([("estimate", np.float32), ("label", np.int32)])
-COUNTS = np.dtype([("search", np.int32), ("labels", np.int32), ("queued", np.int32), ("stops", np.int32)])
+COUNTS = np.dtype([("search", np.int32), ("labels", np.int64), ("queued", np.int32), ("stops", np.int32)])
 MAX_LABELS, MAX_TARGETS, MAX_STOPS = 4_000_000, 4096, 32_768
 SPARE_LABELS = 50_000  # more than any one step of a search adds
 
@@ -144,7 +145,7 @@ def pop(search: Search) -> int:
         queue[at].estimate, queue[at].label = queue[below].estimate, queue[below].label
         at = below
     queue[at].estimate, queue[at].label = estimate, label
-    return first
+    return np.int64(first)  # type: ignore[return-value]
 
 
 @inner
@@ -209,7 +210,9 @@ def enter(
     cost += (1 - start) * visit.weight
     if cost < visit.least:
         label = add_label(search, link, start, 1.0, cost, parent, NOBODY)
-        visit.least = search.labels[label].cost
+        # A path that has begun a banned sequence cannot go everywhere, so it rules out no dearer one.
+        if not _is_banned(graph, costs.profile + BEGUN, search, parent, link):
+            visit.least = search.labels[label].cost
         push(search, cost + remaining(goal, graph.head_point[link]), label)
 
 
@@ -220,7 +223,8 @@ def expand(graph: Graph, costs: Costs, search: Search, goal: Goal, number: int) 
     link, node = label.link, graph.head[label.link]
     if label.cost > search.visits[link].least:
         return
-    search.visits[link].least = -1  # settled
+    if label.cost == search.visits[link].least:
+        search.visits[link].least = -1  # settled
     arriving = graph.heading[link ^ 1] + ANGLES // 2
     for at in range(graph.leaving_offsets[node], graph.leaving_offsets[node + 1]):
         onward = graph.leaving[at]

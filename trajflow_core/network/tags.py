@@ -13,6 +13,8 @@ from .profiles import BUS, CYCLING, NONE, RAIL, ROAD, WALKING
 
 FOOT, BIKE, MOTOR = 1 << WALKING, 1 << CYCLING, 1 << ROAD | 1 << BUS
 ANYONE = FOOT | BIKE | MOTOR
+READ_KEYS = {"highway", "railway", "route", "area", "junction", "motorroad", "cycleway", "maxspeed", "oneway"}
+READ_KEYS |= {"access", "foot", "bicycle", "vehicle", "motorcar", "motor_vehicle", "bus", "psv"}
 
 
 class RoadClass(NamedTuple):
@@ -71,9 +73,9 @@ ALLOWED = {"yes", "designated", "permissive", "destination", "customers", "offic
 FORBIDDEN = {"no", "private", "agricultural", "forestry", "delivery", "emergency", "military", "use_sidepath"}
 # Besides OpenStreetMap's values, those of Geofabrik's and Esri's shapefiles.
 ONE_WAY = {
-    **dict.fromkeys(["yes", "true", "1", "f", "ft"], 1),
+    **dict.fromkeys(["yes", "y", "true", "1", "f", "ft"], 1),
     **dict.fromkeys(["-1", "reverse", "t", "tf"], -1),
-    **dict.fromkeys(["no", "false", "0", "b"], 0),
+    **dict.fromkeys(["no", "n", "false", "0", "b"], 0),
 }
 
 
@@ -93,12 +95,12 @@ def interpret(tags: Mapping[str, str]) -> WayTags | None:
     usual = CLASSES[name].profiles | bool(railway) << RAIL  # a tram may share a street's way
     if tags.get("motorroad") == "yes":
         usual &= ~(FOOT | BIKE)
-    if tags.get("area") == "yes":  # a square's outline: good to walk round, but no road
-        usual &= FOOT
     forward, backward = (
         sum(_may_go(tags, profile, bool(usual >> profile & 1), side) << profile for profile in range(NONE))
         for side in (1, -1)
     )
+    if tags.get("area") == "yes":  # a square's outline: good to walk round, but no road
+        forward, backward = forward & FOOT, backward & FOOT
     return WayTags(CLASS_NAMES.index(name), forward, backward, _limit(tags)) if forward | backward else None
 
 
@@ -119,12 +121,19 @@ def _one_way(tags: Mapping[str, str], profile: int) -> int:
     """1 if the profile may go only forward, -1 if only backward, and else 0."""
     own = [f"oneway:{key}" for key in ACCESS_KEYS[profile][:-1]]
     for key in own if profile == WALKING else [*own, "oneway"]:
-        if key == "oneway" and profile == CYCLING and tags.get("cycleway", "").startswith("opposite"):
+        if key == "oneway" and profile == CYCLING and _has_contraflow_lane(tags):
             return 0
         if (value := tags.get(key, "").lower()) in ONE_WAY:
             return ONE_WAY[value]
     implied = tags.get("junction") in ("roundabout", "circular") or tags.get("highway") == "motorway"
     return int(implied and profile != WALKING)
+
+
+def _has_contraflow_lane(tags: Mapping[str, str]) -> bool:
+    return any(
+        tags.get(key, "").startswith("opposite") or tags.get(f"{key}:oneway") in ("-1", "no")
+        for key in ("cycleway", "cycleway:left", "cycleway:right")
+    )
 
 
 def _limit(tags: Mapping[str, str]) -> int:
