@@ -15,6 +15,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--train", metavar="TRIPS", help="the training trips, to compare with other real trips and replay"
     )
+    parser.add_argument(
+        "--network", type=Path, metavar="FILE", help="a map, to compare with the fastest paths on it"
+    )
+    parser.add_argument(
+        "--profile",
+        dest="profiles",
+        action="append",
+        default=[],
+        type=lambda text: text.partition("=")[::2],
+        metavar="MODE=PROFILE",
+        help="a mode's ways: walking, cycling, road, bus, rail or none (default: by its name or speed)",
+    )
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
     add = parser.add_argument_group("a report to share").add_argument
     add("--html", type=Path, metavar="REPORT", help="also write scores, maps and histograms as one page")
@@ -35,9 +47,9 @@ def run(arguments: Namespace) -> None:
 
     if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
         raise TrajFlowError(f"End the report's name in .html, unlike {arguments.html}.")
-    options = reading_options(arguments)
+    options = reading_options(arguments) | {"network": arguments.network}
     real, generated = read_dataset(arguments.real, **options), read_dataset(arguments.generated)
-    report = evaluate(real, generated, arguments.train, **options)
+    report = evaluate(real, generated, arguments.train, profiles=dict(arguments.profiles), **options)
     print(report.to_json(as_flag) if arguments.json else report.spelled(as_flag))
     if arguments.html:
         from ..evaluation.html.comparison import comparison_html

@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -10,12 +11,14 @@ from typing import TYPE_CHECKING
 
 from ..errors import Option, TrajFlowError
 from .options import add_reading_options, add_scheduler_option, reading_options
+from .overwriting import check_overwriting
 from .progress import counted, progress
 from .writing_options import add_writing_options, print_advice, writing_options
 
 if TYPE_CHECKING:
     from ..data.requests import Requests
     from ..data.trips import Trips
+    from ..model import Model
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,6 +61,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=float,
         help="classifier-free guidance; 1 is none (default: 2, or 1 for research recipes)",
     )
+    parser.add_argument(
+        "--links",
+        type=Path,
+        metavar="FILE",
+        help="also write the network's links that each trip took, as .parquet or .csv",
+    )
     add_scheduler_option(parser)
     add_writing_options(parser)
     add_reading_options(parser)
@@ -68,10 +77,13 @@ def run(arguments: Namespace) -> None:
 
     from ..files import check_output, parse_departure, write_trips
     from ..files.batches import peek
+    from ..files.exports.links import writing_links
     from ..model import load_model
 
     check_output(arguments.output, generated=True, **writing_options(arguments))
     model = load_model(arguments.model)
+    if arguments.links:
+        _check_links(arguments, model)
     requests = _requests(arguments, model.timezone)
     print_advice([*requests.advice])
     if arguments.mode is not None:
@@ -89,18 +101,38 @@ def run(arguments: Namespace) -> None:
     how = {name: getattr(arguments, name) for name in ("seed", "interval", "steps", "guidance", "scheduler")}
     batches, tables = model.stream(requests, dates=arguments.date, **how), []
 
-    def remembered() -> Iterator["Trips"]:
-        """Keeps the numbers that `Model.advice` reads, and lets the fixes go."""
-        for batch in batches:
-            tables.append(batch.table.select_dtypes("number"))
-            yield batch
+    with progress("Generating", len(requests)) as bar, ExitStack() as stack:
+        first, batches = peek(counted(batches, bar))
+        add_links = arguments.links and stack.enter_context(
+            writing_links(arguments.links.expanduser(), first, model.links_of)
+        )
 
-    with progress("Generating", len(requests)) as bar:
-        first, written = peek(counted(remembered(), bar))
-        advice = write_trips(written, arguments.output, **writing_options(arguments))
+        def recorded() -> Iterator["Trips"]:
+            """Keeps the links, and the numbers that `Model.advice` reads, and lets the fixes go."""
+            for batch in batches:
+                tables.append(batch.table.select_dtypes("number"))
+                if add_links:
+                    add_links(batch)
+                yield batch
+
+        advice = write_trips(recorded(), arguments.output, **writing_options(arguments))
     trips = "trip" if len(requests) == 1 else "trips"
     print(f"Wrote {len(requests):,} {trips} to {arguments.output}.", file=sys.stderr)
     print_advice([*model.advice(replace(first, table=pd.concat(tables))), *advice])
+
+
+def _check_links(arguments: Namespace, model: "Model") -> None:
+    from ..files import check_output
+    from ..files.exports.links import check_links_name
+
+    path = arguments.links.expanduser()
+    if model.network is None:
+        raise TrajFlowError("This model has no links.", Option("network", None, "when training"))
+    if path.resolve() == arguments.output.expanduser().resolve():
+        raise TrajFlowError("The trips and their links need a file each.")
+    check_links_name(path)
+    check_overwriting(Namespace(**vars(arguments) | {"output": path}))
+    check_output(path, generated=True, overwrite=arguments.overwrite)
 
 
 def _requests(arguments: Namespace, timezone: str) -> "Requests":

@@ -12,6 +12,7 @@ INPUTS = (
     "od_matrix",
     "zones",
     "modes_from",
+    "network",
     "real",
     "generated",
     "train",
@@ -32,7 +33,7 @@ def check_overwriting(arguments: Namespace) -> None:
     if given.get("html") or output.is_dir():  # neither is ever read as trips
         return
     if (arrays := [*output.parent.glob("arrays-*.safetensors")]) and _is_among(
-        output, [*arrays, output.with_name("model.json")]
+        output, [*arrays, *output.parent.glob("network-*.parquet"), output.with_name("model.json")]
     ):
         raise TrajFlowError(f"{output} is part of a model, which writing it would destroy.")
 

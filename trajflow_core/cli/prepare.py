@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..errors import Option, TrajFlowError
 from .flags import as_flag
 from .options import add_reading_options, add_scheduler_option, reading_options
 from .progress import counted, progress
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILES", help="files, folders or archives")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    parser.add_argument(
+        "--network", type=Path, metavar="FILE", help="a map whose railways help to infer modes"
+    )
     add_scheduler_option(parser)
     add_reading_options(parser)
     add_writing_options(parser)
@@ -25,13 +29,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from ..files import NoTripsError, check_output, prepare_batches, write_trips
+    from ..files.options import ReadingOptions
 
-    output = arguments.output
+    output, options = arguments.output, reading_options(arguments) | {"network": arguments.network}
+    if arguments.network and not ReadingOptions.of(options).infers_modes:
+        raise TrajFlowError(
+            "Here a map serves only to infer modes.", Option("modes", "infer"), Option("modes_from")
+        )
     check_output(output, **writing_options(arguments))
     try:
         with progress("Reading"):
             trips, summary = prepare_batches(
-                arguments.files, exclude=output, scheduler=arguments.scheduler, **reading_options(arguments)
+                arguments.files, exclude=output, scheduler=arguments.scheduler, **options
             )
     except NoTripsError as error:
         report(error.summary, arguments.json)

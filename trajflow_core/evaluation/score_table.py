@@ -18,6 +18,7 @@ FIGURES = {
 }
 REFERENCES = {
     "straight lines": "Each real trip's ends, joined: what knowing nothing of the place scores.",
+    "fastest path": "The same ends, joined by the fastest path on the map: what a route planner scores.",
     "other real trips": "Training trips, with ends of their own: what a perfect population scores.",
     "replay of nearest trip": "Copies of training trips: what giving away the private data scores.",
 }

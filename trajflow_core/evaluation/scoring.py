@@ -1,6 +1,7 @@
 """`evaluate`: the generated trips and each reference, scored against the real trips."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,10 @@ from ..data.dataset import TripDataset
 from ..data.trips import Trips
 from ..errors import Advice, Option, TrajFlowError
 from ..files import read_dataset
+from ..network import Network
+from ..network.reading import check_network_file
 from .distances import MEASURES, ExactNeighbourIndex, paired
+from .fastest_paths import fastest_paths
 from .pairing import are_paired, rows_by_id
 from .references import replay, sample_rows, straight_lines
 from .report import Report
@@ -21,37 +25,57 @@ MAX_MEASURED = 5_000  # trips of a row whose distances are measured
 MAX_NEIGHBOURS = 200_000  # real trips among which the nearest is sought
 
 
-def evaluate(real: Any, generated: Any, train: Any = None, **reading: Any) -> Report:
+def evaluate(
+    real: Any,
+    generated: Any,
+    train: Any = None,
+    *,
+    network: str | Path | Network | None = None,
+    profiles: Mapping[str, str] | None = None,
+    **reading: Any,
+) -> Report:
     """Score generated trips against real ones, beside simple references such as straight lines.
 
     Args:
         real: Trips that the model has not seen: anything that `read_trips` takes, of any size.
         generated: The trips to score, in any of the same forms.
         train: The training trips. They add two references: other real trips, and a replay of them.
+        network: A map's file, or a model's `network`. It adds a reference: the fastest path between the ends.
+        profiles: The ways that a mode uses on it, where its name or speed misleads, such as `{"JR": "rail"}`.
         **reading: Options of `read_trips`, for `real` and `train`.
 
     Example:
         >>> report = evaluate("real.parquet", "generated.parquet", "train.parquet")
         >>> density = report.scores.loc["generated", "density_200m"]
     """
+    if profiles and network is None:
+        raise TrajFlowError("Profiles say which of a map's ways a mode uses.", Option("network"))
+    if isinstance(network, str | Path):
+        check_network_file(network)
+    reading |= {"network": network}
     real, generated = read_dataset(real, **reading), read_dataset(generated)
     train = None if train is None else read_dataset(train, **reading)
     for name, dataset in {"real": real, "generated": generated, "training": train}.items():
         if dataset is not None and not len(dataset):
             raise TrajFlowError(f"There are no {name} trips to evaluate.")
     rows = {"generated": generated, "straight lines": TripDataset.of([straight_lines(real.ends)])}
+    advice = []
+    if network is not None:
+        rows["fastest path"], share = fastest_paths(real, network, profiles or {})
+        if share < 0.95:
+            unrouted = f"The map has no way for {1 - share:.0%} of the trips"
+            advice.append(Advice(f"{unrouted}, so their fastest path is a straight line."))
     if train is not None:
         rows |= {
             "other real trips": train.take(sample_rows(train.ends, len(generated))),
             "replay of nearest trip": replay(real.ends, train),
         }
     has_pairs = are_paired(generated.ends, real.ends)
-    paired_rows = ["straight lines", "replay of nearest trip", *["generated"] * has_pairs]
+    paired_rows = ["straight lines", "fastest path", "replay of nearest trip", *["generated"] * has_pairs]
     distances = _distances(real, rows, paired_rows)
     scores, modes = _scores(real, rows)
-    return Report(
-        scores, distances, modes, list(_advice(real.ends, generated.ends, has_pairs, train is not None))
-    )
+    advice += _advice(real.ends, generated.ends, has_pairs, train is not None)
+    return Report(scores, distances, modes, advice)
 
 
 def _scores(real: TripDataset, rows: dict[str, TripDataset]) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..data.trips import UNKNOWN_MODE, local_times
 from ..preprocess.cutting import CuttingOptions, Segments, cut
-from ..preprocess.modes import Classifier, infer_modes
+from ..preprocess.modes import Classifier, RailDistance, infer_modes
 from ..runtime.ragged import offsets_of
 from . import timezones
 
@@ -26,6 +26,7 @@ class CleaningPlan:
     newest_first: bool
     date_ranges: list[tuple[np.datetime64, np.datetime64]]  # local days of departure to keep; none for all
     modes: str | Classifier | None  # for trips that have none: one mode for all, or what infers theirs
+    rail_distance: RailDistance | None
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,15 @@ def clean(plan: CleaningPlan, partition: pa.Table) -> CleanedPartition:
     if isinstance(plan.modes, str):
         modes = modes.replace(UNKNOWN_MODE, plan.modes)
     elif plan.modes and inferred.any():
-        legs = infer_modes(segments.time, segments.lat, segments.lon, offsets, modes.to_numpy(), plan.modes)
+        legs = infer_modes(
+            segments.time,
+            segments.lat,
+            segments.lon,
+            offsets,
+            modes.to_numpy(),
+            plan.modes,
+            plan.rail_distance,
+        )
         offsets, modes, inferred = legs.offsets, pd.Series(legs.mode, dtype="str"), inferred[legs.trip]
     first = offsets[:-1]
     trips = fixes.iloc[segments.row[first]].filter(FROM_FIRST_FIX).reset_index(drop=True)

@@ -33,6 +33,7 @@ class ReadingOptions(CuttingOptions):
     dates: str | date | Sequence[str | date] = ()  # local days of departure to keep, such as "A..B"
     modes: str | None = None  # for trips that have none: "infer", or one mode for all
     modes_from: Any = None  # labelled trips from which to learn modes instead
+    network: Any = None  # a map's file or a Network, whose railways help to infer modes
     exclude: Path | None = None  # a file to pass over in a folder, such as an earlier output
     scheduler: str | None = None  # the address of a Dask cluster that is to clean and cut
 
@@ -75,6 +76,10 @@ class ReadingOptions(CuttingOptions):
         """The mode for all trips that have none, if the user named one."""
         mode = str(self.modes or "INFER").strip().upper()
         return None if mode == "INFER" else mode
+
+    @property
+    def infers_modes(self) -> bool:
+        return self.modes_from is not None or (self.modes is not None and not self.one_mode)
 
     def date_ranges(self) -> list[tuple[np.datetime64, np.datetime64]]:
         """The first and last day of each range in `dates`. Either may be left open."""

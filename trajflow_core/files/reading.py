@@ -16,7 +16,7 @@ from ..data.dataset import TripDataset
 from ..data.trips import Trips, local_times, merged_notes
 from ..errors import Option, TrajFlowError
 from ..preprocess.cutting import CuttingOptions
-from ..preprocess.modes import INFERRED_MODES, Classifier, by_rules, learn_classifier
+from ..preprocess.modes import INFERRED_MODES, Classifier, RailDistance, by_rules, learn_classifier
 from ..runtime.parallel import mapped
 from ..runtime.ragged import offsets_of
 from ..runtime.spill import Spill
@@ -115,7 +115,8 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
     chosen_zone, source_zone = (
         name and timezones.zone_named(name) for name in (options.timezone, options.source_timezone)
     )
-    modes = _modes_for_unlabelled(options)
+    rail_distance = _rail_distance(options, summary)
+    modes = _modes_for_unlabelled(options, rail_distance)
     metadata: list[Metadata | None] = []
     sequences = Sequences()
     for fixes in gather(source, options, summary, metadata):
@@ -133,7 +134,9 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
 
     cutting = CuttingOptions(**{field.name: getattr(options, field.name) for field in fields(CuttingOptions)})
     newest_first = sequences.row_order.newest_first
-    plan = CleaningPlan(cutting, zone, source_zone or zone, newest_first, options.date_ranges(), modes)
+    plan = CleaningPlan(
+        cutting, zone, source_zone or zone, newest_first, options.date_ranges(), modes, rail_distance
+    )
     keys, partitions = sequences.regrouped()
     trips, kept, mixed = _cut(_cleaned(partitions, plan, options.scheduler), summary)
     has_people = "user_id" in sequences.columns or "user_id" in options.columns
@@ -154,11 +157,24 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
     return _loaded(table, offsets, kept, zone, notes)
 
 
-def _modes_for_unlabelled(options: ReadingOptions) -> str | Classifier | None:
+def _rail_distance(options: ReadingOptions, summary: Summary) -> RailDistance | None:
+    """The map is read only if modes are to be inferred."""
+    if options.network is None or not options.infers_modes:
+        return None
+    from ..network.rails import rail_distance_of  # compiled, so loaded only when needed
+
+    if (distance := rail_distance_of(options.network)) is None:
+        summary.remark("The map has no railways, so modes were inferred without it.")
+    return distance
+
+
+def _modes_for_unlabelled(
+    options: ReadingOptions, rail_distance: RailDistance | None
+) -> str | Classifier | None:
     if options.modes_from is None:
         return options.one_mode or (by_rules if options.modes else None)
     try:
-        return learn_classifier(stream_trips(options.modes_from))
+        return learn_classifier(stream_trips(options.modes_from), rail_distance)
     except TrajFlowError as error:
         # The reading options are those of the logs, so none of them would mend the labelled trips.
         raise TrajFlowError(

@@ -18,23 +18,29 @@ from ..metadata import KEY
 MARKS = {
     "generated": "Pseudo trips from TrajFlow.",
     "simulated": "These trips, or those that their model was trained on, are simulated.",
+    "network": "These trips follow a map, which has its own licence.",
     **INFERRED_MODES,
     "research_only": "These trips are for research only.",
     "evaluation_only": "These trips have the ends and departure times of real ones. Do not share them.",
 }
+# A map's credit is the note "network". Its mark names OpenStreetMap, whose licence asks for that.
+OSM_MARK, OSM_CREDIT = "OpenStreetMap", "© OpenStreetMap contributors (openstreetmap.org/copyright)"
 HEAD_BYTES = 2**16
 
 
 def mark_columns(notes: dict[str, str]) -> dict[str, str]:
     """The column to add to every row, and its value; none if there is nothing to mark."""
     names = [name for name in MARKS if name in notes]
+    names += [OSM_MARK] * (OSM_MARK in notes.get("network", ""))
     return {KEY: " ".join(names)} if names else {}
 
 
 def notes_of(cells: Iterable[str]) -> dict[str, str]:
     """The notes that every one of these cells of that column names."""
     marked = [set(cell.split()) for cell in cells]
-    return {name: text for name, text in MARKS.items() if marked and all(name in one for one in marked)}
+    common = set.intersection(*marked) if marked else set()
+    notes = {name: text for name, text in MARKS.items() if name in common}
+    return notes | {"network": OSM_CREDIT} if OSM_MARK in common else notes
 
 
 def metadata_in(path: Path) -> dict[str, Any]:
