@@ -183,3 +183,10 @@ def test_a_trip_that_stands_still_is_matched_to_no_distance(tmp_path):
     pieces = matched(network_in(tmp_path, grid_ways(1)), [100, 100, 100])
     assert pieces.metres.sum() < 0.1
     assert pieces.seconds.sum() == pytest.approx(20)
+
+
+def test_a_minor_road_that_the_search_left_behind_is_still_taken_where_it_is_the_only_way(tmp_path):
+    dead_end = ([0, 6000 + 900j], {"highway": "motorway"})
+    lanes = [([0, -500j], STREET), ([-500j, 3000 - 500j], STREET), ([3000 - 500j, 7000], STREET)]
+    network = network_in(tmp_path, [dead_end, *lanes])
+    assert way_ids(network, routed(network, [0, 7000]).link) == [2, 3, 4]
