@@ -26,7 +26,7 @@ def tags_of(table: pd.DataFrame, from_osm: bool) -> pd.DataFrame:
 
     `from_osm` is `has_osm_classes` of all the file's layers.
     """
-    text = table[list(filter(is_tag, table.columns))].astype("str").fillna("").assign(constant="")
+    text = table[[name for name in table.columns if is_tag(name)]].astype("str").fillna("").assign(blank="")
     kind, first = groups_of(*(text[name].to_numpy() for name in text))
     rows = [_cleaned(row) for row in text.iloc[first].to_dict("records")]
     tags = [interpret(_classified(row, from_osm, "highway" in table)) or NO_WAY for row in rows]
