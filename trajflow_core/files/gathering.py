@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ..data import limits
-from ..data.trips import Trips
+from ..data.trips import Trips, merged_notes
 from ..errors import TrajFlowError
 from . import batches
+from .exports.marks import notes_in
 from .merging import FEWEST_MERGED, joined, merged_fixes
-from .metadata import Metadata
+from .metadata import KEY, Metadata
 from .options import ReadingOptions
 from .parsing.columns import NoFixesError, listed
 from .parsing.fixes import fixes_of
@@ -97,7 +98,14 @@ def _sliced(table: Table) -> Chunks:
 
 def _parsed(tables: Chunks, options: ReadingOptions, summary: Summary) -> Iterable[Piece]:
     for number, fixes in enumerate(fixes_of(tables, options, summary)):
-        yield Piece(fixes, [] if number else [tables.first.metadata])
+        yield Piece(fixes, [] if number else [tables.first.metadata or _marks_of(tables)])
+
+
+def _marks_of(tables: Chunks) -> Metadata | None:
+    """From every row, since real trips may have been added below generated ones."""
+    if KEY not in tables.first.rows:
+        return None
+    return Metadata("", merged_notes([notes_in(table.rows) for table in tables if len(table.rows)]))
 
 
 class _FileReader:
@@ -160,8 +168,12 @@ class _FileReader:
 
     def _read_merged(self, files: list[File]) -> Iterator[Piece]:
         def read_alone(number: int) -> Iterator[pd.DataFrame]:
-            return (piece.fixes.assign(file=number) for piece in self._read_file(files[number], "text"))
+            for piece in self._read_file(files[number], "text"):
+                if piece.metadata:
+                    metadata[number] = piece.metadata[0]
+                yield piece.fixes.assign(file=number)
 
+        metadata: dict[int, Metadata | None] = {}
         given = ((file.path, self._partition(file)) for file in files)
         groups, others = small_files.grouped(
             given, formats.header_test(self._options), self._options.encoding
@@ -174,7 +186,8 @@ class _FileReader:
             fixes = joined(frames).sort_values("file", kind="stable", ignore_index=True)
             read = [number for number, file in enumerate(files) if file.name not in self._passed]
             yield Piece(
-                fixes.assign(file=np.searchsorted(read, fixes["file"]).astype(np.int32)), [None] * len(read)
+                fixes.assign(file=np.searchsorted(read, fixes["file"]).astype(np.int32)),
+                [metadata.get(number) for number in read],
             )
 
     def _partition(self, file: File) -> dict[str, str | None]:

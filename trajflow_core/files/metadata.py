@@ -7,20 +7,26 @@ from ..data.trips import Trips
 
 KEY = "trajflow"
 XML_NAMESPACE = "urn:trajflow"
+VERSION = 2  # files of TrajFlow 0.2.0 state none
+UNPROTECTED_TRIPS = "These trips come from a model with no privacy guarantee. Do not share them."
 
 
 @dataclass(frozen=True)
 class Metadata:
-    timezone: str
+    timezone: str  # empty for the marks of a CSV file
     notes: dict[str, str]
+    version: int = VERSION
 
     @staticmethod
     def text_of(trips: Trips, **more: str) -> str:
-        return json.dumps({"timezone": trips.timezone, "notes": trips.notes, **more})
+        return json.dumps({"timezone": trips.timezone, "notes": trips.notes, "version": VERSION, **more})
 
     @staticmethod
     def parse(stored: str | bytes | dict | None) -> "Metadata | None":
         if not stored:
             return None
         fields = stored if isinstance(stored, dict) else json.loads(stored)
-        return Metadata(str(fields["timezone"]), dict(fields["notes"]))
+        notes, version = dict(fields["notes"]), int(fields.get("version", 1))
+        if "research_only" in notes or (version == 1 and "generated" in notes):
+            notes.setdefault("not_for_sharing", UNPROTECTED_TRIPS)  # no model of 0.2.0 had a guarantee
+        return Metadata(str(fields["timezone"]), notes, version)

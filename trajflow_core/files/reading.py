@@ -51,7 +51,7 @@ def read_trips(source: Any, **options: Any) -> Trips:
         options: The fields of `ReadingOptions`, such as `columns`, `timezone`, `where`, `dates` and `modes`.
 
     Example:
-        trips = read_trips("logs/", columns={"user_id": "driver"}, where={"occupied": 1}, modes="CAR")
+        >>> trips = read_trips("logs/", columns={"user_id": "driver"}, where={"occupied": 1}, modes="CAR")
     """
     return prepare(source, **options)[0]
 
@@ -60,7 +60,7 @@ def stream_trips(source: Any, **options: Any) -> Iterator[Trips]:
     """The trips that `read_trips(source, **options)` gives, in batches of whole trips.
 
     Example:
-        write_trips(stream_trips("logs/"), "trips.parquet")
+        >>> write_trips(stream_trips("logs/"), "trips.parquet")
     """
     yield from prepare_batches(source, **options)[0]
 
@@ -71,7 +71,7 @@ def read_dataset(source: Any, **options: Any) -> TripDataset:
     A dataset has been read already, and is returned as it is.
 
     Example:
-        dataset = read_dataset("logs/", dates="2024-04-01..2024-04-26")
+        >>> dataset = read_dataset("logs/", dates="2024-04-01..2024-04-26")
     """
     ReadingOptions.of(options)  # a mistyped option is an error in either case
     return source if isinstance(source, TripDataset) else TripDataset.of(stream_trips(source, **options))
@@ -81,8 +81,8 @@ def prepare(source: Any, **options: Any) -> tuple[Trips, Summary]:
     """The trips that `read_trips(source, **options)` gives, and a summary of what was kept and dropped.
 
     Example:
-        trips, summary = prepare("logs/")
-        print(summary.dropped, summary.remarks)
+        >>> trips, summary = prepare("logs/")
+        >>> print(summary.dropped, summary.remarks)
     """
     parts, summary = _prepare(source, ReadingOptions.of(options))
     first, *more = parts
@@ -93,7 +93,7 @@ def prepare_batches(source: Any, **options: Any) -> tuple[Iterator[Trips], Summa
     """What `prepare(source, **options)` gives, with the trips left on disk until their batch is asked for.
 
     Example:
-        batches, summary = prepare_batches("logs/")
+        >>> batches, summary = prepare_batches("logs/")
     """
     parts, summary = _prepare(source, ReadingOptions.of(options))
     return chain.from_iterable(map(batches_of, parts)), summary
@@ -148,13 +148,25 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
     table = trip_table(trips, keys, sequences.columns, options, summary)
     offsets = offsets_of(trips["size"].to_numpy())
     summary.describe(table, local_times(trips["departure"].to_numpy(), zone), int(offsets[-1]), zone)
-    notes = merged_notes([one.notes if one else {} for one in metadata])
+    notes = _notes(metadata, table["trip_id"], summary)
     if inferred := int(trips["inferred"].sum()):
         notes |= INFERRED_MODES
         summary.remark(
             f"The modes of {inferred:,} trips were inferred from the movement, and some are wrong."
         )
     return _loaded(table, offsets, kept, zone, notes)
+
+
+def _notes(metadata: list[Metadata | None], ids: pd.Series, summary: Summary) -> dict[str, str]:
+    notes = merged_notes([one.notes if one else {} for one in metadata])
+    # TrajFlow 0.2.0 called trips simulated if any were. The simulator numbers its own from 0, with no gap.
+    is_doubtful = "simulated" in notes and any(one and one.version == 1 for one in metadata)
+    if is_doubtful and "generated" not in notes and not ids.isin(pd.RangeIndex(len(ids)).astype(str)).all():
+        del notes["simulated"]
+        summary.remark(
+            "TrajFlow 0.2.0 marked these trips as simulated, but some may be real. All count as real."
+        )
+    return notes
 
 
 def _rail_distance(options: ReadingOptions, summary: Summary) -> RailDistance | None:

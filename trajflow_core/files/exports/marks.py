@@ -7,21 +7,29 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from ...data.trips import merged_notes
 from ...preprocess.modes import INFERRED_MODES
-from ..metadata import KEY
+from ..metadata import KEY, UNPROTECTED_TRIPS
 
 # The notes that CSV and OD files carry, by name alone, in a last column; and the text that each stands for.
 MARKS = {
     "generated": "Pseudo trips from TrajFlow.",
     "simulated": "These trips, or those that their model was trained on, are simulated.",
+    "protected": "Their model is protected by differential privacy for each person.",
     "network": "These trips follow a map, which has its own licence.",
     **INFERRED_MODES,
+    "not_for_sharing": UNPROTECTED_TRIPS,
     "research_only": "These trips are for research only.",
     "evaluation_only": "These trips have the ends and departure times of real ones. Do not share them.",
+}
+# A reader of the file sees only the mark, so those that forbid sharing say so.
+SPELLED = {name: name for name in MARKS} | {
+    name: f"{name}:not_for_sharing" for name in ("research_only", "evaluation_only")
 }
 # A map's credit is the note "network". Its mark names OpenStreetMap, whose licence asks for that.
 OSM_MARK, OSM_CREDIT = "OpenStreetMap", "© OpenStreetMap contributors (openstreetmap.org/copyright)"
@@ -30,17 +38,24 @@ HEAD_BYTES = 2**16
 
 def mark_columns(notes: dict[str, str]) -> dict[str, str]:
     """The column to add to every row, and its value; none if there is nothing to mark."""
-    names = [name for name in MARKS if name in notes]
+    names = [SPELLED[name] for name in MARKS if name in notes]
     names += [OSM_MARK] * (OSM_MARK in notes.get("network", ""))
     return {KEY: " ".join(names)} if names else {}
 
 
 def notes_of(cells: Iterable[str]) -> dict[str, str]:
-    """The notes that every one of these cells of that column names."""
-    marked = [set(cell.split()) for cell in cells]
-    common = set.intersection(*marked) if marked else set()
-    notes = {name: text for name, text in MARKS.items() if name in common}
-    return notes | {"network": OSM_CREDIT} if OSM_MARK in common else notes
+    """The notes that these cells of that column name: a warning of any, and a reassurance only of all."""
+    return merged_notes([_notes_named(cell.split()) for cell in cells])
+
+
+def notes_in(rows: pd.DataFrame) -> dict[str, str]:
+    """The notes that a table's column of marks names, if it has one. A row with no mark may be real."""
+    return notes_of(rows[KEY].astype("str").fillna("").unique()) if KEY in rows else {}
+
+
+def _notes_named(marks: list[str]) -> dict[str, str]:
+    notes = {name: text for name, text in MARKS.items() if SPELLED[name] in marks}
+    return notes | {"network": OSM_CREDIT} if OSM_MARK in marks else notes
 
 
 def metadata_in(path: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ..metadata import KEY
 from ..parsing.table import Table
 from .delimited import parse_block, table_of
 from .encoding import encoding_of, read_text
@@ -63,6 +64,8 @@ def _body(path: Path, is_header: IsHeader, encoding: str | None) -> tuple[Layout
         lines = read_text(path, encoding).split("\n", HEAD_LINES)
         layout = layout_of(lines[:HEAD_LINES], is_header)
         text = "\n".join(lines[layout.start :]).rstrip("\n")
+        if KEY in layout.names:  # the product's own file, whose marks are read with it
+            return None
         if text and (layout.recognised or (layout.headerless and not layout.start)):
             return layout, text + "\n", encoding
     return None
