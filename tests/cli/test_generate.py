@@ -21,10 +21,12 @@ def generate(folder, tmp_path):
 
 def test_train_then_generate(tmp_path):
     write_trips(town(200), tmp_path / "trips.csv")
-    assert main(["train", str(tmp_path / "trips.csv"), "-o", str(tmp_path / "m"), "--set", "steps=20"]) == 0
+    train = ["train", str(tmp_path / "trips.csv"), "-o", str(tmp_path / "m")]
+    assert main([*train, "--no-privacy", "--set", "steps=20"]) == 0
     assert main(["generate", str(tmp_path / "m"), "-n", "7", "-o", str(tmp_path / "out.csv")]) == 0
     table = pd.read_csv(tmp_path / "out.csv")
     assert table["trip_id"].nunique() == 7 and "user_id" not in table
+    assert set(table["trajflow"]) == {"generated not_for_sharing"}
 
 
 def test_one_journey(generate):
@@ -110,6 +112,10 @@ def test_a_scenario_on_the_users_zones(generate, tmp_path):
         (["-n", "5", "--scheduler", "no://scheme"], "No Dask scheduler"),
         (["-n", "5", "--date", "2300-01-01"], "not 2300"),
         (["-n", "5", "--date", "0001-01-01"], "years 1901"),
+        (["-n", "5", "--dates", "2025-06-02..2025-06-04"], "Use --date for"),
+        (["-n", "5", "--where", "mode=CAR"], "or --mode for"),
+        (["-n", "5", "--modes", "CAR"], "or --mode for"),
+        (["-n", "5", "--modes-from", "labelled.csv"], "or --like"),
         (["-n", "5", "--seed", "-1"], "seed"),
         (["-n", "5", "--duration", "nan"], "duration"),
     ],

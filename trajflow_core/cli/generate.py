@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ..data.trips import Trips
     from ..model import Model
 
+FOR_LIKE = ("dates", "where", "modes", "modes_from")  # reading options that look like options of generating
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -80,6 +82,13 @@ def run(arguments: Namespace) -> None:
     from ..files.exports.links import writing_links
     from ..model import load_model
 
+    if not arguments.like and any(getattr(arguments, name) for name in FOR_LIKE):
+        raise TrajFlowError(
+            "The options that select or label trips as they are read need real trips to answer.",
+            Option("date", None, "for the days to generate"),
+            Option("mode", None, "for their mode"),
+            Option("like", None, "to answer real trips"),
+        )
     check_output(arguments.output, generated=True, **writing_options(arguments))
     model = load_model(arguments.model)
     if arguments.links:
