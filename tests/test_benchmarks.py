@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.__main__ import report
 from benchmarks.measuring import Measurement, command
-from benchmarks.rows import faster
+from benchmarks.rows import speedup_row
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows reports no peak memory")
 

@@ -24,18 +24,18 @@ SMALL = ["--width=8", "--set=blocks=1", "--set=batch=16", "--minutes=0.001", "--
 
 @pytest.fixture(scope="module")
 def experiment(tmp_path_factory):
-    """A folder in which the default failed, for want of a thousand people, and the command that made it."""
+    """A folder in which the default failed, for want of people to protect, and the command that made it."""
     folder, trips = tmp_path_factory.mktemp("experiment"), bends(200)
     write_trips(replace(trips, table=trips.table.replace("CAR", ODD_MODE)), folder / "trips.parquet")
     command = ["reproduce", str(folder / "trips.parquet"), "-o", str(folder / "out"), *SMALL, "--no-report"]
-    command += ["--region=-1,29,1,31", "--min-people=1000"]
+    command += ["--region=-1,29,1,31", "--epsilon=1", "--min-people=5"]
     assert main([*command, "--recipes=default,paper-no-fm"]) == 1
     return folder / "out", command
 
 
 def test_a_failed_job_loses_no_other(experiment):
     folder, _ = experiment
-    assert "1000 people" in RegionFiles(folder, "-1,29,1,31").work("default.log").read_text()
+    assert "too few to learn" in RegionFiles(folder, "-1,29,1,31").work("default.log").read_text()
     table = pd.read_csv(folder / "table1.csv").set_index("method")
     assert list(table.index) == [
         "paper-no-fm",
@@ -57,7 +57,18 @@ def test_a_failed_job_reports_its_options_as_flags(experiment, capsys):
     assert main([*command, "--recipes=default"]) == 1
     error = read_json(RegionFiles(folder, "-1,29,1,31").error("default"))
     advice = Advice(error["text"], tuple(Option(*option) for option in error["options"]))
-    assert "1000 people" in advice.text and advice.spelled(as_flag) in capsys.readouterr().err
+    assert "too few to learn" in advice.text and advice.spelled(as_flag) in capsys.readouterr().err
+
+
+def test_the_default_recipe_has_no_privacy_unless_told(tmp_path):
+    lines = []
+    assert not reproduce(
+        bends(200), tmp_path, recipes=["default"], minutes=0.001, test_trips=20, jobs=2, log=lines.append
+    )
+    assert "without privacy" in lines[0]
+    assert assemble(tmp_path, report=False)["table1"]["epsilon"].isna().all()
+    with pytest.raises(TrajFlowError, match="differ in epsilon"):
+        reproduce(bends(200), tmp_path, recipes=["default"], minutes=0.001, test_trips=20, epsilon=4)
 
 
 def test_repeating_runs_nothing_again_and_another_budget_is_refused(experiment, capsys):
@@ -83,7 +94,7 @@ def test_the_report_is_made_from_the_results_alone(experiment, tmp_path):
     assert set(map(int, numbers)) == {2, 4, 5, 6, 7, 8, 9, 10, 11, 12}
     assert len(page("table")) == 5 and not page("script") and "<script>" in page.text
     assert all(tag.get("src", tag.get("href")).startswith("data:") for tag in page.select("[src], [href]"))
-    assert "://" not in str(page)
+    assert "://" not in str(page) and "protected at epsilon 1" in page.text
 
 
 def test_scores_of_trips_moved_300_metres():
@@ -128,6 +139,7 @@ def test_a_split_keeps_each_persons_day_on_one_side():
         ({"settings": {"width": 7}}, "width"),
         ({"minutes": 0}, "minutes"),
         ({"jobs": 0}, "jobs"),
+        ({"epsilon": 0}, "Epsilon"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_written(options, message, tmp_path):

@@ -29,7 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_settings_option(parser, "change a setting of every research recipe; repeat as needed")
     add("--test-trips", type=int, default=1000, metavar="N", help="at most, in each region (default: 1000)")
     add("--seed", type=int, default=0, help="for the split, training and generating (default: 0)")
-    add("--min-people", type=int, default=3, metavar="N", help="for the default recipe (default: 3)")
+    add("--epsilon", type=float, help="protect the default recipes at this epsilon (default: no privacy)")
+    add("--min-people", type=int, default=3, metavar="N", help="for protected recipes (default: 3)")
     add("--jobs", type=int, default=1, metavar="N", help="to run at once, dividing the cores (default: 1)")
     add("--no-report", action="store_true", help="write the CSV tables but not the HTML report")
     add_reading_options(parser)
@@ -53,7 +54,7 @@ def run(arguments: Namespace) -> None:
             log=log,
             **{
                 name: getattr(arguments, name)
-                for name in ("minutes", "test_trips", "seed", "min_people", "jobs")
+                for name in ("minutes", "test_trips", "seed", "epsilon", "min_people", "jobs")
             },
             **reading_options(arguments),
         )

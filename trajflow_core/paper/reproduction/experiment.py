@@ -24,6 +24,14 @@ class Experiment:
     seed: int
     min_people: int
     settings: dict[str, Any]  # changes to every research recipe
+    epsilon: float | None = None  # of the default recipes, if they are protected
+
+    @property
+    def privacy(self) -> str:
+        """A sentence on how the default recipes were trained."""
+        if self.epsilon is None:
+            return "The default recipes are trained without privacy, as the research recipes are."
+        return f"The default recipes are protected at epsilon {self.epsilon:g}; the research recipes are not."
 
     def begin(self, folder: Path) -> None:
         """Record the experiment in a new folder, or check that an old one holds the same."""

@@ -17,7 +17,10 @@ from .simplified import REAL, SimplifiedTrips
 from .tables import SCORES, Table
 
 MODES_SHOWN = 6
-PRIVATE = "The pictures show real trips, and trips with real ends. Share the CSV tables, not this page."
+PRIVATE = (
+    "Not for sharing: the pictures show real trips, and trips with real ends. The CSV tables hold no trip, "
+    "but their figures are exact, and outside any guarantee."
+)
 SIMULATED = "These trips are simulated, so the scores say nothing of quality on real data."
 
 
@@ -35,7 +38,7 @@ def report_html(folder: Path, experiment: Experiment, rows: pd.DataFrame, tables
         f"Each recipe had {experiment.minutes:g} minutes in each region, and answered the same requests: the "
         f"ends, mode and departure of up to {experiment.test_trips:,} test trips. One run each, seed "
         f"{experiment.seed}. Changes to the research recipes: {changes}. "
-        f"Jobs ran on {'; '.join(machines.unique())}. "
+        f"{experiment.privacy} Jobs ran on {'; '.join(machines.unique())}. "
         "Lower is better throughout, and bold marks the best recipe of a region."
     )
     parts = [

@@ -51,11 +51,12 @@ def _references(training: TripDataset, real: TripDataset) -> dict[str, Any]:
 def _recipe(files: RegionFiles, recipe: str, training: TripDataset, real: TripDataset) -> dict[str, Any]:
     experiment, folder = Experiment.of(files.folder), files.work(recipe)
     if not (folder / storage.INDEX).exists():
-        settings = experiment.settings if define(recipe, {}).research else {}
-        options: dict[str, Any] = {
-            name: getattr(experiment, name) for name in ("minutes", "seed", "min_people")
-        }
-        train(training, folder, recipe=recipe, settings=settings, **options)
+        options: dict[str, Any] = {"minutes": experiment.minutes, "seed": experiment.seed, "privacy": False}
+        if define(recipe, {}).research:
+            options["settings"] = experiment.settings
+        elif experiment.epsilon is not None:
+            options |= {"privacy": True, "epsilon": experiment.epsilon, "min_people": experiment.min_people}
+        train(training, folder, recipe=recipe, **options)
     model, requests, score = load_model(folder), Requests.like(real.ends), Scorer(real)
     usual = STEPS[model.card.settings.get("objective", "flow")]
     model.generate(requests, steps=1)  # so that no timing includes starting up
@@ -80,7 +81,8 @@ def _training(model: Model, experiment: Experiment) -> dict[str, Any]:
         "research": card.research,
         "width": card.settings.get("width"),
         "budget_minutes": experiment.minutes,
-        "trained_minutes": card.minutes,
+        "epsilon": card.epsilon,
+        "trained_minutes": (model.record or card).minutes,
         "trained_steps": card.losses[-1][0],
     }
 
@@ -90,7 +92,10 @@ def main(folder: str, region: str, job: str, jobs: str) -> None:
     try:
         run_job(files, job, int(jobs))
     except TrajFlowError as error:
-        write_json(files.error(job), {"text": error.text, "options": error.options})
+        # Of the options of `train`, `reproduce` has no network, and has privacy only by an epsilon.
+        options = [option for option in error.options if option.name not in ("network", "privacy")]
+        text = error.text + " Or give no epsilon." * (len(options) < len(error.options))
+        write_json(files.error(job), {"text": text, "options": options})
         sys.exit(str(error))
 
 

@@ -15,10 +15,11 @@ from ...data.trips import Trips
 from ...errors import Advice, Option, TrajFlowError
 from ...evaluation.references import sample_rows
 from ...files import read_trips, write_trips
-from ...model import RECIPES, held_out
+from ...model import RECIPES
 from ...model.checks import check_training
 from ...model.recipes import define
-from ...model.splits import fingerprint
+from ...model.splits import fingerprint, validation
+from ...privacy.accountant import Guarantee
 from ...runtime.parallel import THREADS
 from .experiment import ALL_TRIPS, REFERENCES, Experiment, RegionFiles, read_json
 
@@ -36,6 +37,7 @@ def reproduce(
     settings: Mapping[str, Any] | None = None,
     test_trips: int = 1000,
     seed: int = 0,
+    epsilon: float | None = None,
     min_people: int = 3,
     jobs: int = 1,
     log: Callable[[str], None] = lambda line: None,
@@ -55,7 +57,8 @@ def reproduce(
         settings: Changes to every research recipe.
         test_trips: The most to score in each region.
         seed: For the split, training and generating.
-        min_people: For the default recipes.
+        epsilon: Protects the default recipes. Without it they have no privacy, like the research recipes.
+        min_people: For protected recipes, as in `train`.
         jobs: How many run at once, dividing the cores.
         log: Called with a line of text as each job ends.
         **reading: Options of `read_trips`.
@@ -65,6 +68,7 @@ def reproduce(
     """
     folder, settings = Path(folder), dict(settings or {})
     check_training(minutes, seed, min_people)
+    epsilon = None if epsilon is None else Guarantee(epsilon).checked().epsilon
     for name, count in {"test_trips": test_trips, "jobs": jobs}.items():
         if count < 1:
             raise TrajFlowError(f"The number of {name.replace('_', ' ')} must be at least 1.", Option(name))
@@ -79,7 +83,9 @@ def reproduce(
         for region in (" ".join(region.lower().split()) for region in regions)
     }
     data = f"{fingerprint(train)} {fingerprint(test)}"
-    Experiment(data, minutes, test_trips, seed, min_people, settings).begin(folder)
+    experiment = Experiment(data, minutes, test_trips, seed, min_people, settings, epsilon)
+    experiment.begin(folder)
+    log(experiment.privacy)
 
     waiting = []
     for files, (training, testing) in parts.items():
@@ -100,7 +106,7 @@ def split(trips: Trips, wanted: int, seed: int) -> tuple[Trips, Trips]:
     test = np.zeros(len(trips), bool)
     for turn in range(ROUNDS):
         if test.sum() < wanted:
-            test[~test] = held_out(trips.take(~test), seed ^ (turn + 1))
+            test[~test] = validation(trips.take(~test), seed ^ (turn + 1))
     if not test.any():
         raise TrajFlowError(
             "These trips span too few people and days to split.", Option("test", None, "to give test trips")

@@ -17,7 +17,7 @@ NEAREST = [
 ]
 PAIRED = ["paired_dtw_median", "paired_frechet_median"]
 SCORES = [*DENSITIES, *PAIRED, *NEAREST]
-TRAINING = ["trained_minutes", "trained_steps", "width", "train_trips", "test_trips"]
+TRAINING = ["epsilon", "trained_minutes", "trained_steps", "width", "train_trips", "test_trips"]
 WHOLE_NUMBERS = ["steps", "trained_steps", "width"]
 
 
@@ -33,6 +33,7 @@ def read_results(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows = pd.DataFrame([row for result in results for row in result["rows"]])
     if rows.empty or rows["reference"].all() or not rows["reference"].any():
         raise TrajFlowError(f"Tables need a finished recipe and its references, which {folder} lacks.")
+    rows["epsilon"] = rows.get("epsilon", np.nan)  # which results of 0.2.0 lack
     rank = rows["method"].map({name: number for number, name in enumerate(RECIPES)})
     rows = rows.assign(rank=rank).sort_values(["train_trips", "region", "rank", "steps"], ignore_index=True)
     errors = [
@@ -40,7 +41,7 @@ def read_results(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
         for result in sorted(results, key=lambda result: result["rows"][0]["train_trips"])
         for record in result.get("compression", [])
     ]
-    return rows.astype(dict.fromkeys(WHOLE_NUMBERS, "Int64")), pd.DataFrame(errors)
+    return rows.astype(dict.fromkeys(WHOLE_NUMBERS, "Int64") | {"epsilon": "float"}), pd.DataFrame(errors)
 
 
 def tables_of(rows: pd.DataFrame, errors: pd.DataFrame) -> dict[str, Table]:
@@ -61,7 +62,8 @@ def tables_of(rows: pd.DataFrame, errors: pd.DataFrame) -> dict[str, Table]:
             "Table 1: every recipe in every region",
             "Density is Jensen-Shannon divergence in nats, by cell size. Distances are km: paired, to the "
             "real trip with the same request, and to the nearest test trip, as in the paper. Fréchet is "
-            "continuous. Nearest distances reward straight lines, and density rewards replay.",
+            "continuous. Nearest distances reward straight lines, and density rewards replay. "
+            "A recipe with no epsilon has no privacy guarantee.",
             main[shown],
         ),
         "table2": Table(
