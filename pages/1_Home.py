@@ -6,7 +6,7 @@ from trajflow_core.ui.page import messages, page
 with page("Home") as choices:
     st.markdown(
         "**TrajFlow learns how people travel from private GPS logs, and generates pseudo trips to share in "
-        "their place.** It runs on this computer, and learns only the places that several people use."
+        "their place.** It runs on this computer, and protects each person by differential privacy."
     )
     maps = st.container()
     home.show_next_steps(choices)

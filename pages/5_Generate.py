@@ -4,7 +4,14 @@ from trajflow_core.ui.choices import describe_model
 from trajflow_core.ui.generate import journeys, populations
 from trajflow_core.ui.generate.downloads import offer_download
 from trajflow_core.ui.generate.options import ask_options
-from trajflow_core.ui.generate.results import MAP_VIEWS, Generation, layers_of, show_advice, show_metrics
+from trajflow_core.ui.generate.results import (
+    MAP_VIEWS,
+    Generation,
+    advice_on,
+    layers_of,
+    show_advice,
+    show_metrics,
+)
 from trajflow_core.ui.map import draw_map
 from trajflow_core.ui.page import ask_view, messages, page
 
@@ -36,10 +43,11 @@ with page("Generate", uses=["model"]) as choices:
                     total = populations.ask_total(in_matrix)
         generation = Generation(chosen, requests, options)
         layers = layers_of(generation, map_view, total)
-        show_advice(generation)
+        show_advice(advice_on(generation))
         with st.container(horizontal=True, vertical_alignment="bottom"):
             show_metrics(generation.trips)
-            offer_download(generation, total)
+            advice = offer_download(generation, total)
+        show_advice(advice)
     with map_area:
         scene = f"{chosen.key} {kind} {st.session_state.get('typed') if markers else len(layers)}"
         draw_map("map", {"": layers}, scene, chosen, markers, reserved_pixels=310)

@@ -1,3 +1,4 @@
+from trajflow_core.ui.choices import describe_model
 from trajflow_core.ui.compare.filters import ask_filters
 from trajflow_core.ui.compare.histograms import show_histograms
 from trajflow_core.ui.compare.maps import LAYOUTS, show_maps, show_pair
@@ -18,4 +19,5 @@ with page("Compare") as choices:
             show_histograms(real, generated, choices.model)
         else:
             show_maps(view, real, generated, choices.model, scene=unseen.key)
-        describe_pairs(unseen, train)
+        describe_pairs(unseen, train, [choices.model])
+    describe_model(choices.model)

@@ -29,14 +29,6 @@ def anonymous(trips):
     return replace(trips, table=trips.table.drop(columns="user_id"))
 
 
-def renumbered(trips):
-    return replace(trips, table=trips.table.assign(trip_id="made-" + trips.table["trip_id"]))
-
-
-def cells_of(real, generated, min_people):
-    return density_map(read_dataset(real), read_dataset(generated), min_people)
-
-
 def html_of(real, generated, reports, **options):
     return comparison_html(read_dataset(real), read_dataset(generated), reports, **options)
 
@@ -56,45 +48,27 @@ def test_volumes_count_a_trip_once_in_every_cell_on_its_way():
     assert np.diff(np.sort(metres(cells).to_numpy().real)) == pytest.approx(100, abs=1)
 
 
-@pytest.mark.parametrize("made", [anonymous, renumbered])
-def test_a_place_of_two_people_is_on_neither_map(made):
-    real = joined(along(STREET, list("abc")), along(LANE, list("yz") * 10))
-    assert metres(cells_of(real, made(real), 3)).to_numpy().imag.max() < 500
-    assert metres(cells_of(real, made(real), 2)).to_numpy().imag.max() > 8500
+def test_the_exact_map_is_the_same_in_any_batches(monkeypatch):
+    real, generated = joined(along(STREET, list("abc")), along(LANE, ["z"])), along(LANE, list("ab"))
+    whole = density_map(read_dataset(real), read_dataset(generated))
+    lane = metres(whole).to_numpy().imag > 4500
+    assert whole[lane].max()[["real", "generated"]].tolist() == [25, 100]
+    assert whole[~lane].max()[["real", "generated"]].tolist() == [75, 0]
+    monkeypatch.setattr(limits, "BATCH_FIXES", 40)
+    pd.testing.assert_frame_equal(density_map(read_dataset(real), read_dataset(generated)), whole)
 
 
-def test_a_habit_stands_out_in_neither_real_trips_nor_their_answers():
-    real = along(STREET, ["a"] * 18 + ["b", "c"])
-    for min_people, percent in ((3, 15), (None, 100)):
-        cells = cells_of(real, anonymous(real), min_people)
-        assert cells[["real", "generated"]].max().tolist() == pytest.approx([percent] * 2)
+def test_trips_without_ids_are_one_person_and_get_no_picture():
+    trips = anonymous(town(200))
+    page = html_of(trips, trips, {"mine": evaluate(trips.take([0]), trips.take([0]))})
+    assert "Too few people stand out of the noise for a map" in page
+    assert not images(page)
 
 
-def test_copies_under_other_ids_are_one_person_though_read_in_other_batches(monkeypatch):
-    lane = along(LANE, ["x"])
-    copies = [replace(lane, table=lane.table.assign(user_id=user)) for user in "yz"]
-    real = joined(lane, along(STREET, list("abc")), *copies)
-    whole = cells_of(real, anonymous(real), 3)
-    monkeypatch.setattr(limits, "BATCH_FIXES", len(lane.time))
-    cells = cells_of(real, anonymous(real), 3)
-    assert metres(cells).to_numpy().imag.max() < 500
-    pd.testing.assert_frame_equal(cells, whole)
-
-
-def test_trips_without_ids_are_one_person():
-    trips = anonymous(town(60))
+def test_simulated_trips_need_no_noise():
+    trips = replace(along(STREET, list("abc")), notes={"simulated": "true"})
     page = html_of(trips, trips, {"mine": evaluate(trips, trips)})
-    assert "no place is shared by 3 people" in page
-    assert len(images(page)) == 1
-
-
-def test_the_report_is_the_same_wherever_a_lone_person_went_unless_real_trips_are_asked_for():
-    def pictures(shift, **options):
-        real = joined(along(STREET, list("abc")), along(np.add(LANE, shift), ["z"] * 3))
-        return images(html_of(real, real, {"mine": evaluate(real, real)}, **options))
-
-    assert pictures(0) == pictures(-20_000)
-    assert pictures(0, real_trips=True)[-1] != pictures(-20_000, real_trips=True)[-1]
+    assert "need no noise" in page and len(images(page)) == 2
 
 
 def test_histograms_put_each_trip_in_its_bin():
@@ -124,21 +98,22 @@ def test_names_stay_text_and_nothing_is_fetched():
     real = along(STREET, list("abc"))
     real = joined(real, replace(real, table=real.table.assign(mode=r"<SCRIPT>$\X$")))
     generated = real.take(slice(3))
-    page = html_of(real, generated, {"<img src=x>": evaluate(real, generated)}, sections=["<h2>More</h2>"])
-    assert "<SCRIPT>" not in page and "&lt;SCRIPT&gt;" in page and "&lt;img src=x&gt;" in page
+    page = html_of(real, generated, {"<img src=x>": evaluate(real, generated)}, real_trips=True)
+    assert "SCRIPT" not in page and "&lt;img src=x&gt;" in page
     assert all(source.startswith("data:image/png") for source in images(page))
-    assert "<h2>More</h2>" in page
 
 
 def test_the_command_writes_a_report_and_overwrites_no_data(tmp_path, capsys):
     write_trips(town(60), trips := tmp_path / "trips.csv")
     report, command = tmp_path / "report.html", ["evaluate", str(trips), str(trips), "--html"]
-    assert main([*command, str(report), "--min-people", "5"]) == 0
-    assert "fewer than 5 people" in report.read_text()
+    assert main([*command, str(report), "--min-people", "5", "--epsilon", "0.5"]) == 0
+    assert "at epsilon 0.5 and delta 1e-06" in report.read_text()
+    assert "exact, and so outside the guarantee" in report.read_text()
     assert "--train" in capsys.readouterr().out
     assert "two references" not in report.read_text()
     assert main([*command, str(report), "--include-real-trips"]) == 0
     assert "Not for sharing" in report.read_text()
     assert main([*command, str(report), "--min-people", "0"]) == main([*command, str(trips)]) == 1
+    assert main([*command, str(report), "--epsilon", "0"]) == 1
     assert "at least 1" in capsys.readouterr().err
     assert pd.read_csv(trips)["trip_id"].nunique() == 60

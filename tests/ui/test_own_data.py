@@ -60,6 +60,9 @@ def train_through_a_reload(page):
     press(page, "Start training")
     expect(control(page, "Stop")).to_be_visible()
     page.reload()
+    wait_for_alert(page, "too few to learn places")
+    expect(control(page, "Train with this network")).to_be_disabled()
+    press(page, "Train without protection, not for sharing")
     wait_for_alert(page, "The model is ready")
     expect(control(page, "Download the model")).to_have_count(0)  # it would be the shipped model's
     press(page, "Use this model")
@@ -68,16 +71,18 @@ def train_through_a_reload(page):
 
 
 def test_upload_train_compare_and_download(page, served_home, tmp_path):
-    trips = town(600)
+    trips = town(600, people=20)
     upload_trips(page, trips, tmp_path)
     train_through_a_reload(page)
     card = load_model(served_home / "models/town").card
-    assert (card.trips, card.min_people) == (600, 3)
+    assert (card.trips, card.protected) == (600, False)
+    expect(page.get_by_text("no privacy guarantee")).to_be_visible()
     archive = download(page, "Download the model")
-    assert sorted(name[:5] for name in ZipFile(archive).namelist()) == ["array", "model"]
+    assert sorted(name[:5] for name in ZipFile(archive).namelist()) == ["READM", "array", "model"]
+    assert archive.name == "town - not for sharing.zip"
 
     press(page, "Compare")
-    held = trips.table[held_out(trips, 0)]
+    held = trips.table[held_out(trips, card)]
     expect(page.get_by_text(f"These {len(held)} real trips were held out")).to_be_visible()
     wait_for_legend(page, f"CAR: {held['mode'].eq('CAR').sum()}")
     for view, legend in {
@@ -89,7 +94,8 @@ def test_upload_train_compare_and_download(page, served_home, tmp_path):
         wait_for_legend(page, legend)
     press(page, "Scores and report")
     report = download(page, "Download the report").read_text()
-    assert "no place that fewer than 3 people use" in report
+    assert "at epsilon 2" in report and "generated trips are left out" in report
+    assert download(page, "Download the report").read_text() == report  # noise is drawn once
     assert "replay of nearest trip" in report
 
     press(page, "Generate")
@@ -105,16 +111,18 @@ def test_upload_train_compare_and_download(page, served_home, tmp_path):
     choose(page, "Format", "Volumes CSV")
     press(page, "Volumes")
     wait_for_legend(page, "trips through a 50 m cell")
-    volumes = pd.read_csv(download(page))["trips"]
+    table = pd.read_csv(file := download(page))
+    assert "not_for_sharing" in file.name and set(table["trajflow"]) == {"generated not_for_sharing"}
+    volumes = table["trips"]
     assert volumes.min() == pytest.approx(100)
     assert 1000 <= volumes.max() <= 4000
 
     press(page, "Models")
     press(page, "Add a model")
     upload(page, "zip archive", archive)
-    expect(field(page, "Name")).to_have_value("town 2")
+    expect(field(page, "Name")).to_have_value("town not for sharing")
     press(page, "Add this model")
-    expect(page).to_have_url(re.compile(r"model=town\+2"))
+    expect(page).to_have_url(re.compile(r"model=town\+not"))
 
 
 def test_a_drawn_region_selects_trips_in_this_tab_alone(page, browser, address):

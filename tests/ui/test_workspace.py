@@ -5,9 +5,11 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
+import geopandas
+import numpy as np
 import pytest
 import shapely
-from town import LAT, LON, town, trained
+from town import LAT, LON, degrees, town, trained
 
 from trajflow_core import TrajFlowError, load_model
 from trajflow_core.files import prepare
@@ -57,7 +59,8 @@ def test_a_workspace_of_0_2_0_opens_whole(home):
 
     model = load_model(folder := models.folder_of("mine"))
     assert len(model.generate(5)) == 5 and scores.read(folder).keys() == {*scores.SAVED_SCORES, "Scored on"}
-    assert splits.training_split(trips, model.card) is not None
+    assert splits.training_split(trips, model) is not None
+    assert "Do not share" in ZipFile(BytesIO(models.archive("mine"))).read("README.txt").decode()
     (run,) = runs.every()
     assert (run.job, run.state) == (runs.TrainingJob("no ids", "square", "default", 1, 3, 0), "failed")
     assert "no user ids" in run.status["error"]
@@ -97,10 +100,10 @@ def test_models_are_judged_only_on_trips_that_none_of_them_learned():
     trips, triangle, everywhere = town(600), regions.read("triangle"), regions.Region(None)
     inside = triangle.select(trips)
     assert 100 < len(inside) < len(regions.Region(triangle.box).select(trips))
-    card = trained(inside, steps=20, region=triangle.box).card
-    held = set(inside.table["trip_id"][held_out(inside, 0)])
+    model = trained(inside, steps=20, region=triangle.box)
+    held = set(inside.table["trip_id"][held_out(inside, model.card)])
 
-    real, train, left_out = splits.unseen_trips(trips, [card], everywhere)
+    real, train, left_out = splits.unseen_trips(trips, [model], everywhere)
     assert left_out == {
         "used in training": len(inside) - len(held),
         "outside the model's region": len(trips) - len(inside),
@@ -108,13 +111,13 @@ def test_models_are_judged_only_on_trips_that_none_of_them_learned():
     assert set(real.table["trip_id"]) == held
     assert set(train.table["trip_id"]) == set(inside.table["trip_id"]) - held
 
-    real, *_ = splits.unseen_trips(trips, [card, trained(trips, steps=20).card], everywhere)
-    assert set(real.table["trip_id"]) == held & set(trips.table["trip_id"][held_out(trips, 0)])
+    real, *_ = splits.unseen_trips(trips, [model, other := trained(trips, steps=20)], everywhere)
+    assert set(real.table["trip_id"]) == held & set(trips.table["trip_id"][held_out(trips, other.card)])
 
-    real, train, left_out = splits.unseen_trips(town(50, seed=1), [card], everywhere)
+    real, train, left_out = splits.unseen_trips(town(50, seed=1), [model], everywhere)
     assert (len(real), train, left_out) == (50, None, {})
     with pytest.raises(TrajFlowError, match="another part of the world"):
-        splits.unseen_trips(trips, [load_model("japan").card], everywhere)
+        splits.unseen_trips(trips, [load_model("japan")], everywhere)
 
 
 def ended(run):
@@ -126,7 +129,7 @@ def ended(run):
 def test_a_stopped_run_resumes_to_a_scored_model(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     datasets.add("town", *prepare(town(300)))
-    runs.start("mine", runs.TrainingJob("town", regions.EVERYWHERE, "default", 10, 3, 0))
+    runs.start("mine", runs.TrainingJob("town", regions.EVERYWHERE, "default", 10, 3, 0, privacy=False))
     (run,) = runs.every()
     run.stop()
     assert ended(run) == "stopped"
@@ -137,11 +140,37 @@ def test_a_stopped_run_resumes_to_a_scored_model(monkeypatch):
     assert "held-out trips of town" in scores.read(models.folder_of("mine"))["Scored on"]
 
 
-def test_a_run_that_cannot_train_says_why():
-    datasets.add("pair", *prepare(town(30, people=2)))
-    runs.start("mine", runs.TrainingJob("pair", regions.EVERYWHERE, "default", 1, 3, 0))
+def test_too_few_people_train_with_a_network_and_the_owners_record_stays_at_home(monkeypatch, tmp_path):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    datasets.add("few", *prepare(trips := town(300, people=20)))
+    runs.start("mine", runs.TrainingJob("few", regions.EVERYWHERE, "default", 0.001, 3, 0, epsilon=3))
     (run,) = runs.every()
     assert ended(run) == "failed"
-    assert "come from 2 people" in run.status["error"]
+    assert "too few to learn places" in run.status["error"]
+    assert "“Protect each person” turned off" in run.status["error"]
+    assert run.status["options"] == ["network", "person_per", "privacy"]
+
+    with streets_file(tmp_path / "streets.geojson").open("rb") as upload:
+        run.retry(upload)
+    assert ended(run) == "finished", run.status
     run.forget()
-    assert not models.taken()
+    assert models.taken() == ["mine"] and models.names()[-1] == "mine"
+    model = load_model(models.folder_of("mine"))
+    assert (model.card.epsilon, model.record.trips, model.record.people) == (3, 300, 20)
+    held = splits.training_split(datasets.read("few")[0], model)[1]
+    assert set(held.table["trip_id"]) == set(trips.table["trip_id"][held_out(trips, model.card)])
+
+    with ZipFile(archive := BytesIO(models.archive("mine"))) as zipped:
+        assert sorted(name[:5] for name in zipped.namelist()) == ["READM", "array", "model", "netwo"]
+        assert zipped.read("README.txt").decode().splitlines() == [model.card.guarantee, model.card.network]
+    models.add_archive("received", archive)
+    assert splits.training_split(trips, load_model(models.folder_of("received"))) is None
+    models.add_folder("copy", models.folder_of("mine"))
+    assert load_model(models.folder_of("copy")).record == model.record
+
+
+def streets_file(path):
+    north = np.linspace(0, 3000, 11)[:, None] + 1j * np.linspace(0, 3000, 11)
+    lines = [shapely.linestrings(*degrees(line)[::-1]) for line in (*north, *north.T)]
+    geopandas.GeoSeries(lines, crs=4326).to_file(path)
+    return path

@@ -1,4 +1,4 @@
-"""Lengths, durations and departures of several sets of trips, in common bins."""
+"""Exact lengths, durations and departures of several sets of trips, in common bins."""
 
 from collections.abc import Mapping
 
@@ -21,7 +21,7 @@ def histograms(datasets: Mapping[str, TripDataset]) -> pd.DataFrame:
     first = next(iter(datasets.values())).ends
     common = first.table["mode"].value_counts().index[:MODES_SHOWN].sort_values()
     modes = [ALL_MODES, *common] if len(common) > 1 else [ALL_MODES]
-    measured = {name: _measured(dataset, first.timezone) for name, dataset in datasets.items()}
+    measured = {name: quantities_of(dataset, first.timezone) for name, dataset in datasets.items()}
     parts = []
     for quantity in QUANTITIES:
         every = np.concatenate([table[quantity] for table in measured.values()])
@@ -35,7 +35,8 @@ def histograms(datasets: Mapping[str, TripDataset]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _measured(dataset: TripDataset, timezone: str) -> pd.DataFrame:
+def quantities_of(dataset: TripDataset, timezone: str) -> pd.DataFrame:
+    """Each trip's mode and QUANTITIES."""
     hour, minutes = dataset.ends.departure.tz_convert(timezone).hour, dataset.ends.duration / 60
     return dataset.ends.table[["mode"]].assign(km=dataset.length / 1000, minutes=minutes, hour=hour)
 

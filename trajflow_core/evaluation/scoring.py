@@ -132,7 +132,8 @@ def _advice(real: Trips, generated: Trips, has_pairs: bool, has_train: bool) -> 
         )
     if missing := sorted(set(real.table["mode"].unique()) - set(generated.table["mode"].unique())):
         yield Advice(
-            f"Length and duration have no overall score, as no generated trip is by {', '.join(missing)}."
+            f"Length and duration have no overall score, as no generated trip is by {', '.join(missing)}.",
+            (Option("mode", missing[0], "when generating, if the model has it"),),
         )
     if not has_pairs:
         yield Advice(

@@ -10,8 +10,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from ..data.trips import Trips
 from ..files import Summary
 from ..model import Model, load_model
-from ..model.card import UNPROTECTED
 from ..model.storage import INDEX
+from .markdown import NOT_FOR_SHARING, escaped
 from .workspace import datasets, models, regions
 
 CHOOSABLE = {"data": datasets.names, "region": regions.names, "model": models.names}
@@ -110,12 +110,10 @@ def _inside(whole: ChosenData, region: str, box: str | None) -> ChosenData:
 
 def describe_model(chosen: ChosenModel) -> None:
     card = chosen.model.card
-    if card.research:
-        st.markdown(f":red-badge[Not for sharing] {UNPROTECTED}")
-    elif card.min_people == 1:
-        st.markdown(":red-badge[Not for sharing] This model knows places that only one person uses.")
-    elif not card.simulated:
-        st.caption(f"This model knows a place only as finely as {card.min_people} or more people share it.")
+    if card.not_for_sharing:
+        st.markdown(f"{NOT_FOR_SHARING} {escaped(card.not_for_sharing)}")
+    elif card.protected:
+        st.markdown(f":green-badge[Protected] {escaped(card.guarantee)}")
     if card.simulated:
         st.markdown(
             ":orange-badge[Simulated] This model learned from simulated trips: "

@@ -14,7 +14,8 @@ from ..geo.paths import Paths
 from ..harmonize import HARMONIZERS
 from .choices import ChosenData, cached
 from .colours import NEUTRAL
-from .page import escaped, persistent
+from .markdown import escaped
+from .page import persistent
 
 CURVE_KS = sorted({3, 50, *KS})
 METHODS = {  # colours from Paul Tol's schemes for colour-blind readers, so that none is a mode's

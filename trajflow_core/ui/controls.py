@@ -23,6 +23,7 @@ READING_LABELS = {  # on the Data page
     "layer": "Layer",
     "date_order": "Date order",
     "person_per": "With no ids, a person per",
+    "modes": "With no modes",
     "stay_radius": "Stay radius, metres",
     "stay_minutes": "Stay, minutes",
     "gap_minutes": "Gap, minutes",
@@ -32,7 +33,10 @@ LABELS = {  # for training, generating and auditing
     "region": "Region",
     "recipe": "Recipe",
     "minutes": "Minutes",
+    "privacy": "Protect each person",
+    "epsilon": "Epsilon",
     "min_people": "Fewest people",
+    "network": "Network",
     "seed": "Seed",
     "steps": "Steps",
     "guidance": "Guidance",
@@ -74,4 +78,6 @@ def _label(option: Option, labels: Mapping[str, str]) -> str:
         return " and ".join(f"“{COLUMN_LABELS[role]}”" for role in roles if role in COLUMN_LABELS)
     if option.name not in labels:
         return ""
+    if isinstance(option.value, bool):
+        return f"“{labels[option.name]}” turned {'on' if option.value else 'off'}"
     return f"“{labels[option.name]}”" + ("" if option.value is None else f" set to {option.value}")

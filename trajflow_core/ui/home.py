@@ -36,7 +36,7 @@ def show_real_and_generated(choices: Choices) -> None:
         for title, trips in sets.items()
     }
     draw_map("home", panels, real.key, chosen, reserved_pixels=370)
-    describe_pairs(real, train)
+    describe_pairs(real, train, [chosen])
     if not ready:
         answers_to(real, chosen)
         st.session_state["answered"] = real.key

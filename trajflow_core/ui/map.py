@@ -39,10 +39,12 @@ def draw_map(
     atlas: ChosenModel | None = None,
     markers: Markers | None = None,
     reserved_pixels: int = 260,
+    credit: str | None = None,
 ) -> None:
     """Linked maps side by side, each under its title, leaving `reserved_pixels` of the window's height.
 
-    The view fits what is shown when `scene` changes, and stays put otherwise.
+    The view fits what is shown when `scene` changes, and stays put otherwise. `credit` is that of the network
+    which the trips follow: by default, that of the model whose `atlas` is shown.
     """
     arrays: list[np.ndarray] = []
 
@@ -62,6 +64,7 @@ def draw_map(
         **land_and_places(bounds_of(cells[:, :2])[0] if markers and len(cells) else bounds),
         atlas=float32_bytes(cells),
         atlas_key=atlas and f"{atlas.key} {len(cells)}",
+        credit=credit or (atlas and atlas.model.card.network),
         panels=described,
         numbers=numbers,
         content=zlib.crc32(numbers, zlib.crc32(described.encode())),

@@ -1,6 +1,5 @@
 """What every page has: links to the others, the user's choices, and messages in place of tracebacks."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from ..errors import TrajFlowError
 from ..runtime.bundled import bundled
 from .choices import CHOOSABLE, Choices, ask_choices
 from .controls import message_of
+from .markdown import escaped
 
 STYLE = """<style>
 [data-testid=stMainBlockContainer] { padding: 3.6rem 2rem 1rem }
@@ -62,11 +62,6 @@ def messages() -> Iterator[None]:
         st.info(escaped(str(hint)))
     except (TrajFlowError, OSError) as error:
         st.error(escaped(message_of(error)))
-
-
-def escaped(text: str) -> str:
-    """Markdown that shows as the text itself, so that a name cannot become an image or a style."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
 
 
 def ask_view(*views: str) -> str:

@@ -20,8 +20,9 @@ def real_trips(choices: Choices, models: Sequence[ChosenModel]) -> tuple[ChosenD
 def _unseen(
     whole: ChosenData, region: str, box: str | None, models: tuple[ChosenModel, ...]
 ) -> tuple[ChosenData, Trips | None]:
-    cards = [chosen.model.card for chosen in models]
-    real, train, reasons = splits.unseen_trips(whole.trips, cards, regions.read(region))
+    real, train, reasons = splits.unseen_trips(
+        whole.trips, [one.model for one in models], regions.read(region)
+    )
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
     key = f"{whole.key} in {region} {box} unseen by {[chosen.key for chosen in models]}"
     return replace(whole, key=key, trips=real, left_out=left_out), train
@@ -32,11 +33,13 @@ def answers_to(real: ChosenData, chosen: ChosenModel) -> Trips:
     return chosen.model.generate(Requests.like(real.trips))
 
 
-def describe_pairs(real: ChosenData, train: Trips | None) -> None:
+def describe_pairs(real: ChosenData, train: Trips | None, models: Sequence[ChosenModel]) -> None:
     simulated = ":orange-badge[Simulated] The “real” trips here are simulated. " * (
         "simulated" in real.trips.notes
     )
     origin = "were held out of training" if train else "are not the data that the model learned from"
+    if any(chosen.model.record is None for chosen in models):
+        origin = "may include those that a model learned from, as its owner's record is not on this computer"
     left_out = f"**Left out: {real.left_out}.** " if real.left_out else ""
     st.caption(
         f"{simulated}These {len(real.trips):,} real trips {origin}. {left_out}"

@@ -50,7 +50,7 @@ def show_audit(choices: Choices) -> None:
 
 @cached("Finding the trips that the model learned from…")
 def _training_data(whole: ChosenData, chosen: ChosenModel) -> ChosenData | None:
-    if (split := splits.training_split(whole.trips, chosen.model.card)) is None:
+    if (split := splits.training_split(whole.trips, chosen.model)) is None:
         return None
     given = whole.trips.table["trip_id"].isin(pd.concat([part.table["trip_id"] for part in split]))
     return ChosenData(

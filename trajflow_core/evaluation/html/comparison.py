@@ -1,13 +1,18 @@
-"""Generated trips beside real ones, as a page that by default may be shown to anyone."""
+"""Generated trips beside real ones, as a page whose pictures by default protect each person."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import pandas as pd
 
 from ...data.dataset import TripDataset
 from ...errors import Option, TrajFlowError
+from ...files.timezones import zone_named, zones_of_place
+from ...privacy.accountant import Accountant, Guarantee
 from ..density_map import density_map
 from ..histograms import histograms
+from ..noisy.histograms import noisy_histograms
+from ..noisy.maps import noisy_map
+from ..noisy.releases import Releases, are_private_answers, are_public
 from ..pairing import are_paired
 from ..references import sample_rows
 from ..report import Report
@@ -15,68 +20,126 @@ from ..score_table import meanings, score_table
 from . import pictures
 from .elements import document, paragraph, picture, section, table, warning
 
-MIN_PEOPLE = 3
+EPSILON, MIN_PEOPLE = 2.0, 3
 TRIPS_DRAWN = 5000
+WHERE, HOW = "Where the trips go", "How far, how long and when"
+EXACT = (
+    "Every figure in this section is exact, and so outside the guarantee: the numbers of trips, the scores, "
+    "and the cautions. Each sums up many trips, but has no noise."
+)
+LEFT_OUT = (
+    "The generated trips are left out of the pictures. They are neither a protected model's own trips nor "
+    "its answers to these real ones, so they may show anyone's places, which noise per person would not hide."
+)
+TOO_FEW = "Too few people stand out of the noise for {}. Trips without user ids count as one person."
+
+
+def check_options(epsilon: float, min_people: int) -> Guarantee:
+    if min_people < 1:
+        raise TrajFlowError(
+            f"The fewest people that a place needs is at least 1, not {min_people}.",
+            Option("min_people", MIN_PEOPLE),
+        )
+    return Guarantee(epsilon).checked()
 
 
 def comparison_html(
     real: TripDataset,
     generated: TripDataset,
     reports: Mapping[str, Report],
+    *,
+    epsilon: float = EPSILON,
     min_people: int = MIN_PEOPLE,
     real_trips: bool = False,
-    sections: Sequence[str] = (),
+    timezone: str | None = None,
 ) -> str:
-    """The first of the named `reports` is that of `generated`. `sections` come from `elements.section`.
+    """The first of the named `reports` is that of `generated`.
 
-    Unless `real_trips`, it holds no trip, and no place that fewer than `min_people` real people use.
+    The pictures are differentially private at `epsilon`, with `min_people` as a floor on their noisy counts.
+    Their hours are those of `timezone`, or else of the noisy map's place. With `real_trips` they are exact,
+    and show the trips themselves.
     """
-    if min_people < 1:
-        raise TrajFlowError(
-            f"The fewest people that a place needs is at least 1, not {min_people}.",
-            Option("min_people", MIN_PEOPLE),
+    guarantee = check_options(epsilon, min_people)
+    given = " The model was given the departures." * are_paired(generated.ends, real.ends)
+    if real_trips:
+        privacy = warning("Not for sharing: this report shows real trips, and trips with real ends.")
+        parts = [*_exact_pictures(real, generated, given), _trips(real, generated)]
+    elif real.ends.are_simulated and (are_public(generated) or are_private_answers(generated, real)):
+        privacy = paragraph("The trips given as real are simulated, so the pictures need no noise.")
+        parts = _exact_pictures(real, generated, given)
+    else:
+        privacy = paragraph(
+            "This report holds no trip. Its maps and histograms are protected by differential privacy for "
+            f"each person, at epsilon {guarantee.epsilon:g} and delta {guarantee.delta:g}. That is its own "
+            "budget, which adds to that of any model or other report of the same people. The scores and the "
+            "numbers of trips are exact, and outside the guarantee."
         )
-    sets, (name, report) = {"Real": real, "Generated": generated}, next(iter(reports.items()))
-    scores = score_table(reports)
+        releases = Releases(real, generated, Accountant(guarantee))
+        parts = _noisy_pictures(releases, min_people, timezone, given)
+    credit = (
+        [paragraph(f"Network: {notes['network']}.")] if "network" in (notes := generated.ends.notes) else []
+    )
+    scores = _scores(real, generated, reports)
+    return document("Generated trips beside real ones", [privacy, scores, *parts, *credit])
+
+
+def _scores(real: TripDataset, generated: TripDataset, reports: Mapping[str, Report]) -> str:
+    (name, report), scores = next(iter(reports.items())), score_table(reports)
     glossary = pd.DataFrame(list(meanings(scores).items()), columns=["Term", "Meaning"])
-    bins = pictures.histogram_grid(histograms(sets))
-    given = ". Departures match because the model was given them" * are_paired(generated.ends, real.ends)
-    parts = [
-        paragraph(f"{len(generated):,} trips ({name}) beside {len(real):,} real ones."),
-        _privacy(min_people, real_trips),
-        # Advice with options is for whoever ran the evaluation, not for a reader.
+    return section(
+        "Scores",
+        paragraph(EXACT),
+        paragraph(
+            f"{len(generated):,} trips ({name}) beside {len(real):,} real ones. Lower is better throughout."
+        ),
+        # Advice with options is for whoever ran the evaluation, and may name a rare mode.
         *(warning(advice.text) for advice in report.advice if not advice.options),
-        section("Scores", paragraph("Lower is better throughout."), table(scores), "<br>", table(glossary)),
-        section("Where the trips go", _densities(real, generated, None if real_trips else min_people)),
-        section("How far, how long and when", picture(f"Shares of each mode's trips{given}", bins)),
-    ]
-    if real_trips:
-        maps = pictures.trip_maps(
-            {
-                name: dataset.take(sample_rows(dataset.ends, TRIPS_DRAWN)).load()
-                for name, dataset in sets.items()
-            }
-        )
-        parts.append(section("The trips themselves", picture(f"Up to {TRIPS_DRAWN:,} of each", maps)))
-    return document("Generated trips beside real ones", [*parts, *sections])
+        table(scores),
+        "<br>",
+        table(glossary),
+    )
 
 
-def _privacy(min_people: int, real_trips: bool) -> str:
-    if real_trips:
-        return warning("Not for sharing: this report shows real trips, and trips with real ends.")
-    if min_people == 1:
-        return warning("Not for sharing: this report shows places that only one person uses.")
-    return paragraph(f"This report holds no trip, and no place that fewer than {min_people} people use.")
+def _noisy_pictures(releases: Releases, min_people: int, timezone: str | None, given: str) -> list[str]:
+    cells = noisy_map(releases, min_people)
+    zone = zone_named(timezone) if timezone else _zone_of(cells)
+    bins, has_generated = noisy_histograms(releases, zone, min_people), len(releases.names) > 1
+    where, how = paragraph(TOO_FEW.format("a map")), paragraph(TOO_FEW.format("histograms"))
+    if len(cells):
+        caption = f"Use of each {cells['metres'].median():,.0f} m cell that stands out of the noise."
+        caption += " Differences within the noise are grey." * has_generated
+        where = picture(caption, pictures.density_maps(cells, "% of the map's total"))
+    if len(bins):
+        caption = f"Shares of trips, with noise, for the modes of many people. Hours are in {zone}."
+        how = picture(caption + given * has_generated, pictures.histogram_grid(bins))
+    weights = paragraph(
+        "Each person counts about equally in these pictures, however many trips they made. On the maps, "
+        "their use of a cell is the square root of their distance in it."
+    )
+    return [section(WHERE, *[warning(LEFT_OUT)] * (not has_generated), weights, where), section(HOW, how)]
 
 
-def _densities(real: TripDataset, generated: TripDataset, min_people: int | None) -> str:
-    cells = density_map(real, generated, min_people)
+def _zone_of(cells: pd.DataFrame) -> str:
+    """That of the busiest cells, on land if any is."""
     if cells.empty:
-        return paragraph(
-            f"There is no map, as no place is shared by {min_people} people. "
-            "Trips without user ids count as one person."
-        )
-    caption = f"Trips that pass through each {cells['metres'].iloc[0]:,} m cell"
-    if min_people and min_people > 1:
-        caption += f" that {min_people} or more people use, with the most frequent users' counts capped"
-    return picture(caption, pictures.density_maps(cells))
+        return "UTC"
+    busiest = cells.nlargest(100, "real")
+    zones = zones_of_place(busiest["lat"].to_numpy(), busiest["lon"].to_numpy())
+    return min(zones, key=lambda zone: zone.startswith("Etc/"), default="UTC")
+
+
+def _exact_pictures(real: TripDataset, generated: TripDataset, given: str) -> list[str]:
+    cells, bins = density_map(real, generated), histograms({"Real": real, "Generated": generated})
+    caption = f"Trips that pass through each {cells['metres'].iloc[0]:,} m cell."
+    return [
+        section(WHERE, picture(caption, pictures.density_maps(cells, "% of trips"))),
+        section(HOW, picture(f"Shares of each mode's trips.{given}", pictures.histogram_grid(bins))),
+    ]
+
+
+def _trips(real: TripDataset, generated: TripDataset) -> str:
+    sets = {"Real": real, "Generated": generated}
+    maps = pictures.trip_maps(
+        {name: dataset.take(sample_rows(dataset.ends, TRIPS_DRAWN)).load() for name, dataset in sets.items()}
+    )
+    return section("The trips themselves", picture(f"Up to {TRIPS_DRAWN:,} of each.", maps))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
@@ -15,33 +15,41 @@ from ..histograms import QUANTITIES
 
 # Brown and purple: told apart by colour-blind readers, and no mode's.
 COLOURS = {"Real": "#B07D2B", "Generated": "#7C5CD6"}
-MAP_POINTS = 280  # across one map
+CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
 
-def density_maps(cells: pd.DataFrame) -> Figure:
-    """Real, generated, and their difference, over the area where most of the real trips are."""
-    figure = Figure((13, 5), layout="constrained")
-    all_axes = figure.subplots(1, 3, sharex=True, sharey=True)
-    lon = _unwrapped(cells["lon"].to_numpy(), cells["lon"].iloc[0])
-    degrees = _frame(all_axes, cells["lat"].to_numpy(), lon, cells["real"].to_numpy())
-    width = cells["metres"].iloc[0] / 111_195 / degrees * MAP_POINTS
-    shares = cells[["real", "generated"]].to_numpy()
-    least, most = shares[shares > 0].min(), shares.max() * 1.01
+def density_maps(cells: pd.DataFrame, unit: str) -> Figure:
+    """Real, and any generated and their difference, over the area where most of the real trips are.
+
+    A difference within three times a cell's `noise` is drawn as none.
+    """
+    titles = ["Real", "Generated", "Generated less real"][: 3 if "generated" in cells else 1]
+    figure = Figure((13, 5.4) if len(titles) > 1 else (6.5, 7), layout="constrained")
+    all_axes = figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)[0]
+    lat, lon = cells["lat"].to_numpy(), _unwrapped(cells["lon"].to_numpy(), cells["lon"].iloc[0])
+    half = cells["metres"].to_numpy() / 111_195 / 2
+    reach = np.c_[half / np.cos(np.radians(lat)), half]
+    squares = np.c_[lon, lat][:, None] + reach[:, None] * CORNERS
+    weights = cells["real"].to_numpy().repeat(len(CORNERS)) + 1e-9
+    _frame(all_axes, squares[..., 1].ravel(), squares[..., 0].ravel(), weights)
+    shares = cells.filter(["real", "generated"])
+    most = max(shares.max().max() * 1.01, 1e-9)
+    least = min(most, cells["real"][cells["real"] > 0].quantile(0.05))  # `most` if that is NaN
     amounts = {"cmap": "magma_r", "norm": LogNorm(least / 2, most)}
-    differences = {
-        "cmap": LinearSegmentedColormap.from_list("", [COLOURS["Real"], "#eeeeee", COLOURS["Generated"]]),
-        "norm": CenteredNorm(0, max(least, np.quantile(np.abs(np.diff(shares)), 0.98))),
-    }
-    maps: dict[str, tuple[pd.Series, dict]] = {
-        "Real": (cells["real"], amounts),
-        "Generated": (cells["generated"].where(cells["generated"] > 0), amounts),
-        "Generated less real": (cells["generated"] - cells["real"], differences),
-    }
-    for axes, (title, (values, colours)) in zip(all_axes, maps.items(), strict=True):
-        order = np.argsort(values.abs().to_numpy())
-        x, y, c = lon[order], cells["lat"].iloc[order], values.iloc[order]
-        drawn = axes.scatter(x, y, max(width, 1.2) ** 2, c, marker="s", linewidths=0, **colours)
-        figure.colorbar(drawn, ax=axes, location="bottom", shrink=0.8, format="%g", label="% of trips")
+    maps: list[tuple[pd.Series, dict]] = [(shares[name], amounts) for name in shares]
+    if "generated" in cells:
+        difference = cells["generated"] - cells["real"]
+        differences = {
+            "cmap": LinearSegmentedColormap.from_list("", [COLOURS["Real"], "#eeeeee", COLOURS["Generated"]]),
+            "norm": CenteredNorm(0, max(least, difference.abs().quantile(0.98))),
+        }
+        maps.append((difference.where(difference.abs() > 3 * cells.get("noise", 0), 0), differences))
+    for axes, title, (values, colours) in zip(all_axes, titles, maps, strict=True):
+        # The edges keep the cells of a large area from vanishing between pixels.
+        drawn = PolyCollection(list(squares), array=values, edgecolors="face", linewidths=0.4, **colours)
+        axes.add_collection(drawn, False)
+        bar = figure.colorbar(drawn, ax=axes, location="bottom", shrink=0.8, format="%g", label=unit)
+        bar.ax.xaxis.set_minor_formatter(NullFormatter())
         axes.set_title(title)
     return figure
 
@@ -61,8 +69,8 @@ def _unwrapped(lon: np.ndarray, near: float) -> np.ndarray:
     return near + (lon - near + 180) % 360 - 180
 
 
-def _frame(all_axes: np.ndarray, lat: np.ndarray, lon: np.ndarray, weights: np.ndarray) -> float:
-    """Show a square around most of the weight, and return its height in degrees."""
+def _frame(all_axes: np.ndarray, lat: np.ndarray, lon: np.ndarray, weights: np.ndarray) -> None:
+    """Show a square around most of the weight."""
     (south, north), (west, east) = (
         np.quantile(values, [0.02, 0.98], weights=weights, method="inverted_cdf") for values in (lat, lon)
     )
@@ -75,7 +83,6 @@ def _frame(all_axes: np.ndarray, lat: np.ndarray, lon: np.ndarray, weights: np.n
         axes.ticklabel_format(useOffset=False)
         axes.locator_params(nbins=4)
     all_axes[0].set(xlabel="Longitude", ylabel="Latitude")
-    return float(np.ptp(reach))
 
 
 def histogram_grid(bins: pd.DataFrame) -> Figure:
@@ -91,7 +98,8 @@ def histogram_grid(bins: pd.DataFrame) -> Figure:
         axes.set(xlabel=label, xscale="linear" if quantity == "hour" else "log")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    drawn = next(axes for axes in grid.flat if axes.has_data())
+    figure.legend(*drawn.get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
 
 

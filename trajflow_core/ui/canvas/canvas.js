@@ -51,11 +51,10 @@ function render({ args: next, theme }) {
   for (const panel of panels) {
     if (repaint || !panel.backdrop.length) panel.backdrop = backdropLayers(args, args.dark);
   }
-  if (repaint) {
-    places = args.tiles ? [] : JSON.parse(args.places);
-    const sources = args.tiles ? "© OpenStreetMap contributors" : "Natural Earth, GeoNames";
-    byId("credit").textContent = (args.atlas.length ? "Grey: the model's atlas · " : "") + sources;
-  }
+  if (repaint) places = args.tiles ? [] : JSON.parse(args.places);
+  const sources = args.tiles ? "© OpenStreetMap contributors" : "Natural Earth, GeoNames";
+  const credits = [args.atlas.length && "Grey: the model's atlas", args.credit, sources];
+  byId("credit").textContent = credits.filter(Boolean).join(" · ");
   // Only news from the page may move a marker, which the user could be dragging.
   if (changed("markers")) ends = [...(args.markers?.ends ?? [null, null])];
   look(changed("scene") ? (JSON.parse(sessionStorage.getItem(args.scene)) ?? fitted(args.focus, height)) : view);

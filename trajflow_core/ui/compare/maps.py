@@ -12,7 +12,7 @@ from ...files import read_dataset
 from ..choices import ChosenData, ChosenModel, cached
 from ..layers import Layer, cells_layer, trips_layer
 from ..map import draw_map
-from ..page import escaped
+from ..markdown import escaped
 
 SIDE_BY_SIDE, OVERLAID, DIFFERENCE = LAYOUTS = "Side by side", "Overlaid", "Density difference"
 DIFFERENCE_COLOURS = [COLOURS["Real"], "#C99F5CAA", "#8A909A40", "#A08AE0AA", COLOURS["Generated"]]
@@ -27,7 +27,8 @@ def show_maps(layout: str, real: ChosenData, generated: ChosenData, chosen: Chos
         panels = {"": _overlaid(sets)}
     else:
         panels = {"Purple: more generated trips than real. Brown: fewer.": [_difference(real, generated)]}
-    draw_map("compare map", panels, scene, None if layout == DIFFERENCE else chosen, reserved_pixels=230)
+    atlas = None if layout == DIFFERENCE else chosen
+    draw_map("compare map", panels, scene, atlas, reserved_pixels=270, credit=chosen.model.card.network)
 
 
 def _overlaid(sets: dict[str, Trips]) -> list[Layer]:
@@ -38,7 +39,7 @@ def _overlaid(sets: dict[str, Trips]) -> list[Layer]:
 
 @cached("Counting the trips in each cell…")
 def _difference(real: ChosenData, generated: ChosenData) -> Layer:
-    cells = density_map(read_dataset(real.trips), read_dataset(generated.trips), min_people=None)
+    cells = density_map(read_dataset(real.trips), read_dataset(generated.trips))
     difference = cells["generated"] - cells["real"]
     small = max(float(difference.abs().quantile(0.6)), 50 / len(real.trips))
     unit = f"% of trips, in {cells['metres'].iloc[0]:,} m cells"
@@ -63,7 +64,7 @@ def show_pair(real: ChosenData, generated: ChosenData, chosen: ChosenModel) -> N
         figures = {name: (trip.length[0] / 1000, trip.duration[0] / 60) for name, trip in pair.items()}
         st.dataframe(pd.DataFrame(figures, ["km", "minutes"]).round(1))
     with right:
-        draw_map("pair map", {"": _overlaid(pair)}, f"{real.key} {rank}", atlas=chosen, reserved_pixels=230)
+        draw_map("pair map", {"": _overlaid(pair)}, f"{real.key} {rank}", atlas=chosen, reserved_pixels=270)
 
 
 @cached()

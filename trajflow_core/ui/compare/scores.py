@@ -1,17 +1,18 @@
 """Scores of several models on the same real trips, and the report."""
 
+from typing import Any
+
 import streamlit as st
 
-from ...auditing import Audit
-from ...auditing.html import privacy_section
 from ...data.trips import Trips
 from ...evaluation import Report, evaluate
-from ...evaluation.html.comparison import MIN_PEOPLE, comparison_html
+from ...evaluation.html.comparison import EPSILON, MIN_PEOPLE, comparison_html
 from ...evaluation.score_table import FIGURES, meanings, score_table
 from ...files import read_dataset
+from ...privacy.accountant import MAX_EPSILON
 from ..choices import Choices, ChosenData, ChosenModel, cached, model_named
 from ..controls import LABELS
-from ..page import escaped
+from ..markdown import NOT_FOR_SHARING, escaped
 from ..pairs import answers_to, describe_pairs, real_trips
 from ..workspace import models
 
@@ -27,9 +28,9 @@ def show_scores(choices: Choices) -> None:
         name: st.column_config.NumberColumn(help=text, format="%.3f") for name, text in FIGURES.items()
     }
     st.dataframe(table, hide_index=True, column_config=columns, placeholder="")
-    describe_pairs(real, train)
+    describe_pairs(real, train, compared)
     with st.sidebar:
-        _offer_report(real, compared[0], reports)
+        _offer_report(real, compared, reports)
     lines = [f"- **{escaped(term)}**: {escaped(text)}" for term, text in meanings(table).items()]
     st.markdown("\n".join(["Lower is better throughout.", *lines]))
 
@@ -40,25 +41,30 @@ def _report(real: ChosenData, chosen: ChosenModel, _train: Trips | None) -> Repo
     return evaluate(real.trips, answers_to(real, chosen), _train)
 
 
-def _offer_report(real: ChosenData, chosen: ChosenModel, reports: dict[str, Report]) -> None:
+def _offer_report(real: ChosenData, compared: list[ChosenModel], reports: dict[str, Report]) -> None:
     st.subheader("Report")
-    hint = "The report's maps show a place only if so many real people use it."
-    least = st.number_input(
-        LABELS["min_people"], 1, 1000, max(MIN_PEOPLE, chosen.model.min_people), help=hint
-    )
     real_too = st.checkbox("Include the real trips")
-    private = real_too or least == 1
-    st.caption(
-        ":red-badge[Not for sharing]" if private else "It holds no trip, and no place that few people use."
+    hint = "Of the noise in the report's maps and histograms. Lower is safer, and gives less detail."
+    epsilon = st.number_input(
+        LABELS["epsilon"], 0.01, float(MAX_EPSILON), EPSILON, 1.0, "%g", help=hint, disabled=real_too
     )
-    generated, audit = answers_to(real, chosen), chosen.model.card.audit
-    sections = [privacy_section(Audit.from_figures(audit))] if audit else []
+    hint = "The report shows a place only if its noisy count of people is as high."
+    least = st.number_input(LABELS["min_people"], 1, 1000, MIN_PEOPLE, help=hint, disabled=real_too)
+    st.caption(NOT_FOR_SHARING if real_too else "Its pictures protect each person. Its scores are exact.")
+    options = {"epsilon": epsilon, "min_people": least, "real_trips": real_too}
     st.download_button(
         "Download the report",
-        lambda: comparison_html(
-            read_dataset(real.trips), read_dataset(generated), reports, least, real_too, sections
-        ),
-        f"report{'_not_for_sharing' * private}.html",
+        lambda: _page(real, tuple(compared), options, reports),
+        f"report{'_not_for_sharing' * real_too}.html",
         on_click="ignore",
         type="primary",
     )
+
+
+@cached()
+def _page(
+    real: ChosenData, compared: tuple[ChosenModel, ...], options: dict[str, Any], _reports: dict[str, Report]
+) -> str:
+    """Cached, so that a second download does not draw new noise, which would spend the budget again."""
+    generated = answers_to(real, compared[0])
+    return comparison_html(read_dataset(real.trips), read_dataset(generated), _reports, **options)

@@ -12,7 +12,8 @@ from ...files import prepare
 from ...files.options import ReadingOptions
 from ..choices import ChosenData, cached, choose
 from ..controls import COLUMN_LABELS, READING_LABELS, in_app_words, with_controls
-from ..page import NeedsInput, escaped, messages
+from ..markdown import escaped
+from ..page import NeedsInput, messages
 from ..uploads import on_disk
 from ..workspace import datasets, home, regions, suggested_name, typed_path
 from .overview import show_overview, show_summary
@@ -25,6 +26,7 @@ TEXT_OPTIONS = {  # each with its help
     "layer": "Of a GeoPackage that has several.",
 }
 AUTOMATIC = "automatic"
+STANDARD_MODES = ("WALK", "BIKE", "BUS", "CAR", "TRAIN")
 
 
 def add_data() -> None:
@@ -32,7 +34,7 @@ def add_data() -> None:
     uploads = left.file_uploader("Upload GPS logs or trips", accept_multiple_files=True)
     typed = right.text_input("Or name a file or folder on this computer", help="Better for large data.")
     notice, opened = st.empty(), st.session_state.get("needs correcting", False)
-    with st.expander("Correct the columns, the time zone, or how logs are cut into trips", opened):
+    with st.expander("Correct the columns, the time zone, the modes, or how logs are cut into trips", opened):
         options = _ask_options()
     if not uploads and not typed.strip():
         raise NeedsInput(
@@ -72,6 +74,14 @@ def _ask_options() -> dict[str, Any]:
         ),
         "person_per": row.selectbox(
             READING_LABELS["person_per"], ["trip", "file"], None, placeholder="data set"
+        ),
+        "modes": row.selectbox(
+            READING_LABELS["modes"],
+            ["infer", *STANDARD_MODES],
+            None,
+            placeholder="unknown",
+            accept_new_options=True,
+            help="Infer each trip's mode from its movement, or choose or type one mode for all.",
         ),
         "stay_radius": row.number_input(
             READING_LABELS["stay_radius"], 1, value=int(ReadingOptions.stay_radius)

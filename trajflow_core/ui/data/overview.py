@@ -25,7 +25,8 @@ def show_overview(data: ChosenData, region: Region) -> None:
     left, right = st.columns([5, 3])
     with left:
         outline = [outline_layer([region.outline], "Region")] if region.outline else []
-        draw_map("data map", {"": [layer_of(data), *outline]}, data.key, reserved_pixels=300)
+        credit = data.trips.notes.get("network")
+        draw_map("data map", {"": [layer_of(data), *outline]}, data.key, reserved_pixels=300, credit=credit)
     with right:
         _show_counts(counts)
 

@@ -7,7 +7,10 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ...data.trips import Trips
+from ...errors import Advice
 from ...files import write_trips
+from ...files.exports.marks import mark_columns
+from ..controls import LABELS
 from ..page import persistent
 from ..uploads import ZONE_FORMATS, on_disk
 from .results import Generation
@@ -26,30 +29,31 @@ ENDINGS = {
 VOLUMES = "Volumes CSV"
 
 
-def offer_download(generation: Generation, total: int) -> None:
+def offer_download(generation: Generation, total: int) -> list[Advice]:
+    """Returns the warnings about the file."""
     trips, format = (
         generation.trips,
         st.selectbox(options=[*ENDINGS, VOLUMES], width=150, **persistent("Format")),
     )
     stem = f"{'simulated' if 'simulated' in trips.notes else 'generated'}_trips"
-    stem += "_not_for_sharing" * (generation.chosen.model.min_people == 1)
+    stem += "_not_for_sharing" * ("not_for_sharing" in trips.notes)
     name = f"{stem}.{ENDINGS.get(format, 'volumes.csv')}"
 
     def content() -> bytes | str:
-        return (
-            generation.volumes(total).round(6).to_csv(index=False)
-            if format == VOLUMES
-            else file_of(trips, name)
-        )
+        if format == VOLUMES:
+            return generation.volumes(total).round(6).assign(**mark_columns(trips.notes)).to_csv(index=False)
+        return file_of(trips, name)[0]
 
-    table = None
+    table, advice = None, list[Advice]()
     if format == "OD table":  # made ahead of the click, as it may need a message
         hint = f"{ZONE_FORMATS}. With none, the zones are JIS mesh cells of 1 km."
-        table = file_of(trips, name, st.popover("Zones").file_uploader("Zones of the OD table", help=hint))
+        zones = st.popover(LABELS["zones"]).file_uploader("Zones of the OD table", help=hint)
+        table, advice = file_of(trips, name, zones)
     st.download_button("Download", table or content, name, on_click="ignore", type="primary")
+    return advice
 
 
-def file_of(trips: Trips, name: str, zones: UploadedFile | None = None) -> bytes:
+def file_of(trips: Trips, name: str, zones: UploadedFile | None = None) -> tuple[bytes, list[Advice]]:
     with TemporaryDirectory() as folder, on_disk(zones) as (zones_path,):
-        write_trips(trips, Path(folder, name), zones=zones_path)
-        return Path(folder, name).read_bytes()
+        advice = write_trips(trips, Path(folder, name), zones=zones_path)
+        return Path(folder, name).read_bytes(), advice

@@ -14,7 +14,8 @@ from ...geo import gazetteer
 from ..choices import ChosenModel, cached
 from ..controls import LABELS
 from ..map import Ends, Markers, Point
-from ..page import NeedsInput, escaped, persistent
+from ..markdown import escaped
+from ..page import NeedsInput, persistent
 
 FIELDS = ("Origin", "Destination")
 MAX_TRIPS = 500

@@ -10,12 +10,13 @@ import streamlit as st
 
 from ...data.requests import Requests
 from ...data.trips import Trips
+from ...errors import Advice
 from ...evaluation.cell_volumes import cell_table, cell_width, trips_per_cell
 from ..choices import ChosenModel, cached
 from ..colours import FLOW, VOLUMES
 from ..controls import in_app_words
 from ..layers import Layer, cells_layer, flow_layer, outline_layer, trips_layer
-from ..page import escaped
+from ..markdown import escaped
 from .options import GenerateOptions
 
 ROUTES, PLAYBACK, FLOW_STEPS, VOLUME = MAP_VIEWS = "Routes", "Play in time", "Noise to routes", "Volumes"
@@ -81,12 +82,17 @@ def layers_of(generation: Generation, map_view: str, total: int) -> list[Layer]:
     return [outline_layer(zones, "Zones"), layer] if zones else [layer]
 
 
-def show_advice(generation: Generation) -> None:
-    """Warn of what the model says about these trips, except their notes, which have badges."""
+def advice_on(generation: Generation) -> list[Advice]:
+    """On the requests and their trips, except the trips' notes on their model, which have badges."""
     trips = generation.trips
-    for advice in generation.chosen.model.advice(trips):
-        if advice.text not in trips.notes.values():
-            st.warning(escaped(in_app_words(advice)))
+    badged = {text for name, text in trips.notes.items() if name != "inferred_modes"}
+    of_trips = [advice for advice in generation.chosen.model.advice(trips) if advice.text not in badged]
+    return [*generation.requests.advice, *of_trips]
+
+
+def show_advice(advice: list[Advice]) -> None:
+    for each in advice:
+        st.warning(escaped(in_app_words(each)))
 
 
 def show_metrics(trips: Trips) -> None:

@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from ...auditing import Audit
 from ...errors import TrajFlowError
 from ...evaluation.score_table import FIGURES
 from ...model.card import Card
 from ...model.storage import read_index
 from ..choices import Choices, choose, describe_model
-from ..page import NeedsInput, escaped, messages
+from ..markdown import escaped
+from ..page import NeedsInput, messages
 from ..workspace import models, regions, runs, scores, suggested_name, typed_path
 from .training import loss_chart
 
@@ -31,17 +31,18 @@ def _row(name: str) -> dict[str, Any]:
         return {"Model": name, "Learned from": "Damaged"}
     return {
         "Model": name,
-        "Learned from": f"{card.trips:,} {'simulated ' * card.simulated}trips",
+        "Learned from": f"{'about ' * card.protected}{card.trips:,} {'simulated ' * card.simulated}trips",
         "Region": next(iter(regions.with_box(card.region)), card.region),
         "Recipe": card.recipe,
         "Privacy": _privacy(card),
-        "Audit": card.audit["verdict"] if card.audit else "none",
         **scores.read(folder),
     }
 
 
 def _privacy(card: Card) -> str:
-    return "Not for sharing" if card.min_people == 1 else f"{card.min_people}+ people"
+    if card.protected:
+        return f"Protected: epsilon {card.epsilon:g}, delta {card.delta:g}"
+    return "Not for sharing" if card.not_for_sharing else "Holds no one"
 
 
 def show_chosen(choices: Choices) -> None:
@@ -53,13 +54,12 @@ def show_chosen(choices: Choices) -> None:
     with left, messages():
         st.markdown(f"**{escaped(chosen.name)}**")
         describe_model(chosen)
-        st.text(
-            f"Learned from {card.people:,} people in {card.minutes:g} minutes. "
-            f"Modes: {', '.join(card.modes)}. Time zone: {card.timezone}."
-        )
-        _show_audit(card)
+        learned = card.detail or f"Learned from {card.people:,} people in {card.minutes:g} minutes."
+        st.text(f"{learned} Modes: {', '.join(card.modes)}. Time zone: {card.timezone}.")
+        if card.network:
+            st.text(f"Network: {card.network}.")
         row = st.container(horizontal=True)
-        file = f"{chosen.name}{' - not for sharing' * (card.min_people == 1)}.zip"
+        file = f"{chosen.name}{' - not for sharing' * bool(card.not_for_sharing)}.zip"
         row.download_button(
             "Download the model", lambda: models.archive(chosen.name), file, on_click="ignore"
         )
@@ -69,16 +69,6 @@ def show_chosen(choices: Choices) -> None:
             st.rerun()
     if card.losses:
         right.altair_chart(loss_chart(card.losses))
-
-
-def _show_audit(card: Card) -> None:
-    if card.audit:
-        audit = Audit.from_figures(card.audit)
-        st.text(
-            f"Privacy audit: {audit.headline} Best attack: AUC {audit.membership_auc:.2f}; 0.5 is a guess."
-        )
-    else:
-        st.text("Training did not audit this model. Audit it on the Privacy page before you share it.")
 
 
 def add_model() -> None:

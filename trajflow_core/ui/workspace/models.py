@@ -8,6 +8,7 @@ from zipfile import BadZipFile, ZipFile
 
 from ...errors import TrajFlowError
 from ...model import SHIPPED, load_model, storage
+from ...model.record import record_path
 from ...runtime.bundled import bundled
 from . import adding, home, names_in
 
@@ -35,16 +36,30 @@ def arrays_of(folder: Path) -> str:
 
 
 def archive(name: str) -> bytes:
-    folder = folder_of(name)
+    """The model's own files and a note for whoever receives them, and never the owner's record."""
+    index = storage.read_index(folder := folder_of(name))
     with ZipFile(content := BytesIO(), "w") as zipped:
-        for file in (storage.INDEX, *storage.read_index(folder).files.values()):
+        for file in (storage.INDEX, *index.files.values()):
             zipped.writestr(file, (folder / file).read_bytes())
+        zipped.writestr(
+            "README.txt", "".join(f"{line}\n" for line in (index.card.guarantee, index.card.network) if line)
+        )
     return content.getvalue()
+
+
+def add_trained(name: str, source: Path) -> Path:
+    """Move a run's model here. Its owner's record goes first, so that it is never listed without one."""
+    (folder := folder_of(name)).parent.mkdir(mode=0o700, exist_ok=True)
+    if record_path(source).exists():
+        record_path(source).replace(record_path(folder))
+    return source.rename(folder)
 
 
 def add_folder(name: str, source: Path) -> None:
     with adding("models", name, taken()) as folder:
-        load_model(source).save(folder)
+        (model := load_model(source)).save(folder)
+        if model.card.protected and model.record:
+            model.record.save(folder_of(name), model.card)
 
 
 def add_archive(name: str, content: IO[bytes]) -> None:

@@ -4,16 +4,19 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 from filelock import FileLock, Timeout
 
+from ...network.reading import check_network_file
 from ...runtime.atomic import replacing
 from . import adding, home, models, names_in
 
 State = Literal["running", "stopping", "stopped", "failed", "finished"]
+
+NetworkFile = Path | IO[bytes] | None  # one on this computer, or an upload with a name
 
 _started: dict[Path, subprocess.Popen] = {}  # a new process needs a while to take its lock
 
@@ -26,6 +29,9 @@ class TrainingJob:
     minutes: float
     min_people: int
     seed: int
+    privacy: bool = True
+    epsilon: float | None = None
+    network: str | None = None  # a map's path: absolute, or in the run's folder
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class BackgroundRun:
 
     @property
     def status(self) -> dict[str, Any]:
-        """The fields of the last `Progress`, and the `error` if there was one."""
+        """The fields of the last `Progress`, and any `error` with the names of the `options` that cure it."""
         return json.loads((self.folder / "news.json").read_bytes())
 
     @property
@@ -85,7 +91,7 @@ class BackgroundRun:
         if self._is_alive():
             return
         (self.folder / "stop").unlink(missing_ok=True)
-        self.update_status(error=None)
+        self.update_status(error=None, options=[])
         command = [
             sys.executable,
             "-P",
@@ -95,6 +101,12 @@ class BackgroundRun:
             str(minutes or self.job.minutes),
         ]
         _started[self.folder] = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+
+    def retry(self, network: NetworkFile = None, **changes: Any) -> None:
+        """Train again with a map, or with other fields of the job."""
+        if not self._is_alive():
+            _write_job(self.folder, replace(self.job, **changes), network)
+            self.resume()
 
     def stop(self) -> None:
         (self.folder / "stop").touch()
@@ -108,9 +120,22 @@ def every() -> list[BackgroundRun]:
     return [run for run in map(BackgroundRun, names_in("runs")) if (run.folder / "job.json").exists()]
 
 
-def start(name: str, job: TrainingJob) -> None:
+def start(name: str, job: TrainingJob, network: NetworkFile = None) -> None:
     with adding("runs", name, models.taken()) as folder:
-        (folder / "job.json").write_text(json.dumps(asdict(job)), encoding="utf-8")
+        _write_job(folder, job, network)
         status = {"seconds": 0, "budget": 60 * job.minutes, "losses": []}
         (folder / "news.json").write_text(json.dumps(status), encoding="utf-8")
     BackgroundRun(name).resume()
+
+
+def _write_job(folder: Path, job: TrainingJob, network: NetworkFile) -> None:
+    if isinstance(network, Path):
+        job = replace(job, network=str(check_network_file(network)))
+    elif network is not None:
+        kept = Path("network", Path(network.name).name)  # its ending tells its format
+        network.seek(0)
+        with replacing(folder / kept) as scratch:
+            scratch.write_bytes(network.read())
+        job = replace(job, network=str(kept))
+    with replacing(folder / "job.json") as scratch:
+        scratch.write_text(json.dumps(asdict(job)), encoding="utf-8")

@@ -11,24 +11,28 @@ from ...data.trips import Trips
 from ...errors import TrajFlowError
 from ...evaluation.references import sample_rows
 from ...files import read_dataset
+from ...model import Model
 from ...model.card import Card
 from ...model.splits import MOST, fingerprint, held_out
 from . import regions
 
 
-def training_split(trips: Trips, card: Card) -> tuple[Trips, Trips] | None:
-    """The model's training and held-out trips, or None if it learned from other data."""
+def training_split(trips: Trips, model: Model) -> tuple[Trips, Trips] | None:
+    """The model's training and held-out trips; None if it learned from others, or has no owner's record."""
+    card, record = model.card, model.record
+    if record is None:
+        return None
     for region in dict.fromkeys([*regions.with_box(card.region).values(), regions.Region(card.region)]):
         with suppress(TrajFlowError):  # no trip lies there
             dataset = read_dataset(inside := region.select(trips))
-            if fingerprint(dataset) == card.data:
-                held = held_out(dataset, card.seed)
+            if fingerprint(dataset) == record.data:
+                held = held_out(dataset, card)
                 return inside.take(~held), inside.take(held)
     return None
 
 
 def unseen_trips(
-    trips: Trips, cards: Sequence[Card], region: regions.Region
+    trips: Trips, models: Sequence[Model], region: regions.Region
 ) -> tuple[Trips, Trips | None, Counter[str]]:
     """Up to MOST of the region's trips that none of the models learned from, and others that they did.
 
@@ -36,12 +40,12 @@ def unseen_trips(
     """
     real, learned = region.select(trips), []
     left_out = Counter({"outside the chosen region": len(trips) - len(real)})
-    for card in cards:
-        if split := training_split(trips, card):
+    for model in models:
+        if split := training_split(trips, model):
             learned.append(split[0])
             left_out["used in training"] += int(_is_in(real, split[0]).sum())
             real = real.take(~_is_in(real, split[0]))
-        known = real.take(_is_in(real, split[1])) if split else _in_model_region(real, card)
+        known = real.take(_is_in(real, split[1])) if split else _in_model_region(real, model.card)
         left_out["outside the model's region"] += len(real) - len(known)
         real = known
     if not len(real):

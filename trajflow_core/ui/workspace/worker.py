@@ -29,13 +29,11 @@ def work(run: BackgroundRun, minutes: float) -> None:
             run.update_status(**progress._asdict())
 
     trips, region = datasets.read(job.data)[0], regions.read(job.region)
-    options: dict = {"recipe": job.recipe, "seed": job.seed, "min_people": job.min_people}
-    model = train(
-        region.select(trips), output, minutes=minutes, region=region.box, progress=report, **options
-    )
+    options = {name: getattr(job, name) for name in ("recipe", "seed", "min_people", "privacy", "epsilon")}
+    options |= {"region": region.box, "network": job.network and run.folder / job.network}
+    model = train(region.select(trips), output, minutes=minutes, progress=report, **options)
     run.update_status(losses=model.card.losses)
-    (folder := models.folder_of(run.name)).parent.mkdir(mode=0o700, exist_ok=True)
-    output.rename(folder)
+    folder = models.add_trained(run.name, output)
     with suppress(TrajFlowError):  # too few trips to hold any out
         scores.measure(folder, trips, job.data)
 
@@ -47,7 +45,8 @@ def main(name: str, minutes: str) -> None:
             with suppress(Stopped):
                 work(run, float(minutes))
         except (TrajFlowError, OSError) as error:
-            run.update_status(error=message_of(error))
+            cures = [option.name for option in getattr(error, "options", ())]
+            run.update_status(error=message_of(error), options=cures)
         except Exception as error:
             run.update_status(
                 error=f"Training ended with a {type(error).__name__}. The app's terminal has the details."
