@@ -149,8 +149,9 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
     offsets = offsets_of(trips["size"].to_numpy())
     summary.describe(table, local_times(trips["departure"].to_numpy(), zone), int(offsets[-1]), zone)
     notes = _notes(metadata, table["trip_id"], summary)
-    if inferred := int(trips["inferred"].sum()):
+    if options.infers_modes:  # and not by a count, which one person could tip, as the note reaches a model
         notes |= INFERRED_MODES
+    if inferred := int(trips["inferred"].sum()):
         summary.remark(
             f"The modes of {inferred:,} trips were inferred from the movement, and some are wrong."
         )

@@ -10,6 +10,7 @@ from ..data.dataset import FIXES
 from ..data.trips import Trips
 from ..files import read_dataset
 from ..privacy.people import people_of
+from ..runtime.groups import groups_of
 from ..runtime.ragged import offsets_of
 from .card import Card
 
@@ -36,9 +37,18 @@ def held_out(trips: Any, seed: int | Card) -> np.ndarray:
 
 def independent_holdout(trips: Trips, seed: int) -> np.ndarray:
     """A twentieth of the person-days, each by its own lot, so that nobody's trips depend on anyone else's."""
-    day = (trips.time[trips.first] + trips.lon[trips.first] * 240) // 86400  # by the sun
-    lots = pd.DataFrame({"person": trips.table.get("user_id", ""), "day": day, "seed": seed})
-    return (pd.util.hash_pandas_object(lots, index=False) < SHARE * 2**64).to_numpy()
+    time, lat, lon = (column[trips.first] for column in (trips.time, trips.lat, trips.lon))
+    day = (time + lon * 240) // 86400  # by the sun
+    # The lot is that of the day's first fix. An id only groups, since a made-up one depends on those before it.
+    person = (
+        trips.table["user_id"].factorize(use_na_sentinel=False)[0] if "user_id" in trips.table else 0 * day
+    )
+    order = np.lexsort((lon, lat, time))
+    group, first = groups_of(person[order], day[order])
+    starts = pd.DataFrame({"time": time, "lat": lat, "lon": lon, "seed": seed}).iloc[order[first]]
+    held = np.empty(len(trips), bool)
+    held[order] = (pd.util.hash_pandas_object(starts, index=False).to_numpy() < SHARE * 2**64)[group]
+    return held
 
 
 def validation(trips: Trips, seed: int, aside: np.ndarray | np.bool_ = np.False_) -> np.ndarray:

@@ -31,7 +31,7 @@ def implausible(time: np.ndarray, lat: np.ndarray, lon: np.ndarray, steps: np.nd
     direct, path = earth.distance(lat[before], lon[before], lat[after], lon[after]), steps[at] + steps[at + 1]
     in_line = at[leaps[at] & leaps[at + 1] & (direct > 0.9 * path)]  # as on a fast train or a plane
     leaps[in_line] = leaps[in_line + 1] = False
-    leaps[leaps] = _are_undone(lat, lon, fresh[leaps])
+    leaps[leaps] = _are_undone(lat, lon, fresh[leaps], np.cumsum(np.isnan(steps))[leaps])
     turns = at[(direct < path - shorter[at]) & (path - direct > allowed[at])]
     # A shuttle's U-turn is one turn between steady steps. Travellers' logs cross over and back.
     padded = np.append(steps, np.nan)
@@ -40,8 +40,8 @@ def implausible(time: np.ndarray, lat: np.ndarray, lon: np.ndarray, steps: np.nd
     return fresh[leaps]
 
 
-def _are_undone(lat: np.ndarray, lon: np.ndarray, leaps: np.ndarray) -> np.ndarray:
-    """Which leaps go against the one before or after. Those that all go one way are holes in one log."""
+def _are_undone(lat: np.ndarray, lon: np.ndarray, leaps: np.ndarray, log: np.ndarray) -> np.ndarray:
+    """Which leaps go against the one before or after in their log. All one way, they are holes."""
     moves = earth.to_space(lat[leaps], lon[leaps]) - earth.to_space(lat[leaps - 1], lon[leaps - 1])
-    opposed = (moves[:-1] * moves[1:]).sum(axis=1) < 0
+    opposed = ((moves[:-1] * moves[1:]).sum(axis=1) < 0) & (np.diff(log) == 0)
     return (np.append(opposed, False) | np.append(False, opposed))[: len(leaps)]

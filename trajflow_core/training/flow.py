@@ -29,7 +29,9 @@ def learn_flow(
 ) -> Flow:
     """Trips are drawn in proportion to their `weight`."""
     temperature = round(float(np.interp(_scarcity(data), [0, 1], TEMPERATURES)), 3)
-    architecture = FlowSettings(width=settings.get("width", FlowSettings.width), temperature=temperature)
+    architecture = FlowSettings(
+        width=settings.get("width", FlowSettings.width), temperature=settings.get("temperature", temperature)
+    )
     return _learn(
         lambda modes, keys: Flow(architecture, modes, keys), data, run, settings.get("steps"), weight
     )

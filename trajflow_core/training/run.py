@@ -71,6 +71,7 @@ class TrainingRun:
             safetensors.torch.save_file(
                 {name: value.cpu() for name, value in tensors.items()}, scratch, notes
             )
+            scratch.chmod(0o600)
 
     def resume(self, modules: nn.Module, optimizer: torch.optim.Optimizer) -> TrainingState:
         """Take up this same run's checkpoint, if the first process has a whole one."""

@@ -65,7 +65,7 @@ def train(
         recipe: one of `trajflow_core.model.RECIPES`. Research recipes are never protected.
         settings: changes to the recipe, such as `{"width": 32}`.
         region: keep only the trips inside a named region, or "SOUTH,WEST,NORTH,EAST".
-        network: a map to route on: an OpenStreetMap extract, or a file of lines.
+        network: a public map to route on, not one cut to these trips: an OpenStreetMap extract, or lines.
         profiles: the ways that a mode uses, where its name or speed misleads, such as `{"JR": "rail"}`.
         privacy: False gives the best trips and no guarantee, for public data or your own eyes.
         epsilon: of the guarantee; 4 by default. Simulated trips are protected only if it is given.
@@ -95,20 +95,35 @@ def train(
         run.checkpoint, run.releases = check_beside(folder)
 
     # Read, and settle who is one person.
-    dataset = read_dataset(source, **reading).within(region)
+    dataset = read_dataset(source, network=network, **reading).within(region)
     if not len(dataset):
         raise TrajFlowError("There are no trips to learn from.")
     person, simulated = people_of(dataset), dataset.ends.are_simulated
     protected = privacy and not definition.research and (bool(asked) or not simulated)
     record = OwnerRecord(len(dataset), len(np.unique(person)), fingerprint(dataset), 0)
     labels = int(pd.util.hash_pandas_object(dataset.ends.table).sum())
-    map_id = map_file and [map_file.name, map_file.stat().st_size]
-    options = [seed, recipe, definition.settings, map_id, profiles, protected and [guarantee, min_people]]
+    if protected and "user_id" not in dataset.ends.table:
+        raise TrajFlowError(
+            "These trips have no user ids, so they are all one person's, and protecting them would leave nothing.",
+            Option("columns", {"user_id": "NAME"}, "for the column that tells people apart"),
+            Option("person_per", "trip", "if each trip is another person"),
+            Option("person_per", "file", "if each file is"),
+            Option("privacy", False, "for a model that you keep to yourself"),
+        )
+    zone = zone_named(reading["timezone"]) if reading.get("timezone") else None
+    map_id = [map_file.name, map_file.stat().st_size] if map_file else repr(network)
+    options = [
+        seed,
+        recipe,
+        definition.settings,
+        map_id,
+        profiles,
+        protected and [guarantee, min_people, zone],
+    ]
     run.identity = json.dumps([storage.FORMAT, record.data, labels, dataset.ends.timezone, *options])
     processes.join(run.identity)
 
     # Learn. A protected model sees the trips only through `Queries`.
-    zone = zone_named(reading["timezone"]) if reading.get("timezone") else None
     public = PublicInputs(map_file or network, profiles, zone, minutes, min_people, definition.settings)  # type: ignore[arg-type]
     if protected:
         kept = ~independent_holdout(dataset.ends, seed)

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import Option, TrajFlowError
 from ..geo.paths import Paths
 from ..model.links.groups import PERIOD_HOURS
 from ..network import Network
 from ..network.matching import match
-from ..network.profiles import NONE, PROFILES, profile_of
+from ..network.profiles import NONE, profiles_of_modes
 from ..network.search import OFF
 from ..runtime.groups import groups_of
 from ..runtime.ragged import row_of
@@ -33,17 +32,8 @@ class Traversals(NamedTuple):
 
 
 def profiles_of(data: TrainingSet) -> list[int]:
-    """Each mode's: as the user gave it, or else by its name or its speed."""
-    if unknown := data.profiles.keys() - set(data.modes):
-        raise TrajFlowError(
-            f"There is no mode {min(unknown)!r} to give a profile. The modes are {', '.join(data.modes)}.",
-            Option("profiles"),
-        )
-    speed, mode = data.trips.length / data.trips.ends.duration, data.conditions.mode
-    return [
-        PROFILES.index(data.profiles.get(name) or profile_of(name, np.quantile(speed[mode == m], 0.85)))
-        for m, name in enumerate(data.modes)
-    ]
+    speed = data.trips.length / data.trips.ends.duration
+    return list(profiles_of_modes(data.trips.ends.table["mode"].to_numpy(), speed, data.profiles).values())
 
 
 def match_trips(

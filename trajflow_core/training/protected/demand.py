@@ -1,6 +1,5 @@
 """The demand, from a sample of trips' ends and hours that is fitted to their releases."""
 
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from ...model.demand.endpoints import EndpointDistribution
 from ...model.links.groups import PERIOD_HOURS
 from . import bins
 from .estimation import Population, draw_bins, posterior_mean, smooth_fit
-from .quadtree import Cells
 from .queries import Queries
 from .zones import Zones
 
@@ -20,29 +18,6 @@ RAKING_ROUNDS, MOST_WEIGHT = 8, 30
 PEOPLE_PER_ZONE, FEWEST_ZONES, MOST_ZONES = 16, 3, 120
 USUAL_HOURS = np.array([2, 1, 1, 1, 1, 2, 4, 8, 10, 7, 6, 6, 7, 7, 7, 8, 9, 10, 10, 8, 6, 5, 4, 3])
 DAYS_A_WEEK = np.array([5, 2])
-
-
-class Ends(NamedTuple):
-    """The leaves of the ends' quadtree, which EndpointDistribution takes."""
-
-    keys: np.ndarray
-    weights: np.ndarray
-
-    @staticmethod
-    def of(top: Cells, levels: list[Cells], population: Population) -> "Ends":
-        """Each cell's weight is shared among its children, if they were asked of and any is not empty."""
-        leaves, parents = [], top
-        for cells in levels:
-            counts = population.counts(cells.values, 2)
-            code, _, layer = grid.parts_of(cells.keys)
-            parent = np.searchsorted(parents.keys, grid.key_of(code, parents.level, layer))
-            totals = np.bincount(parent, counts, len(parents.keys))
-            if parents is not top:  # whose weights are too rough to keep
-                counts = counts * np.sqrt(parents.values / np.maximum(totals, 1e-9))[parent]
-                leaves.append((parents.keys[totals == 0], parents.values[totals == 0]))
-            parents = Cells(cells.keys, counts, 0)
-        keys, weights = map(np.concatenate, zip(*leaves, parents[:2], strict=True))
-        return Ends(keys[weights > 0], weights[weights > 0])
 
 
 def learn_demand(

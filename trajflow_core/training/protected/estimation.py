@@ -32,6 +32,11 @@ class Population(NamedTuple):
         root = rooted * np.sqrt(self.trips_each * each_trip) / self.people
         return self.people * root * np.sqrt(1 + root**2)
 
+    def floor(self, people: int, each_trip: float) -> float:
+        """The sum of bounded roots in a cell that so many people use."""
+        counts = -self.people * np.log1p(-min(people / self.people, 0.99))
+        return float(self.rooted(np.array(counts), each_trip))
+
     def rooted(self, counts: np.ndarray, each_trip: float) -> np.ndarray:
         """The inverse of `counts`."""
         root = np.sqrt((np.sqrt(1 + 4 * (counts / self.people) ** 2) - 1) / 2)

@@ -10,10 +10,8 @@ from ...data.dataset import TripDataset
 from ...errors import Option, TrajFlowError
 from ...files.timezones import zones_of_place
 from ...geo import earth, grid
-from ...model.atlas import Atlas
+from ...model.atlas.routing import WIDEST_CORRIDOR
 from ...model.default import DefaultRecipe
-from ...model.demand.endpoints import EndpointDistribution
-from ...model.links import LinkModel
 from ...model.recipe import SamplingOptions
 from ...model.sampler import Sampler
 from ...network import Network, read_network
@@ -25,10 +23,11 @@ from ..flow import learn_flow
 from ..run import TrainingRun
 from ..training_set import TrainingSet
 from . import bins, budget
-from .demand import Ends, learn_demand
+from .demand import learn_demand
+from .ends import Traffic
 from .estimation import Population, smooth_fit
 from .movement import TYPICAL, learn_movement, learn_speed_model
-from .quadtree import Cells, descend, in_layers, neighbours
+from .quadtree import Cells, children, descend, in_layers, neighbours
 from .queries import AREA_LEVEL, Queries
 from .streets import LEAST_STREET, learn_atlas, learn_link_model
 from .teacher import Teacher
@@ -37,7 +36,8 @@ FEWEST_PEOPLE = 120  # at epsilon 4, to learn places without a network
 LEAST_MODE = 2.5  # sigmas
 MOST_FIXES = 6_000_000  # that the questions on streets use
 ANY_WEEK = "2024-04-01"
-CORRIDOR_WIDTH = 0.25
+USUAL_LENGTH = 4000.0  # of a trip in the plane, until it is known
+ATLAS_CORRIDOR = 0.12
 # The work for a budget of FULL_MINUTES or more. A shorter one has its share of each.
 FULL_MINUTES, TEACHER_TRIPS, FLOW_STEPS, CALIBRATION_TRIPS = 5, 30_000, 1500, 6144
 
@@ -68,42 +68,50 @@ def learn_protected(
     effective = people * Accountant(Guarantee()).sigma(1) / queries.sigma(1)
     if effective < FEWEST_PEOPLE and public.network is None and not public.settings.get("any_size"):
         raise _too_few(f"These trips come from about {people:,.0f} people, by a count with noise")
-    shares, least_share = budget.shares_for(effective, public.network is not None), public.min_people / people
+    shares = budget.shares_for(effective, public.network is not None)
     population = _population(queries, shares["activity"], people)
     modes, mode_shares = _modes(queries, shares, population, public.min_people)
     named = [public.profiles.get(mode) or named_profile(mode) or "" for mode in modes]
     queries.sample(min(1, MOST_FIXES / (population.trips * population.fixes_each)))
 
-    # Where.
+    # On which streets, and at which speeds.
     areas, network = _areas(queries, shares["areas"], public)
-    top = in_layers(areas, np.sqrt(mode_shares).repeat(2), 0)
-    end_levels = descend(top, budget.levels_of(shares, "ends"), queries.ends, least_share)
-    ends = Ends.of(top, [cells for cells in end_levels if cells.values.any()], population)
-    places = grid.squares(random.choice(ends.keys, 300, p=ends.weights / ends.weights.sum()))[0]
-    timezone = public.timezone or _timezone_at(places)
+    top = in_layers(areas, np.sqrt(mode_shares), 1)
+
+    def street_floor(level: int) -> float:
+        return population.floor(public.min_people, max(1, USUAL_LENGTH / grid.FINEST / 2**level))
+
+    streets = descend(top, budget.levels_of(shares, "streets"), queries.streets, street_floor)
+    busy = streets[min(1, len(streets) - 1)] if streets else top
+    places = grid.squares(random.choice(busy.keys, 300, p=busy.values**2 / (busy.values @ busy.values)))[0]
+    timezone, scale = public.timezone or _timezone_at(places), float(earth.ground_scale(places).mean())
     queries.use_timezone(timezone)
-    scale = float(earth.ground_scale(places).mean())
     movement = learn_movement(queries, shares, population, [TYPICAL[name] for name in named], scale)
     profiles = [
         name or profile_of("", 1.3 * speed) for name, speed in zip(named, movement.mode_speeds, strict=True)
     ]
-    run.report_progress()
-
-    # On which streets, and at which speeds.
-    top, length = in_layers(areas, np.sqrt(mode_shares), 1), movement.mean_length(mode_shares)
-    street_levels = descend(top, budget.levels_of(shares, "streets"), queries.streets, least_share)
-    atlas = learn_atlas(queries, shares["street speeds"], street_levels, population, movement, length)
+    length = movement.mean_length(mode_shares)
+    atlas = learn_atlas(queries, shares["street speeds"], streets, population, movement, length)
     speed = learn_speed_model(queries, shares, population, [TYPICAL[name] for name in profiles], atlas)
+    run.report_progress()
     links = release = passes = None
     if public.network is not None:
-        network = network or _network_near(public.network, street_levels[0], ends)
+        network = network or _network_near(public.network, streets[0] if streets else top)
         numbers = [PROFILES.index(name) for name in profiles]
         links, release, passes = learn_link_model(
-            queries, shares, network, numbers, street_levels, population, movement, length * scale
+            queries, shares, network, numbers, streets, population, movement, length * scale
         )
     run.report_progress()
 
-    endpoints = _endpoints(ends, len(modes), atlas, links, passes)
+    # From where to where, and when.
+    traffic = (
+        Traffic.on_links(links, passes)
+        if links and passes is not None
+        else Traffic.on_atlas(atlas, len(modes))
+    )
+    top, floor = in_layers(areas, np.sqrt(mode_shares).repeat(2), 0), population.floor(public.min_people, 2)
+    ends = descend(top, budget.levels_of(shares, "ends"), queries.ends, lambda _: floor, traffic.within)
+    endpoints = traffic.endpoints(top, ends, population)
     demand = learn_demand(
         queries, shares, endpoints, mode_shares, movement.distances, population, effective, random
     )
@@ -111,13 +119,13 @@ def learn_protected(
 
     # The flow learns from a teacher that routes on those streets.
     teacher, count = Teacher(movement), int(CALIBRATION_TRIPS * effort)
-    recipe = DefaultRecipe(atlas, demand, speed, teacher, CORRIDOR_WIDTH, links)  # type: ignore[arg-type]
+    recipe = DefaultRecipe(atlas, demand, speed, teacher, WIDEST_CORRIDOR if links else ATLAS_CORRIDOR, links)  # type: ignore[arg-type]
     if release:
         recipe = calibrated(recipe, release.passes, count, range(6), run, 1 / population.trips_each)
-    lessons = _taught(recipe, modes, int(TEACHER_TRIPS * effort), run)
-    steps = {"steps": int(FLOW_STEPS * effort) + 20}
+    taught = _taught(recipe, modes, int(TEACHER_TRIPS * effort), run)
+    steps = {"steps": int(FLOW_STEPS * effort) + 20, "temperature": 1.0}
     flow = learn_flow(
-        lessons, run, steps | public.settings, teacher.weights(lessons.trips.load(), lessons.conditions)
+        taught, run, steps | public.settings, teacher.weights(taught.trips.load(), taught.conditions)
     )
     recipe = replace(recipe, flow=flow)
     if release:
@@ -131,7 +139,7 @@ def learn_protected(
         "week": weeks.idxmax() if len(weeks) else ANY_WEEK,
         "people": round(people),
         "trips": round(population.trips),
-        "detail": _detail(people, end_levels, street_levels, release.noisy if release else None),
+        "detail": _detail(people, ends, streets, release.noisy if release else None),
     }
 
 
@@ -189,31 +197,17 @@ def _areas(queries: Queries, share: float, public: PublicInputs) -> tuple[Cells,
     ), network
 
 
-def _network_near(network: Path | Network, streets: Cells, ends: Ends) -> Network:
+def _network_near(network: Path | Network, cells: Cells) -> Network:
     if isinstance(network, Network):
         return network
-    busy = np.r_[
-        streets.keys[streets.values > LEAST_STREET * streets.sigma], ends.keys[np.argmax(ends.weights)]
-    ]
-    return read_network(network, grid.squares(busy)[0])
+    busy = cells.keys[cells.values >= min(LEAST_STREET * cells.sigma, cells.values.max())]
+    return read_network(network, grid.squares(children(busy, min(cells.level, 8)))[0])
 
 
 def _timezone_at(places: np.ndarray) -> str:
     zones = zones_of_place(*earth.from_plane(places))
-    return next(
-        (zone for zone in zones if not zone.startswith("Etc/")), [*zones, "UTC"][0]
-    )  # on land, if any is
-
-
-def _endpoints(
-    ends: Ends, modes: int, atlas: Atlas, links: LinkModel | None, passes: np.ndarray | None
-) -> EndpointDistribution:
-    if links is None or passes is None:
-        return EndpointDistribution.on_atlas(*ends, 2 * modes, atlas)
-    streets, link = links.street_cells()
-    return EndpointDistribution.of(
-        *ends, 2 * modes, streets, lambda mode: np.sqrt(passes[mode, link] + passes[mode, link ^ 1]) + 1e-6
-    )
+    on_land = (zone for zone in zones if not zone.startswith("Etc/"))
+    return next(on_land, [*zones, "UTC"][0])
 
 
 def _taught(recipe: DefaultRecipe, modes: list[str], count: int, run: TrainingRun) -> TrainingSet:

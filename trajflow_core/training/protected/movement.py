@@ -33,6 +33,7 @@ TYPICAL = {
     "none": Typical(100_000, 30, 0.3, 1.0, 300),
     "": Typical(2000, 4, 0.3, 1.0, 100),  # a mode whose name says nothing
 }
+STOPS = 1.0  # how much likelier standing still is than the slowest movement, before any release
 TRANSITION_WEIGHTS = 1.0, 0.5, 0.5  # of TRANSITION_FEATURES: they overlap, so they count for less than all
 
 
@@ -42,6 +43,7 @@ class Movement(NamedTuple):
     distances: np.ndarray  # (modes, PLANE_DISTANCES)
     detours: np.ndarray  # (modes, DISTANCES, DETOURS)
     speeds: np.ndarray  # (modes, DISTANCES, SPEEDS)
+    durations: np.ndarray  # (modes, DURATIONS)
     period_factors: np.ndarray  # (modes, PERIODS), of speed
 
     @property
@@ -94,7 +96,9 @@ def learn_movement(
         detours,
         _fitted(queries.speeds(shares["speeds"]), population, priors, (2, 2.5)),
         np.ones(0),
+        np.ones(0),
     )
+    movement = movement._replace(durations=_durations(queries, shares["durations"], population, movement))
     factors = speed_ratio(queries.period_speeds(shares["period speeds"], movement.usual_speeds), spread=0.1)
     return movement._replace(period_factors=factors)
 
@@ -117,6 +121,15 @@ def learn_speed_model(
         logits[mode] = _logits(tables, noisy.sigma, population)
     return SpeedModel(
         logits.astype(np.float16), intervals, np.array([float(one.top_speed) for one in typical])
+    )
+
+
+def _durations(queries: Queries, share: float, population: Population, movement: Movement) -> np.ndarray:
+    """Distances and speeds say much of them, but not that the data holds no trip under some minutes."""
+    seconds = (1.3 * bins.DISTANCES.middles[:, None] / bins.SPEEDS.middles).ravel()
+    nearness = bell(bins.DURATIONS.middles, seconds[:, None], 0.3)
+    return _fitted(
+        queries.durations(share), population, [odds.ravel() @ nearness for odds in movement.speeds], (1.5,)
     )
 
 
@@ -146,7 +159,9 @@ def _logits(tables: np.ndarray, sigma: float, population: Population) -> np.ndar
     priors = before, near(value, 1, 0.3) * near(speed, 1, 0.3), near(value, 1.5, 0.6) * near(speed, 1, 0.3)
     each_trip = len(priors) * population.fixes_each / 2
     counts = [
-        population.counts(smooth_fit(table, sigma, prior, (1.5, 2)), each_trip)
+        population.counts(
+            smooth_fit(table, sigma, prior * (1 + STOPS * (speed == speed[0])), (1.5, 3)), each_trip
+        )
         for table, prior in zip(tables, priors, strict=True)
     ]
     logits, fine = np.zeros((FEATURES, BINS, BINS)), (np.arange(BINS) + 0.5) / BINS_PER_ROOT

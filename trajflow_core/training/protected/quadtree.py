@@ -11,6 +11,7 @@ from .estimation import posterior_mean
 
 MOST_CELLS = 300_000  # in one release
 LEAST_PARENT = 0.25  # sigmas, for a cell to be divided
+LEAST_SUPPORT = 0.03  # of its siblings' guess, for a cell that the hint says is empty
 AROUND = np.array([east + 1j * north for east in (-1, 0, 1) for north in (-1, 0, 1)])
 
 
@@ -33,11 +34,12 @@ def descend(
     top: Cells,
     shares: Mapping[int, float],
     ask: Callable[[float, int, np.ndarray], Noisy],
-    least_share: float,
+    floor: Callable[[int], float],
+    hint: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> list[Cells]:
     """The cells of each level in `shares`, from coarse to fine, as far as any parent is busy.
 
-    `least_share` is the floor on people over their number. The busiest cell stands for everyone.
+    Estimates below their level's `floor` become 0. `hint` gives what other releases say of some cells.
     """
     found, parents = [], top
     for level, share in shares.items():
@@ -47,15 +49,19 @@ def descend(
         )
         if not len(keys):
             break
-        noisy, guess = ask(share, level, keys), parents.at(keys)
+        noisy, guess, support = ask(share, level, keys), parents.at(keys), 1.0
+        if hint:
+            siblings = hint(keys).reshape(-1, 1 << 2 * (parents.level - level)) + 1e-9
+            relative = (siblings / siblings.mean(axis=1, keepdims=True)).ravel() + LEAST_SUPPORT
+            guess, support = guess * relative, np.minimum(2 * relative, 1)
         values = posterior_mean(noisy, guess)
         # A second look, guided by the neighbours: streets and districts run on.
-        beside = np.append(values, 0)[grid.rows_among(keys, neighbours(keys))].sum(axis=0) - values
-        values = posterior_mean(noisy, 0.3 * guess / guess.mean() + 0.7 * beside / max(beside.mean(), 1e-9))
-        found.append(
-            parents := Cells(keys, values * (values >= least_share * values.max() / 20), noisy.sigma)
-        )
-    return found
+        beside = (
+            np.append(values, 0)[grid.rows_among(keys, neighbours(keys))].sum(axis=0) - values
+        ) * support
+        values = posterior_mean(noisy, guess / guess.mean() + beside / max(beside.mean(), 1e-9))
+        found.append(parents := Cells(keys, values * (values >= floor(level)), noisy.sigma))
+    return [cells for cells in found if cells.values.any()]
 
 
 def children(keys: np.ndarray, level: int) -> np.ndarray:

@@ -20,7 +20,7 @@ from .movement import Movement
 from .quadtree import MOST_CELLS, Cells, children, neighbours
 from .queries import Queries
 
-LEAST_STREET = 0.5  # sigmas, for a cell to be in the atlas
+LEAST_STREET = 0.3  # sigmas, for a cell to be in the atlas
 SPEED_LEVEL = 4
 LINK_METRES = 120.0  # about, to tell how many links a trip takes
 

@@ -16,7 +16,7 @@ from .movement import Movement
 
 WAVES = 4
 CIRCUITY = 0.35  # the most detour that streets add by themselves
-MOST_WEIGHT = 5.0
+RAKING_ROUNDS, MOST_WEIGHT = 3, 8.0
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Teacher:
 
     movement: Movement
 
-    def sample(self, conditions: Conditions, random: np.random.Generator, *_: object) -> Curves:
+    def sample(self, conditions: Conditions, random: np.random.Generator, *unused: object) -> Curves:
         count, mode, distance = len(conditions), conditions.mode, conditions.distance
-        band, (_, detours, speeds, factors) = bins.DISTANCES.of(distance), self.movement
+        band, (_, detours, speeds, _, factors) = bins.DISTANCES.of(distance), self.movement
         detour = bins.DETOURS.at(draw_bins(detours[mode, band], random))
         period = factors[mode, (conditions.hour // PERIOD_HOURS).astype(int)]
         speed = bins.SPEEDS.at(draw_bins(speeds[mode, band], random)) * period
@@ -46,14 +46,17 @@ class Teacher:
         return Curves(line + low[:, None] * shape, distance + detour * (distance + LOOP_METRES), speed)
 
     def weights(self, trips: Trips, conditions: Conditions) -> np.ndarray:
-        """Under which routed trips have the released detours, whatever the streets made of the curves."""
-        distance, wanted = conditions.distance, self.movement.detours
-        cell = (
-            conditions.mode,
-            bins.DISTANCES.of(distance),
-            bins.DETOURS.of(bins.detour_of(trips.length, distance)),
-        )
-        found = np.zeros(wanted.shape)
-        np.add.at(found, cell, 1)
-        wanted = wanted / wanted.sum(axis=2, keepdims=True) * found.sum(axis=2, keepdims=True)
-        return ((wanted + 2) / (found + 2))[cell].clip(1 / MOST_WEIGHT, MOST_WEIGHT)
+        """Under which routed trips have the released speeds, durations and detours, whatever the streets did."""
+        distance, mode, movement = conditions.distance, conditions.mode, self.movement
+        band, weight = bins.DISTANCES.of(distance), np.ones(len(trips))
+        margins = [
+            (movement.speeds, (mode, band, bins.SPEEDS.of(trips.length / trips.duration))),
+            (movement.durations, (mode, bins.DURATIONS.of(trips.duration))),
+            (movement.detours, (mode, band, bins.DETOURS.of(bins.detour_of(trips.length, distance)))),
+        ]
+        for odds, cell in margins * RAKING_ROUNDS:
+            found = np.zeros(odds.shape)
+            np.add.at(found, cell, weight)
+            wanted = odds / odds.sum(axis=-1, keepdims=True) * found.sum(axis=-1, keepdims=True)
+            weight = (weight * ((wanted + 2) / (found + 2))[cell]).clip(1e-3, MOST_WEIGHT)
+        return weight
