@@ -14,7 +14,6 @@ from ..errors import TrajFlowError
 from ..geo import grid
 from ..geo.paths import Paths
 from ..harmonize import reconstruct
-from ..network.profiles import CYCLING
 from ..network.routes import Routes
 from ..network.search import OFF
 from ..runtime.parallel import locked_property
@@ -82,7 +81,7 @@ class DefaultRecipe:
                 routes.metres / np.where(link_speeds, link_speeds, curves.speed[routes.trip])
             )
             duration = duration.clip(usual / DURATION_LEEWAY, usual * DURATION_LEEWAY)
-            drives = (self.links.profile[conditions.mode] > CYCLING) & (routes.share(link_speeds > 0) > 0.5)
+            drives = self.links.keeps_to_roads[conditions.mode] & (routes.share(link_speeds > 0) > 0.5)
         duration = np.where(
             np.isnan(conditions.duration), np.maximum(duration.round(), 1), conditions.duration
         )

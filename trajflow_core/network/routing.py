@@ -40,8 +40,7 @@ from .search import (
 RADIUS, EDGES = 50.0, 4  # metres within which the guide connects to edges, and to how many
 FARTHEST = 3000.0  # metres, to which the radius at a trip's ends may grow until it holds an edge
 SPACING = 20  # connections lie this many times nearer to each other than to the nearer end
-LOOP = 1.25  # a stretch is cut at a point where passing through it makes it this many times longer
-LEAST_LOOP = 150.0  # metres, and longer by this
+LOOP_METRES = 600.0  # a shorter stretch is judged as if it were this long
 # A*'s guess at the cost of a metre. Some links cost less, which trades a little for speed.
 EXPECTED_RATE = 0.8
 MISS_RATE = 3.0  # the cost of each metre by which a loop falls short of its turning point
@@ -51,10 +50,12 @@ FIRST: Any = np.int64(0)  # connection, and target; see OFF for its type
 
 
 class OffRoad(NamedTuple):
-    """What following the guide costs."""
+    """What following the guide costs, and how closely it must be followed."""
 
     rate: float  # for each metre
     rejoining: float  # for each return to the network after leaving it
+    # A route must pass the guide's point if going by way of it makes a stretch longer by this share.
+    least_loop: float = 0.25
 
 
 class Guides(NamedTuple):
@@ -121,7 +122,7 @@ def _route(
         )
         search.counts[0].labels, first = 0, FIRST
         label = add_label(search, OFF, 0.0, 0.0, 0.0, NOBODY, FIRST)
-        for last in _turning_points(guide[connections.at], scale):
+        for last in _turning_points(guide[connections.at], scale, off_road.least_loop):
             label, first = (
                 _search_leg(
                     graph, costs, search, off_road, guide, connections, goal, label, first, last, facing[trip]
@@ -165,13 +166,13 @@ def _connect(graph: Graph, costs: Costs, guide: np.ndarray, weight: np.ndarray, 
 
 
 @kernel
-def _turning_points(points: np.ndarray, scale: float) -> list[int]:
+def _turning_points(points: np.ndarray, scale: float, least_loop: float) -> list[int]:
     """The points, in order and with the last, that a route must pass for its loops to keep their length."""
     found, waiting = [0][:0], [(0, len(points) - 1)]
     while waiting:
         first, last = waiting.pop()
         direct = norm(points[last] - points[first])
-        longest, turn = max(LOOP * direct, direct + LEAST_LOOP / scale), -1
+        longest, turn = direct + least_loop * max(direct, LOOP_METRES / scale), -1
         for i in range(first + 1, last):
             through = norm(points[i] - points[first]) + norm(points[last] - points[i])
             if through > longest:

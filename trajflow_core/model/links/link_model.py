@@ -9,7 +9,7 @@ import numpy as np
 from ...geo import grid
 from ...geo.paths import Paths
 from ...network import Network
-from ...network.profiles import NONE
+from ...network.profiles import CYCLING, NONE
 from ...network.routes import Routes
 from ...network.routing import Guides, OffRoad, route
 from ...network.search import OFF, Costs
@@ -18,7 +18,9 @@ from .groups import PERIOD_HOURS, TIMED_LEVELS, group_keys, period_keys
 
 STEPS_PER_LOG = 24  # a byte holds exp(-5.3) to exp(5.3), in steps of 4%
 BYTE_VALUES = np.append(np.exp((np.arange(255) - 128) / STEPS_PER_LOG), np.inf).astype(np.float32)
-RATE_PER_ODDS, OFF_ROAD_RATES = 0.4, (1.6, 8.0)  # see OffRoad
+RATE_PER_ODDS, OFF_ROAD_RATES = 0.4, (1.6, 6.0)  # see OffRoad
+LEAST_LOOPS = 0.03, 0.22  # at those rates. On a patchy map, small detours are ways that it lacks.
+WELL_COVERED = 0.9
 REJOINING = 40.0
 UNKNOWN_GROUND = 2.0  # where no one was seen to go, leaving the map costs this many times more
 PACKED = ("rate", "speed")
@@ -66,11 +68,16 @@ class LinkModel:
             )
         return Routes.concat(parts).take(np.argsort(np.argsort(mode, kind="stable")))
 
+    @property
+    def keeps_to_roads(self) -> np.ndarray:
+        """By mode: whether it is a vehicle whose real trips the map explains."""
+        return (self.profile > CYCLING) & (self.coverage >= WELL_COVERED)
+
     def off_road(self, mode: int) -> OffRoad:
         """The better the map covers a mode's real trips, the more it costs to leave it."""
         odds = self.coverage[mode] / (1 - self.coverage[mode])
         rate = float(np.clip(RATE_PER_ODDS * odds, *OFF_ROAD_RATES))
-        return OffRoad(rate, REJOINING * rate**3)
+        return OffRoad(rate, REJOINING * rate**3, float(np.interp(rate, OFF_ROAD_RATES, LEAST_LOOPS)))
 
     def street_cells(self) -> tuple[np.ndarray, np.ndarray]:
         """Sorted codes of the finest cells along the edges, and a link in each."""

@@ -33,7 +33,7 @@ TYPICAL = {
     "none": Typical(100_000, 30, 0.3, 1.0, 300),
     "": Typical(2000, 4, 0.3, 1.0, 100),  # a mode whose name says nothing
 }
-STOPS = 1.0  # how much likelier standing still is than the slowest movement, before any release
+STOPS = 0.3  # how much likelier standing still is than the slowest movement, before any release
 TRANSITION_WEIGHTS = 1.0, 0.5, 0.5  # of TRANSITION_FEATURES: they overlap, so they count for less than all
 
 
@@ -153,14 +153,14 @@ def _logits(tables: np.ndarray, sigma: float, population: Population) -> np.ndar
     value = ((np.arange(tables.shape[1]) + 0.5) * bins.VALUES_JOINED / BINS_PER_ROOT)[:, None]
 
     def near(root: np.ndarray, middle: np.ndarray | float, spread: float) -> np.ndarray:
-        return np.exp(-(((root - middle) / spread) ** 2) / 4) + 0.003  # the root of a bell
+        return np.exp(-(((root - middle) / spread) ** 2) / 4) + 0.001  # the root of a bell
 
     before = near(value, 1, 0.35) * near(speed, 0.6 + 0.4 * value.clip(max=1.8), 0.25)
     priors = before, near(value, 1, 0.3) * near(speed, 1, 0.3), near(value, 1.5, 0.6) * near(speed, 1, 0.3)
     each_trip = len(priors) * population.fixes_each / 2
     counts = [
         population.counts(
-            smooth_fit(table, sigma, prior * (1 + STOPS * (speed == speed[0])), (1.5, 3)), each_trip
+            smooth_fit(table, sigma, prior * (1 + STOPS * (speed == speed[0])), (1.5, 2)), each_trip
         )
         for table, prior in zip(tables, priors, strict=True)
     ]
