@@ -1,4 +1,4 @@
-"""What the owner of a protected model needs to know of its data. It is exact, so it stays out of the folder."""
+"""What a protected model's owner needs to know of its data. It is exact, so it stays out of the folder."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -24,7 +24,7 @@ class OwnerRecord:
 
     @staticmethod
     def of(card: Card, folder: Path | None) -> "OwnerRecord | None":
-        """An unprotected model's is in its card. A protected one's is beside its folder, on the owner's machine."""
+        """An unprotected model's is in its card. A protected one's is beside the owner's folder."""
         if not card.protected:
             return OwnerRecord(card.trips, card.people, card.data, card.minutes)
         stored = read_record(record_path(folder)) if folder else {}

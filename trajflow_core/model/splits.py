@@ -39,7 +39,7 @@ def independent_holdout(trips: Trips, seed: int) -> np.ndarray:
     """A twentieth of the person-days, each by its own lot, so that nobody's trips depend on anyone else's."""
     time, lat, lon = (column[trips.first] for column in (trips.time, trips.lat, trips.lon))
     day = (time + lon * 240) // 86400  # by the sun
-    # The lot is that of the day's first fix. An id only groups, since a made-up one depends on those before it.
+    # The lot is that of the day's first fix. An id only groups: a made-up one depends on those before it.
     person = (
         trips.table["user_id"].factorize(use_na_sentinel=False)[0] if "user_id" in trips.table else 0 * day
     )

@@ -34,11 +34,11 @@ def build_atlas(batches: Iterable[np.ndarray], fixes: int, mode: np.ndarray) -> 
                     steps[start : start + STEPS_AT_ONCE], np.arange(LEVELS), part, parts
                 )
                 sums.append(_summed((keys | layer[trip]) * HEADINGS + heading, amounts))
-        lanes, amounts = map(np.concatenate, zip(*sums, strict=True))
+        keyed, amounts = map(np.concatenate, zip(*sums, strict=True))
         if mode.any():  # the layer of all modes together
-            pooled = lanes % (grid.key_of(0, 0, 1) * HEADINGS)
-            lanes, amounts = np.r_[lanes, pooled], np.tile(amounts, 2)
-        return _cells(*_summed(lanes, amounts))
+            pooled = keyed % (grid.key_of(0, 0, 1) * HEADINGS)
+            keyed, amounts = np.r_[keyed, pooled], np.tile(amounts, 2)
+        return _cells(*_summed(keyed, amounts))
 
     # Parts of like size run side by side, so that no core waits for a busy one.
     largest_first = np.argsort(-sizes)[: np.count_nonzero(sizes)].tolist()
@@ -52,10 +52,10 @@ def _summed(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return distinct, np.bincount(group, amounts.real) + 1j * np.bincount(group, amounts.imag)
 
 
-def _cells(lanes: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Key, passes by heading and speed of each cell, the last two as bytes. A lane is a cell and a heading."""
-    cell, keys = pd.factorize(lanes // HEADINGS)
+def _cells(keyed: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Key, passes by heading and speed of each cell, the last two as bytes."""
+    cell, keys = pd.factorize(keyed // HEADINGS)
     passes = np.full((len(keys), HEADINGS), BYTE_VALUES[1])
-    passes[cell, lanes % HEADINGS] += amounts.real
+    passes[cell, keyed % HEADINGS] += amounts.real
     speed = passes.sum(axis=1) * grid.squares(keys)[1] / np.bincount(cell, amounts.imag)
     return keys, to_bytes(passes), to_bytes(speed)

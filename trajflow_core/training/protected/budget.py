@@ -29,7 +29,7 @@ ESSENTIAL = {
     "speed transitions": 8,
 }
 USUAL_PEOPLE, FEW_PEOPLE = 500, 70
-PLACES = {"ends 7": 1.5, "ends 5": 3, "ends 3": 5, "zone pairs": 5, "zone hours": 3, "street speeds": 2}
+PLACES = {"ends 7": 2, "ends 5": 5.5, "ends 3": 5, "zone pairs": 5, "zone hours": 3, "street speeds": 2}
 ON_NETWORK = {"streets 7": 1, "streets 5": 3, "streets 3": 4, "coverage": 1, "links": 55, "link speeds": 4}
 ON_ATLAS = {"streets 7": 1.5, "streets 5": 4.5, "streets 3": 15, "streets 1": 47}
 FINEST_FROM = 5000  # people, from which the atlas and the ends have one more level

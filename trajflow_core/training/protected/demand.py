@@ -1,6 +1,5 @@
 """The demand, from a sample of trips' ends and hours that is fitted to their releases."""
 
-
 import numpy as np
 
 from ...geo import earth, grid

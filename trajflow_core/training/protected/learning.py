@@ -37,6 +37,7 @@ LEAST_MODE = 2.5  # sigmas
 MOST_FIXES = 6_000_000  # that the questions on streets use
 ANY_WEEK = "2024-04-01"
 USUAL_LENGTH = 4000.0  # of a trip in the plane, until it is known
+TEMPERATURE = 1.15  # above 1, since the teacher's detours are routed a second time, which shortens them
 ATLAS_CORRIDOR = 0.12
 # The work for a budget of FULL_MINUTES or more. A shorter one has its share of each.
 FULL_MINUTES, TEACHER_TRIPS, FLOW_STEPS, CALIBRATION_TRIPS = 5, 30_000, 1500, 6144
@@ -123,7 +124,7 @@ def learn_protected(
     if release:
         recipe = calibrated(recipe, release.passes, count, range(6), run, 1 / population.trips_each)
     taught = _taught(recipe, modes, int(TEACHER_TRIPS * effort), run)
-    steps = {"steps": int(FLOW_STEPS * effort) + 20, "temperature": 1.0}
+    steps = {"steps": int(FLOW_STEPS * effort) + 20, "temperature": TEMPERATURE}
     flow = learn_flow(
         taught, run, steps | public.settings, teacher.weights(taught.trips.load(), taught.conditions)
     )

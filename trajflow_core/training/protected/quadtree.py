@@ -11,7 +11,7 @@ from .estimation import posterior_mean
 
 MOST_CELLS = 300_000  # in one release
 LEAST_PARENT = 0.25  # sigmas, for a cell to be divided
-LEAST_SUPPORT = 0.03  # of its siblings' guess, for a cell that the hint says is empty
+LEAST_SUPPORT = 0.01  # of its siblings' guess, for a cell that the hint says is empty
 AROUND = np.array([east + 1j * north for east in (-1, 0, 1) for north in (-1, 0, 1)])
 
 
