@@ -3,7 +3,8 @@
 A person's amounts form a vector, which is scaled to length 1. Adding or removing the person therefore moves
 a histogram by at most 1 in L2 norm, whatever they did. Discrete Gaussian noise of scale sigma then gives
 rho = 1 / (2 sigma^2) in zero-concentrated differential privacy (Canonne, Kamath and Steinke, 2020), and the
-rhos of all releases add up. The noise and the conversion to (epsilon, delta) are OpenDP's.
+rhos of all releases add up. A release's cells and share may depend on earlier releases, since the total is
+fixed in advance. The noise and the conversion to (epsilon, delta) are OpenDP's.
 """
 
 from collections.abc import Callable
@@ -19,7 +20,8 @@ from ..runtime.groups import groups_of
 UNIT = 2**20  # a length of 1 in whole numbers, so that sums are exact and noise has no floating point
 MOST_KEYS = 4  # that one person contributes to a histogram whose keys are not public
 MOST_THRESHOLDED = 3  # releases of that kind. They share half of delta, and the conversion has the rest.
-MAX_EPSILON, MAX_DELTA = 100, 1e-3
+MIN_EPSILON, MAX_EPSILON = 0.01, 100
+MIN_DELTA, MAX_DELTA = 1e-12, 1e-3  # OpenDP cannot vouch for a threshold much beyond the first
 
 Arrays = dict[str, np.ndarray]
 # Gives the release of a name. It may draw it by calling the function, and never does so twice.
@@ -33,13 +35,13 @@ class Guarantee(NamedTuple):
     delta: float = 1e-6
 
     def checked(self) -> "Guarantee":
-        if not 0.01 <= self.epsilon <= MAX_EPSILON:
+        if not MIN_EPSILON <= self.epsilon <= MAX_EPSILON:
             raise TrajFlowError(
-                f"Epsilon must be from 0.01 to {MAX_EPSILON}, not {self.epsilon}.", Option("epsilon")
+                f"Epsilon must be from {MIN_EPSILON} to {MAX_EPSILON}, not {self.epsilon}.", Option("epsilon")
             )
-        if not 1e-15 <= self.delta <= MAX_DELTA:
+        if not MIN_DELTA <= self.delta <= MAX_DELTA:
             raise TrajFlowError(
-                f"Delta must be from 1e-15 to {MAX_DELTA}, not {self.delta}.", Option("delta")
+                f"Delta must be from {MIN_DELTA} to {MAX_DELTA}, not {self.delta}.", Option("delta")
             )
         return Guarantee(float(self.epsilon), float(self.delta))
 
@@ -107,16 +109,9 @@ class Accountant:
         sigma = self._spend(name, share)
 
         def draw() -> Arrays:
-            dp = _opendp()
-            space = dp.domains.vector_domain(dp.domains.atom_domain(T="i64")), dp.metrics.l2_distance(T=float)
-            noisy = dp.measurements.make_gaussian(*space, sigma * UNIT)(bounded_sums(records, size, power))
-            return {"values": np.array(noisy, np.int64)}
+            return {"values": _with_noise(bounded_sums(records, size, power), sigma)}
 
-        values = self._ledger(name, draw)["values"] if size else np.zeros(0)
-        if len(values) != size:
-            raise TrajFlowError(
-                f"The saved release of {name} does not fit this run, so it cannot be resumed."
-            )
+        values = self._release(name, sigma, size, draw)["values"] if size else np.zeros(0)
         return Noisy(values / UNIT, sigma)
 
     def frequent(self, name: str, share: float, records: Records, keys: list[str]) -> pd.Series:
@@ -133,8 +128,19 @@ class Accountant:
             text = np.frombuffer("".join(f"{key}\0" for key in noisy).encode(), np.uint8)
             return {"keys": text, "values": np.array(list(noisy.values()), np.int64)}
 
-        found = self._ledger(name, draw)
+        found = self._release(name, sigma, MOST_KEYS, draw)
         return pd.Series(found["values"] / UNIT, found["keys"].tobytes().decode().split("\0")[:-1], float)
+
+    def _release(self, name: str, sigma: float, size: int, draw: Callable[[], Arrays]) -> Arrays:
+        """One that was saved with other noise would not cost what has been booked for it."""
+        terms = np.array([sigma, size])
+        found = self._ledger(name, lambda: draw() | {"terms": terms})
+        if not np.allclose(found.get("terms", np.nan), terms, rtol=1e-9, atol=0):
+            raise TrajFlowError(
+                f"The saved release of {name} does not fit this run, so it cannot be resumed. "
+                "To start again, delete the file beside the model whose name ends in .releases."
+            )
+        return found
 
     def _spend(self, name: str, share: float) -> float:
         if name in self.shares or not share > 0 or sum(self.shares.values()) + share > 1 + 1e-9:
@@ -153,9 +159,14 @@ def _whole_sigma(guarantee: Guarantee) -> float:
         curve = dp.combinators.make_zCDP_to_approxDP(dp.measurements.make_gaussian(*space, sigma)).map(1.0)
         return curve.epsilon(guarantee.delta / 2)
 
-    return dp.mod.binary_search(lambda sigma: epsilon(sigma) <= guarantee.epsilon, (0.05, 5000.0)) * (
-        1 + 1e-6
-    )
+    least = dp.mod.binary_search(lambda sigma: epsilon(sigma) <= guarantee.epsilon, (0.05, 5000.0))
+    return least * (1 + 1e-6)  # room for the rounding of shares
+
+
+def _with_noise(sums: np.ndarray, sigma: float) -> np.ndarray:
+    dp = _opendp()
+    space = dp.domains.vector_domain(dp.domains.atom_domain(T="i64")), dp.metrics.l2_distance(T=float)
+    return np.array(dp.measurements.make_gaussian(*space, sigma * UNIT)(sums), np.int64)
 
 
 def _thresholding(sigma: float, delta: float) -> Any:
@@ -169,7 +180,7 @@ def _thresholding(sigma: float, delta: float) -> Any:
     def is_enough(people: float) -> bool:
         return measurement(people).map((MOST_KEYS, UNIT, UNIT))[1] <= delta
 
-    return measurement(dp.mod.binary_search(is_enough, (2.0, 2 + 12 * sigma)))
+    return measurement(dp.mod.binary_search(is_enough, (1.0, 2 + 12 * sigma)))
 
 
 @cache

@@ -1,5 +1,8 @@
 """Who is one person."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
@@ -18,14 +21,15 @@ from ..runtime.spill import Spill, as_records, as_table
 OWNED_STEP = np.dtype([("hash", np.uint64), ("owner", np.int32)])
 STEPS_PER_PARTITION = 1_000_000
 TOGETHER_METRES, TOGETHER_SECONDS = 200, 180  # at both ends of two trips
-MOST_COMPANIONS, TRIPS_AT_ONCE = 6, 200_000
+PAIRS_AT_ONCE = 1_000_000
 
 
 def people_of(*sets: Trips | TripDataset) -> np.ndarray:
     """A number for the person behind each trip, through one or more sets of trips.
 
     Ids that share two consecutive fixes or that move together are one person, and so are all trips
-    without an id.
+    without an id. Whether two ids are joined depends on their trips alone, so removing a person leaves the
+    others as they were.
     """
     datasets = [read_dataset(trips) for trips in sets]
     bounds = offsets_of(np.array([len(dataset) for dataset in datasets]))
@@ -40,9 +44,11 @@ def people_of(*sets: Trips | TripDataset) -> np.ndarray:
     for dataset, first in zip(datasets, bounds, strict=False):
         for steps in mapped(_hashed_steps, dataset.batches(), ids[first:]):
             spill.scatter((steps["hash"] % partitions).astype(np.int64), as_table(steps))
-    pairs = np.concatenate([*mapped(_shared_owners, spill.partitions, spill), _moving_together(ends, ids)])
-    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(names),) * 2)
-    return connected_components(graph, directed=False)[1][ids].astype(np.int64)
+    person = np.arange(len(names))
+    for pairs in chain(mapped(_shared_owners, spill.partitions, spill), _moving_together(ends, ids)):
+        graph = coo_array((np.ones(len(pairs)), tuple(person[pairs.T])), shape=(len(names),) * 2)
+        person = connected_components(graph, directed=False)[1][person]
+    return person[ids].astype(np.int64)
 
 
 def _hashed_steps(ids: np.ndarray, batch: tuple[np.ndarray, Trips]) -> np.ndarray:
@@ -64,27 +70,28 @@ def _shared_owners(spill: Spill, partition: int) -> np.ndarray:
     return np.unique(np.c_[owner, an_owner][owner != an_owner], axis=0)
 
 
-def _moving_together(ends: Trips, ids: np.ndarray) -> np.ndarray:
-    """(pairs, 2) ids of which one made half of its trips or more with the other."""
+def _moving_together(ends: Trips, ids: np.ndarray) -> Iterator[np.ndarray]:
+    """Batches of (pairs, 2) ids of which one made half of its trips or more with the other.
+
+    Every companion of a trip counts. With only the nearest few, a stranger could part or join other people.
+    """
     sides = [
         np.c_[
             earth.to_space(ends.lat[end], ends.lon[end]) / TOGETHER_METRES, ends.time[end] / TOGETHER_SECONDS
         ]
         for end in (ends.first, ends.last)
     ]
-    tree = KDTree(np.hstack(sides), balanced_tree=False)
-    pairs = []
-    for start in range(0, len(ids), TRIPS_AT_ONCE):
-        some = tree.data[start : start + TRIPS_AT_ONCE]
-        near = tree.query(
-            some, range(1, MOST_COMPANIONS + 1), p=np.inf, distance_upper_bound=1, workers=THREADS
-        )[1]
-        trip, nth = np.nonzero(near < len(ids))
-        pairs.append(
-            pd.DataFrame({"trip": start + trip, "one": ids[start + trip], "other": ids[near[trip, nth]]})
-        )
-    together = (
-        pd.concat(pairs).query("one != other").drop_duplicates().value_counts(["one", "other"]).reset_index()
-    )
-    is_most = 2 * together["count"].to_numpy() >= np.bincount(ids)[together["one"]]
-    return together[["one", "other"]].to_numpy()[is_most]
+    tree, made = KDTree(np.hstack(sides), balanced_tree=False), np.bincount(ids)
+    nearest = tree.query(tree.data, [2], p=np.inf, distance_upper_bound=1.1, workers=THREADS)[0][:, 0]
+    has_company = nearest <= 1
+    accompanied = np.flatnonzero(has_company & (2 * np.bincount(ids, has_company) >= made)[ids])
+    near = tree.query_ball_point(tree.data[accompanied], 1, p=np.inf, workers=THREADS, return_length=True)
+    # Batches are of whole ids, and bound the memory that a crowd takes.
+    batch = np.cumsum(np.bincount(ids[accompanied], near)) // PAIRS_AT_ONCE
+    for _, rows in pd.Series(accompanied).groupby(batch[ids[accompanied]]):
+        trips = rows.to_numpy()
+        found = KDTree(tree.data[trips]).sparse_distance_matrix(tree, 1, p=np.inf, output_type="ndarray")
+        trip, other = np.divmod(pd.unique(trips[found["i"]] * len(made) + ids[found["j"]]), len(made))
+        pair, first = groups_of(ids[trip], other)
+        one, other = ids[trip[first]], other[first]
+        yield np.c_[one, other][2 * np.bincount(pair) >= made[one]]

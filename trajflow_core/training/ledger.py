@@ -27,6 +27,7 @@ class Ledger:
                     safetensors.numpy.save_file(
                         self.arrays, scratch, {"identity": self.identity, "trajflow": "releases"}
                     )
+                    scratch.chmod(0o600)  # the identity has an exact fingerprint of the trips
         return safetensors.numpy.load(processes.broadcast_bytes(safetensors.numpy.save(self._release(name))))
 
     def _release(self, name: str) -> Arrays:
