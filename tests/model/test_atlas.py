@@ -23,9 +23,7 @@ def atlas_of(*ways, modes=None, people=19, every=10.0, origin=0):
 
 
 def atlas_from(paths, time, mode):
-    """Each path is another person's."""
-    numbers = np.arange(len(paths))
-    return build_atlas([steps_of(paths, time, numbers)], len(time), mode, numbers, 3)
+    return build_atlas([steps_of(paths, time, np.arange(len(paths)))], len(time), mode)
 
 
 def follow(atlas, curve, mode=0, corridor=0.3):
@@ -112,10 +110,11 @@ def test_packing_keeps_every_cell_and_its_values_to_a_few_percent():
     assert again.passes == pytest.approx(passes, rel=0.04) and again.speed == pytest.approx(speed, rel=0.04)
 
 
-def test_a_heading_that_one_person_took_is_not_kept():
+def test_passes_are_counted_by_heading():
     random = np.random.default_rng(0)
     tracks = [drive(way, 0, 10, random) for way in [[19j, 2000 + 19j]] * 30 + [[2000 + 19j, 19j]]]
     trips = assemble(tracks, "CAR", "a")
     paths = Paths(np.concatenate([points for _, points in tracks]), trips.offsets)
     passes = atlas_from(paths, trips.time, np.zeros(31, int)).passes
-    assert (passes[:, 4] == passes[:, 2]).all() and np.median(passes[:, 0] / passes[:, 4]) > 20
+    east, north, west = np.median(passes[:, [0, 2, 4]], axis=0)
+    assert [east - north, west - north] == pytest.approx([30, 1], rel=0.15) and north < 0.5

@@ -19,7 +19,10 @@ HERE = Path(__file__).parent
 
 def test_a_save_that_is_cut_short_leaves_the_old_model(model, tmp_path, monkeypatch):
     old = trained(town(200), 20, tmp_path / "model")
-    monkeypatch.setattr(Path, "write_text", lambda *_, **__: 1 / 0)
+    write = Path.write_bytes
+    monkeypatch.setattr(
+        Path, "write_bytes", lambda path, data: 1 / (path.suffix != ".json") and write(path, data)
+    )
     with pytest.raises(ZeroDivisionError):
         model.save(tmp_path / "model")
     assert load_model(tmp_path / "model").generate(9).to_pandas().equals(old.generate(9).to_pandas())
@@ -84,6 +87,15 @@ def test_a_model_of_an_older_format_opens_whole(version):
     assert contents(opened) == contents(stored_arrays(folder))
     assert model.generate(200).table["on_atlas"].mean() > 0.5
     assert fingerprint(town(150, people=12)) == model.card.data
+
+
+@pytest.mark.parametrize("name", ["format-1/model", "format-2/model", "format-2/research"])
+def test_a_model_of_an_older_format_is_not_for_sharing_even_when_saved_anew(name, tmp_path):
+    load_model(HERE / name).save(tmp_path)
+    for model in map(load_model, (HERE / name, tmp_path)):
+        assert not model.card.protected and "Do not share" in model.card.guarantee
+        notes = model.generate(Requests.like(bends(3)) if model.card.research else 3).notes
+        assert notes["not_for_sharing"] == model.card.guarantee and "protected" not in notes
 
 
 def test_a_research_model_of_format_2_opens_without_its_unused_shape_flow():

@@ -5,7 +5,7 @@ import torch
 from bends import bends
 
 from trajflow_core import train
-from trajflow_core.paper import learning
+from trajflow_core.paper import backbones, learning
 
 SMALL = {"width": 16, "blocks": 1, "k": 7, "batch": 48, "rate": 5e-3, "epochs": 25, "schedule": "decay"}
 
@@ -28,6 +28,9 @@ def trained():
 
     @cache
     def model(recipe, **settings):
-        return train(bends(400), recipe=recipe, settings=SMALL | settings, minutes=1000)
+        with pytest.MonkeyPatch.context() as patch:
+            if recipe != "paper" or settings:  # the whole U-Net is slow, so only that model has it
+                patch.setattr(backbones, "MULTIPLIERS", (1, 2))
+            return train(bends(400), recipe=recipe, settings=SMALL | settings, minutes=1000)
 
     return model

@@ -109,7 +109,7 @@ def test_a_saved_model_gives_the_same_trips_and_is_not_for_sharing(trained, reci
     assert np.array_equal(trips.lat, trained(recipe).generate(ASKED, seed=3).lat)
     assert not np.array_equal(trips.lat, model.generate(ASKED, seed=4).lat)
     assert model.card.research and model.card.recipe == recipe and model.streets(100).empty
-    assert "not for sharing" in trips.notes["research_only"]
+    assert not model.card.protected and "Do not share" in trips.notes["not_for_sharing"]
     with pytest.raises(TrajFlowError, match="takes requests only"):
         model.generate(5)
 
@@ -140,12 +140,12 @@ def test_the_command_line_takes_settings_and_warns(tmp_path, capsys):
     write_trips(TEST, trips)
     changes = ["--set=width=8", "--set=od=False", "--set=rate=1e-3", "--set=objective=ddpm", "--set=epochs=1"]
     assert main(["train", trips, "-o", model, "--recipe", "paper", *changes, "--set=batch=8"]) == 0
-    assert "not for sharing" in capsys.readouterr().err
+    assert "Do not share it" in capsys.readouterr().err
     expected = {"width": 8, "od": False, "rate": 1e-3, "objective": "ddpm", "k": 10}
     assert expected.items() <= load_model(model).card.settings.items()
     assert main(["generate", model, "--like", trips, "-o", out]) == 0
-    assert "not for sharing" in capsys.readouterr().err
-    assert "research_only" in read_trips(out).notes
+    assert "Do not share it" in capsys.readouterr().err
+    assert "not_for_sharing" in read_trips(out).notes
 
 
 @pytest.mark.parametrize(

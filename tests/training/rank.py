@@ -6,10 +6,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from releases import protected
 from town import town
 
 from trajflow_core import TrajFlowError, train
 from trajflow_core.training import examples, loop
+from trajflow_core.training.ledger import Ledger
 
 rank = int(os.environ["RANK"])
 folder, trips, draws, told = Path(sys.argv[1], str(rank)), town(200), examples.Examples.draws, {"drawn": []}
@@ -29,7 +31,7 @@ def interrupt(progress):
 
 
 examples.Examples.draws = watched
-options = {"output": folder / "model", "settings": {"steps": 30, "width": 16}}
+options = {"output": folder / "model", "privacy": False, "settings": {"steps": 30, "width": 16}}
 try:
     train(trips, progress=interrupt, **options)
 except KeyboardInterrupt:
@@ -38,4 +40,10 @@ try:
     train(trips, seed=rank, **options)
 except TrajFlowError as error:
     told["refusal"] = str(error)
+
+examples.Examples.draws, release, told["noise"] = draws, Ledger.__call__, []
+Ledger.__call__ = lambda self, name, draw: release(self, name, lambda: told["noise"].append(name) or draw())
+model = protected(town(1200, people=600), folder / "protected")
+np.savez(folder / "protected-arrays", **model.recipe.arrays())
+told["releases"] = list(model.card.releases)
 (folder / "told.json").write_text(json.dumps(told))

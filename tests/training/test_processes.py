@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from town import town
 
 from trajflow_core import load_model, write_trips
@@ -23,7 +24,11 @@ def torchrun(*command):
     done = subprocess.run(
         [*launcher, "--master-addr=127.0.0.1", f"--master-port={port}", *map(str, command)],
         env=os.environ
-        | {"PYTHONPATH": str(HERE.parent), "OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": LOOPBACK},
+        | {
+            "PYTHONPATH": os.pathsep.join(map(str, HERE.parents[:2])),
+            "OMP_NUM_THREADS": "1",
+            "GLOO_SOCKET_IFNAME": LOOPBACK,
+        },
         capture_output=True,
         text=True,
         timeout=300,
@@ -32,21 +37,39 @@ def torchrun(*command):
     return done.stderr
 
 
-def test_two_ranks_share_the_batches_resume_together_and_end_with_equal_weights(tmp_path):
-    torchrun(HERE / "rank.py", tmp_path)
-    first, second = (np.load(tmp_path / rank / "arrays.npz") for rank in "01")
+@pytest.fixture(scope="module")
+def ranks(tmp_path_factory):
+    """The folder of each, after rank.py."""
+    torchrun(HERE / "rank.py", folder := tmp_path_factory.mktemp("ranks"))
+    return folder / "0", folder / "1"
+
+
+def told_by(ranks):
+    return [json.loads((rank / "told.json").read_text()) for rank in ranks]
+
+
+def test_two_ranks_share_the_batches_resume_together_and_end_with_equal_weights(ranks):
+    first, second = (np.load(rank / "arrays.npz") for rank in ranks)
     assert all(np.array_equal(first[name], second[name]) for name in first)
     assert first["flow.shape.leave.weight"].any()  # which starts at zero
-    told = [json.loads((tmp_path / rank / "told.json").read_text()) for rank in "01"]
+    told = told_by(ranks)
     ours, theirs = (np.array(one["drawn"]) for one in told)
     assert ours[:, 0].tolist() == theirs[:, 0].tolist() == [128] * 30
     assert (ours[:, 1] != theirs[:, 1]).all()
     assert all("different trips or options" in one["refusal"] for one in told)
-    assert (tmp_path / "0/model").exists() and not (tmp_path / "1/model").exists()
+    assert [(rank / "model").exists() for rank in ranks] == [True, False]
+
+
+def test_only_the_first_rank_draws_noise_and_both_learn_from_it(ranks):
+    first, second = (np.load(rank / "protected-arrays.npz") for rank in ranks)
+    assert all(np.array_equal(first[name], second[name]) for name in first)
+    ours, theirs = told_by(ranks)
+    assert ours["noise"] == ours["releases"] == theirs["releases"] and not theirs["noise"]
+    assert sorted(path.name for path in ranks[1].glob("protected*")) == ["protected-arrays.npz"]
 
 
 def test_the_command_stops_every_rank_when_the_time_is_up(tmp_path):
     write_trips(town(200), trips := tmp_path / "trips.parquet")
-    options = "--minutes", 0.03, "--set", "steps=100000", "--set", "width=16"
+    options = "--no-privacy", "--minutes", 0.03, "--set", "steps=100000", "--set", "width=16"
     said = torchrun("-m", "trajflow_core", "train", trips, "-o", tmp_path / "model", *options)
     assert said.count("Saved") == 1 and len(load_model(tmp_path / "model").generate(5)) == 5

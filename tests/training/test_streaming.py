@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 import pytest
 import torch
 from town import joined, town
@@ -17,7 +16,6 @@ from trajflow_core.model.atlas import building
 from trajflow_core.model.atlas.visits import steps_of
 from trajflow_core.model.splits import fingerprint
 from trajflow_core.privacy import people
-from trajflow_core.privacy.crowds import CrowdSums
 from trajflow_core.runtime import spill
 from trajflow_core.training import examples, train
 
@@ -31,31 +29,11 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(building, "STEPS_AT_ONCE", 500)
 
 
-@pytest.mark.parametrize("crowd", [1, 2, 3, 9, 27])
-def test_running_sums_cap_everyone_at_the_crowds_least(crowd):
-    random = np.random.default_rng(crowd)
-    keys, person = random.zipf(1.2, 30_000) % 5000 << 20, np.sort(random.integers(60, size=30_000))
-    amounts = (random.lognormal(size=(30_000, 2)) @ [1, 1j]).astype(np.complex64)
-    sums = CrowdSums(crowd)
-    for rows in np.array_split(np.arange(30_000), 7):
-        sums.add(keys[rows], person[rows], amounts[rows])
-
-    each = pd.DataFrame({"weight": amounts.real, "other": amounts.imag}).groupby([keys, person]).sum()
-    caps = each["weight"].sort_values(ascending=False).groupby(level=0).nth(crowd - 1).droplevel(1)
-    cut = (caps.reindex(each.index, level=0) / each["weight"]).clip(upper=1).dropna()
-    expected = each.loc[cut.index].mul(cut, axis=0).groupby(level=0).sum()
-    found, totals = sums.totals()
-    assert found.tolist() == expected.index.tolist() and len(found) > 10
-    assert np.c_[totals.real, totals.imag] == pytest.approx(expected.to_numpy(), rel=1e-4)
-
-
 def test_an_atlas_is_the_same_however_the_map_is_divided(monkeypatch):
     trips = simulate(300)
     steps, numbers = steps_of(Paths.of(trips), trips.time, np.arange(300)), np.arange(300)
-    whole = building.build_atlas([steps], 1, numbers % 2, numbers // 3, 1)
-    parted = building.build_atlas(
-        np.array_split(steps, 3), 40 * building.STEPS_PER_PART, numbers % 2, numbers // 3, 1
-    )
+    whole = building.build_atlas([steps], 1, numbers % 2)
+    parted = building.build_atlas(np.array_split(steps, 3), 40 * building.STEPS_PER_PART, numbers % 2)
     assert np.array_equal(whole.keys, parted.keys) and len(whole.keys) > 50_000
     assert (whole.passes == parted.passes).mean() > 0.9999 and (whole.speed == parted.speed).mean() > 0.999
 
@@ -65,7 +43,7 @@ def test_a_model_is_the_same_whatever_the_batches(monkeypatch):
     twin = replace(trips, table=trips.table.assign(user_id="twin")).take([0])
 
     def learned():
-        return train.train(joined(trips, twin), settings={"steps": 20, "width": 16})
+        return train.train(joined(trips, twin), privacy=False, settings={"steps": 20, "width": 16})
 
     whole = learned()
     small_batches(monkeypatch)
@@ -92,4 +70,4 @@ def test_examples_are_drawn_by_weight_across_partitions(monkeypatch):
     drawn = torch.cat([batch[0] for batch in islice(partitioned.draws(50, np.random.default_rng(0)), 1500)])
     assert drawn.min() == 100 and len(drawn.unique()) > 2890
     assert (drawn % 2).float().mean() == pytest.approx(0.75, abs=0.01)
-    assert partitioned.unseen[0].max() < 100 <= partitioned.seen[0].min()
+    assert partitioned.validation[0].max() < 100

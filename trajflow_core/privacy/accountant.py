@@ -47,7 +47,7 @@ class Guarantee(NamedTuple):
 
 
 class Records(NamedTuple):
-    """What goes into a histogram. A person's records must depend on their own trips and public facts alone."""
+    """What goes into a histogram. A person's records must depend only on their trips and public facts."""
 
     person: np.ndarray
     cell: np.ndarray  # a record with a negative one is left out
