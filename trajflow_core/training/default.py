@@ -49,7 +49,7 @@ def _learn_links(data: TrainingSet, atlas: Atlas, run: TrainingRun) -> tuple[Lin
     traversals = match_trips(data, network, profiles, run)
     if not any(len(one.link) for one in traversals):
         raise TrajFlowError(
-            "None of these trips follows a way of the network. Is it a map of another place, or of other modes?",
+            "None of these trips follows a way of the network. Is it a map of other modes or places?",
             Option("network"),
             Option("profiles"),
         )

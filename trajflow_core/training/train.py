@@ -104,7 +104,7 @@ def train(
     labels = int(pd.util.hash_pandas_object(dataset.ends.table).sum())
     if protected and "user_id" not in dataset.ends.table:
         raise TrajFlowError(
-            "These trips have no user ids, so they are all one person's, and protecting them would leave nothing.",
+            "These trips have no user ids, so they are one person's, and protection would leave nothing.",
             Option("columns", {"user_id": "NAME"}, "for the column that tells people apart"),
             Option("person_per", "trip", "if each trip is another person"),
             Option("person_per", "file", "if each file is"),

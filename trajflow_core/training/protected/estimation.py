@@ -92,7 +92,7 @@ def smooth_fit(
 
 
 def speed_ratio(noisy: Noisy, prior: np.ndarray | float = 1.0, spread: float = 0.3) -> np.ndarray:
-    """From (..., 2) slow and fast amounts, a speed over the usual. Its logarithm is the prior's, give or take."""
+    """From (..., 2) slow and fast amounts, a speed over the usual. `spread` is of the prior's logarithm."""
     slow, fast = np.moveaxis(noisy.values, -1, 0)
     total = np.maximum(slow + fast - 2 * noisy.sigma, 0) / SPEED_RANGE  # less what noise alone may give
     # fast - slow = (slow + fast) * log(ratio) / SPEED_RANGE, with noise of variance 2 sigma^2.

@@ -1,4 +1,4 @@
-"""From the releases to a recipe. Nothing here sees a trip, or a clock: time would tell how much data there is."""
+"""From the releases to a recipe. Nothing here sees a trip, or the clock, which tells the data's size."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -180,7 +180,7 @@ def _modes(
 
 
 def _areas(queries: Queries, share: float, public: PublicInputs) -> tuple[Cells, Network | None]:
-    """The large cells to look in, with a guess at their weights; and the whole map, if they had to come from it."""
+    """The large cells to look in, with rough weights; and the whole map, if they had to come from it."""
     found, network = queries.areas(share), None
     found = found[found >= public.min_people]
     keys, weights = found.index.to_numpy(), found.to_numpy()

@@ -1,4 +1,4 @@
-"""Releasing a map from coarse cells to fine. Each level asks only inside the cells that the last found busy."""
+"""Releasing a map from coarse cells to fine. Each level asks only inside the busy cells of the last."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple

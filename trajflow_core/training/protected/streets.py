@@ -79,7 +79,7 @@ def _coarser(cells: Cells) -> Cells:
 
 
 def _finer(cells: Cells, below: Cells | None) -> Cells:
-    """The level under a released one: divided as the next released level is, or else as the neighbours are."""
+    """The level under a released one: divided as the next released level is, or as the neighbours are."""
     keys = children(cells.keys, cells.level - 1)
     if below:
         weight = _coarser(below).at(keys) + 0.02 * cells.at(keys)
@@ -96,7 +96,7 @@ class LinkRelease(NamedTuple):
     each_trip: float  # links
 
     def passes(self, guess: np.ndarray) -> np.ndarray:
-        """(modes, links) estimates, given a guess at them in any unit. Links that were not asked of keep it."""
+        """(modes, links) estimates, given a guess in any unit. Links outside the release keep the guess."""
         total = self.population.trips * self.each_trip
         guess = guess * total / max(guess.sum(), 1e-9)
         rooted = self.population.rooted(guess.ravel()[self.keys], self.each_trip)

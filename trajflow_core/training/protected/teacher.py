@@ -21,7 +21,7 @@ RAKING_ROUNDS, MOST_WEIGHT = 3, 8.0
 
 @dataclass(frozen=True)
 class Teacher:
-    """Stands in for the flow. Its curves are random waves about the straight line, of the released lengths."""
+    """Stands in for the flow. Its curves are random waves about the straight line, of released lengths."""
 
     movement: Movement
 
@@ -46,7 +46,7 @@ class Teacher:
         return Curves(line + low[:, None] * shape, distance + detour * (distance + LOOP_METRES), speed)
 
     def weights(self, trips: Trips, conditions: Conditions) -> np.ndarray:
-        """Under which routed trips have the released speeds, durations and detours, whatever the streets did."""
+        """Under which routed trips have the released speeds, durations and detours."""
         distance, mode, movement = conditions.distance, conditions.mode, self.movement
         band, weight = bins.DISTANCES.of(distance), np.ones(len(trips))
         margins = [
