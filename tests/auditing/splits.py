@@ -1,5 +1,7 @@
 import pandas as pd
 
+REGION = "35.66,139.68,35.71,139.78"
+
 
 def in_three(trips):
     """The trips of three separate groups of people."""

@@ -7,15 +7,17 @@ import numpy as np
 import pytest
 import shapely
 from auditing.splits import in_three
-from town import MONDAY, assemble, drive, town
+from town import town
 
 from trajflow_core import Trips, audit, read_trips
-from trajflow_core.auditing import FAIL, PASS, TOO_FEW, neighbours
+from trajflow_core.auditing import FAIL, PASS, TOO_FEW, checks, neighbours
+from trajflow_core.auditing.checks import FULL
+from trajflow_core.auditing.copies import copies
 from trajflow_core.auditing.neighbours import NeighbourIndex, ResampledPaths, distances_between
-from trajflow_core.auditing.rare_ends import rare_ends
-from trajflow_core.auditing.targets import Group, GroupSample
+from trajflow_core.auditing.targets import Group
 from trajflow_core.data import dataset
 from trajflow_core.files import read_dataset
+from trajflow_core.privacy.people import people_of
 from trajflow_core.runtime.ragged import offsets_of, row_of
 
 TAXIS = Path(__file__).parents[3] / "shared/data/sf_cabs_test.parquet"
@@ -51,12 +53,15 @@ DISGUISES = {
 }
 
 
-def test_copies_are_sought_in_every_batch(groups, monkeypatch):
-    train, holdout, fresh = groups
-    whole = [audit(trips, train, holdout).findings["copies"].value for trips in (jittered(train), fresh)]
-    monkeypatch.setattr(dataset, "TRIPS_PER_BATCH", len(train) // 8)
-    parted = [audit(trips, train, holdout).findings["copies"].value for trips in (jittered(train), fresh)]
-    assert parted == pytest.approx(whole, abs=0.03) and parted[0] > 0.5
+@pytest.mark.parametrize("parts", [1, 8])
+def test_copies_are_told_from_fresh_trips_without_outsiders(groups, monkeypatch, parts):
+    """Commuters repeat their own trips, which must not pass for what others do by chance."""
+    train, _, fresh = groups
+    monkeypatch.setattr(dataset, "TRIPS_PER_BATCH", len(train) // parts)
+    members = Group(read_dataset(train), people_of(train))
+    copied, other = (copies(trips, members, members.sample(1000))[0] for trips in (jittered(train), fresh))
+    assert copied.verdict == FAIL and copied.value > 0.5
+    assert other.value == pytest.approx(0.05, abs=0.04)
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
@@ -66,7 +71,7 @@ def test_a_replay_is_flagged(groups, disguise):
     assert result.findings["copies"].verdict == result.findings["trip_auc"].verdict == result.verdict == FAIL
     assert result.findings["copies"].value > 0.5 and result.membership_auc > 0.8
     assert "do not share" in str(result)
-    assert [option.name for option in result.advice[0].options] == ["recipe", "min_people", "minutes"]
+    assert [option.name for option in result.advice[-1].options] == ["epsilon"]
     assert result.riskiest.generated.table["user_id"].equals(result.riskiest.real.table["user_id"])
 
 
@@ -77,7 +82,8 @@ def real_taxis():
 
 
 @pytest.mark.parametrize("source", [lambda: town(4500, people=900), real_taxis], ids=["made up", "real"])
-def test_fresh_trips_pass(source):
+def test_fresh_trips_pass(source, monkeypatch):
+    monkeypatch.setattr(checks, "FULL", FULL)
     train, holdout, fresh = in_three(source())
     result = audit(fresh, train, holdout)
     assert result.verdict != FAIL and not result.advice
@@ -86,17 +92,20 @@ def test_fresh_trips_pass(source):
     assert result.membership_auc == pytest.approx(0.5, abs=0.05)
 
 
-def test_a_few_copies_among_fresh_trips_are_flagged(groups):
+def test_a_few_copies_among_fresh_trips_are_flagged(groups, monkeypatch):
+    monkeypatch.setattr(checks, "FULL", FULL)
     train, holdout, fresh = groups
     mixed = Trips.concat([fresh, train.take(slice(None, None, 8))])
     assert audit(mixed, train, holdout).findings["copies"].verdict == FAIL
 
 
-def test_three_outsiders_are_too_few_to_tell(groups):
-    train, holdout, fresh = groups
+def test_nine_outsiders_are_too_few_to_tell_and_do_not_reassure(groups):
+    train, holdout, _ = groups
     users = holdout.table["user_id"]
-    result = audit(fresh, train, holdout.take(users.isin(users.unique()[:3]).to_numpy()))
+    result = audit(train, train, holdout.take(users.isin(users.unique()[:9]).to_numpy()))
     assert {finding.verdict for finding in result.findings.values()} == {TOO_FEW}
+    assert result.membership_auc > 0.8 and result.is_past_a_limit
+    assert "past its limit" in result.headline and "No check found" not in str(result)
 
 
 def test_parts_of_trips_are_found_in_an_index_that_keeps_only_some_pieces(groups, monkeypatch):
@@ -114,19 +123,3 @@ def test_distances_agree_with_shapely(groups):
     resampled = shapely.line_interpolate_point(lines[:, None], np.linspace(0, 1, 16), normalized=True)
     expected = shapely.distance(resampled, np.roll(lines, 1)[:, None]).mean(axis=1)
     assert found.one_way[:, 0] == pytest.approx(expected, rel=0.01, abs=0.5)  # a sphere against an ellipsoid
-
-
-def test_ends_count_as_rare_by_people_not_by_visits():
-    random = np.random.default_rng(0)
-
-    def to(*ends):
-        trips = assemble([drive([0, end], MONDAY, 9, random) for end in ends], "CAR", "anyone")
-        return GroupSample(trips, np.arange(len(ends)))
-
-    lonely, shared, unused = 1000, 1000j, -1000
-    learned = read_dataset(to(*[lonely] * 200, shared, shared, shared).trips)
-    members = Group(learned, np.r_[[0] * 199, 1, 0, 1, 2])
-    outsiders = to(*[unused] * 20)
-    found = rare_ends(to(*[lonely, shared, unused, unused] * 50).trips, members, outsiders, 3)
-    assert (found.value, found.reference, found.verdict) == (1 / 8, 0, FAIL)
-    assert rare_ends(to(*[lonely] * 50).trips, members, outsiders, 2).verdict == PASS

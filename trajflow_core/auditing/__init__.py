@@ -1,7 +1,7 @@
 """What a model and its trips give away about the people whom it learned from."""
 
-from .checks import audit, quick_audit
+from .checks import audit
 from .findings import FAIL, PASS, TOO_FEW, Finding
 from .result import Audit
 
-__all__ = ["FAIL", "PASS", "TOO_FEW", "Audit", "Finding", "audit", "quick_audit"]
+__all__ = ["FAIL", "PASS", "TOO_FEW", "Audit", "Finding", "audit"]

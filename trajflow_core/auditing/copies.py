@@ -4,17 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data import dataset
 from ..data.trips import Trips
 from ..runtime.parallel import mapped
-from .estimates import BootstrapROC
+from .estimates import ROC, Estimate, bootstrap_weights
 from .findings import Finding
 from .neighbours import Distances, NeighbourIndex, ResampledPaths, nearest_of_others
-from .targets import Group, GroupSample
+from .targets import Group, Targets
 
-CHANCE_SHARE = 0.05  # of outsiders' trips that are flagged, which sets the threshold
+CHANCE_SHARE = 0.05  # of other people's real trips that are flagged, which sets the threshold
 MAX_SHARE = 0.10  # of generated trips that may be flagged
 RISKIEST = 12  # pairs kept to be shown
 ROUNDING = 0.05  # metres, below which positions are rounded
+FEWEST_PARTS = 5  # of the members, searched one at a time
+IGNORED = 1e9  # metres from a trip to those of its own person
 
 
 class ClosestPairs(NamedTuple):
@@ -26,9 +29,14 @@ class ClosestPairs(NamedTuple):
     others_metres: np.ndarray  # and to the nearest of anyone else
 
 
-def copies(generated: Trips, members: Group, outsiders: GroupSample) -> tuple[Finding, ClosestPairs]:
-    """A trip singles out a real one if it is much nearer to it than to any other person's."""
-    near = _nearest(ResampledPaths.of(Trips.concat([generated, outsiders.trips])), members)
+def copies(generated: Trips, members: Group, real: Targets) -> tuple[Finding, ClosestPairs]:
+    """A trip singles out a real one if it is much nearer to it than to any other person's.
+
+    `real` trips show how often that happens by chance. They may be members', as none is compared with its
+    own person's.
+    """
+    paths = ResampledPaths.of(Trips.concat([generated, real.trips]))
+    near = _nearest(paths, np.r_[np.full(len(generated), -1), real.person], members)
     owners, trip = members.person[near.rows], np.arange(len(near.rows))
     is_generated = trip < len(generated)
 
@@ -42,29 +50,35 @@ def copies(generated: Trips, members: Group, outsiders: GroupSample) -> tuple[Fi
         )
     risk, row, own, others = np.where(by_distance[0][0] >= by_distance[1][0], by_distance[0], by_distance[1])
 
-    share = BootstrapROC(is_generated, np.r_[trip[is_generated], outsiders.person]).tpr_at(risk, CHANCE_SHARE)
+    weights = bootstrap_weights(np.r_[-1 - trip[is_generated], real.person])
+    people = len(np.unique(real.person))
+    share = Estimate.of(ROC(risk, is_generated, weights).tpr_at(CHANCE_SHARE), people).as_share()
     top = np.argsort(-risk[is_generated])[:RISKIEST]
     return (
-        Finding.judged(share, CHANCE_SHARE, MAX_SHARE, len(np.unique(outsiders.person))),
+        Finding.judged(share, CHANCE_SHARE, MAX_SHARE, people),
         ClosestPairs(
             generated.take(top), members.trips.take(row[top].astype(int)).load(), own[top], others[top]
         ),
     )
 
 
-def _nearest(paths: ResampledPaths, members: Group) -> Distances:
-    """From each batch of the members' trips, the few candidates that can decide whom a path singles out."""
-    dataset, person = members
+def _nearest(paths: ResampledPaths, whose: np.ndarray, members: Group) -> Distances:
+    """From each part of the members' trips, the few candidates that can decide whom a path singles out.
 
-    def decisive(paths: ResampledPaths, batch: tuple[np.ndarray, Trips]) -> list[np.ndarray]:
-        near = NeighbourIndex(ResampledPaths.of(batch[1])).near(paths)
-        rows, columns = batch[0][near.rows], []
-        for metres in (near.two_way, near.one_way):
+    Parts are by person, so that someone's many trips along one route crowd others out of only one part.
+    """
+    person = members.person
+    count = min(max(FEWEST_PARTS, -(-len(person) // dataset.TRIPS_PER_BATCH)), len(person))
+    parts = np.array_split(np.argsort(person % count, kind="stable"), count)
+
+    def decisive(paths: ResampledPaths, part: np.ndarray) -> list[np.ndarray]:
+        near = NeighbourIndex(ResampledPaths.of(members.trips.take(part).load())).near(paths)
+        rows, columns = part[near.rows], []
+        distances = np.where(person[rows] == whose[:, None], IGNORED, [near.one_way, near.two_way])
+        for metres in distances:
             best = metres.argmin(axis=1, keepdims=True)
             same = person[rows] == person[np.take_along_axis(rows, best, 1)]
             columns += [best[:, 0], np.where(same, np.inf, metres).argmin(axis=1), metres.argmax(axis=1)]
-        return [
-            np.take_along_axis(table, np.stack(columns, 1), 1) for table in (rows, near.one_way, near.two_way)
-        ]
+        return [np.take_along_axis(table, np.stack(columns, 1), 1) for table in (rows, *distances)]
 
-    return Distances(*map(np.hstack, zip(*mapped(decisive, dataset.batches(), paths), strict=True)))
+    return Distances(*map(np.hstack, zip(*mapped(decisive, parts, paths), strict=True)))

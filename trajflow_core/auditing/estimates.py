@@ -1,13 +1,13 @@
-"""Figures with bootstrap intervals. One person's trips are correlated, so the bootstrap draws people."""
+"""Figures with bootstrap intervals. One person's trips are correlated, so the bootstrap weighs people."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
-RESAMPLES = 600
-CONFIDENCE = 0.99  # high, because the worst of several attacks is reported
+RESAMPLES = 300
+CONFIDENCE = 0.99
 
 
 class Estimate(NamedTuple):
@@ -16,10 +16,21 @@ class Estimate(NamedTuple):
     high: float
 
     @staticmethod
-    def of(values: np.ndarray) -> "Estimate":
-        """From a figure under each row of `bootstrap_weights`."""
-        tail = (1 - CONFIDENCE) / 2
-        return Estimate(*np.round([values[0], *np.quantile(values, [tail, 1 - tail])], 4).tolist())
+    def of(values: np.ndarray, people: int, among: int = 1) -> "Estimate":
+        """From a figure under each row of `bootstrap_weights`: Student's interval, by the rows' spread.
+
+        If the highest `among` several is reported, the low end allows for that (Bonferroni).
+        """
+        tails = (1 - CONFIDENCE) / 2 / np.array([among, 1])
+        below, above = -stdtrit(max(people - 1, 1), tails) * np.std(values[1:])
+        return Estimate(float(values[0]), float(values[0] - below), float(values[0] + above))
+
+    def as_share(self) -> "Estimate":
+        return Estimate(*np.clip(self, 0, 1).round(4).tolist())
+
+    def as_ratio(self) -> "Estimate":
+        """From its logarithm."""
+        return Estimate(*np.exp(np.clip(self, -10, 10)).round(4).tolist())
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
@@ -27,43 +38,33 @@ def normal_scores(values: np.ndarray) -> np.ndarray:
     return ndtri(pd.Series(values).rank().to_numpy() / (len(values) + 1))
 
 
-def bootstrap_weights(person: np.ndarray, seed: int = 0) -> np.ndarray:
-    """(1 + RESAMPLES, items) weights: all ones, then how often each item's person was drawn."""
+def bootstrap_weights(person: np.ndarray) -> np.ndarray:
+    """(1 + RESAMPLES, items): all ones, then a random weight for each item's person.
+
+    This is the Bayesian bootstrap, in which no resample leaves a small group empty.
+    """
     names, whose = np.unique(person, return_inverse=True)
-    draws = np.random.default_rng(seed).multinomial(len(names), [1 / len(names)] * len(names), RESAMPLES)
+    draws = np.random.default_rng(0).exponential(size=(RESAMPLES, len(names)))
     return np.r_[np.ones((1, len(names))), draws].astype(np.float32)[:, whose]
 
 
-def bootstrap_mean(values: np.ndarray, person: np.ndarray) -> Estimate:
-    weights = bootstrap_weights(person)
-    return Estimate.of(weights @ values.astype(float) / weights.sum(axis=1))
+class ROC:
+    """How well scores tell the positives from the rest, under each row of `bootstrap_weights`."""
 
-
-class BootstrapROC:
-    """Figures of the ROC curve, with intervals from a bootstrap over people."""
-
-    def __init__(self, positive: np.ndarray, person: np.ndarray) -> None:
-        self.classes = [
-            (side, bootstrap_weights(person[side], seed)) for seed, side in enumerate((positive, ~positive))
-        ]
-
-    def auc(self, scores: np.ndarray) -> Estimate:
-        weights, above, at_least = self._false_positives(scores)
-        return Estimate.of(np.average(1 - (above + at_least) / 2, axis=1, weights=weights))
-
-    def tpr_at(self, scores: np.ndarray, fpr: float) -> Estimate:
-        """The true-positive rate at the lowest threshold whose false-positive rate is at most `fpr`."""
-        weights, _, at_least = self._false_positives(scores)
-        return Estimate.of(np.average(at_least <= fpr + 1e-6, axis=1, weights=weights))
-
-    def _false_positives(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each positive: its weights, and the shares of the rest that score above it, and no less."""
-        (positive, weights), (negative, others) = self.classes
-        order = np.argsort(-scores[negative])
-        shares = np.pad(np.cumsum(others[:, order], axis=1), [(0, 0), (1, 0)]) / others.sum(1, keepdims=True)
-        ranked, own = -scores[negative][order], -scores[positive]
-        return (
-            weights,
-            shares[:, ranked.searchsorted(own, "left")],
-            shares[:, ranked.searchsorted(own, "right")],
+    def __init__(self, scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> None:
+        negatives = np.flatnonzero(~positive)[np.argsort(-scores[~positive])]
+        shares = np.pad(np.cumsum(weights[:, negatives], axis=1), [(0, 0), (1, 0)])
+        shares /= shares[:, -1:]
+        ranked, own = -scores[negatives], -scores[positive]
+        self._weights = weights[:, positive]
+        # For each positive, the shares of the rest that score above it, and no less than it.
+        self._above, self._at_least = (
+            shares[:, ranked.searchsorted(own, side)] for side in ("left", "right")
         )
+
+    def auc(self) -> np.ndarray:
+        return np.average(1 - (self._above + self._at_least) / 2, axis=1, weights=self._weights)
+
+    def tpr_at(self, fpr: float) -> np.ndarray:
+        """The true-positive rate at the lowest threshold whose false-positive rate is at most `fpr`."""
+        return np.average(self._at_least <= fpr + 1e-6, axis=1, weights=self._weights)

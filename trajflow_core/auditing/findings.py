@@ -28,50 +28,74 @@ class Finding(NamedTuple):
             verdict = FAIL
         else:
             verdict = PASS if worst <= worse * limit else TOO_FEW
-        return Finding(*estimate, reference, round(limit, 4), verdict)
+        return Finding(*estimate, reference, limit, verdict)
 
     @staticmethod
     def unmeasured(reference: float, limit: float) -> "Finding":
         return Finding(None, None, None, reference, limit, TOO_FEW)
 
+    @property
+    def is_past_limit(self) -> bool:
+        return self.value is not None and (self.value - self.limit) * (self.limit - self.reference) > 0
+
 
 class Check(NamedTuple):
     title: str
-    advice: Advice  # on a failure
+    meaning: str  # of its figure, for a reader outside the field
+    advice: str  # on a failure
 
 
-_SHORTER = Option("minutes", None, "to train for less time")
-_MEMBERSHIP = Advice(
-    "An attacker can tell who is in the data. If an atlas attack is the best, share generated trips but not "
-    "the model's folder. More people's trips help against every attack.",
-    (_SHORTER,),
-)
+_MEMBERSHIP = "An attacker who holds someone's real trips can tell whether that person is in the data."
+_RARE_ENDS = "Generated trips begin or end at places that only a few members use, such as their homes."
 CHECKS = {  # by the keys that cards and JSON store
     "copies": Check(
         "Generated trips that single out a real one",
-        Advice(
-            "Generated trips copy real ones: do not share them. More people's trips help.",
-            (Option("recipe", "default"), Option("min_people", 3, "or more"), _SHORTER),
-        ),
+        "The share that lie unusually close to one person's real trip.",
+        "Generated trips copy real ones: do not share them.",
     ),
     "rare_ends": Check(
         "Generated ends at rarely used places",
-        Advice(
-            "Generated trips begin or end where only a few people do. Share a generated population, never "
-            "answers to real trips' requests.",
-            (Option("min_people", None, "to require more people when training"),),
-        ),
+        "How many times more often trips end at a member's rare place, such as a home, than at a like place.",
+        _RARE_ENDS,
+    ),
+    "shadow_rare_ends": Check(
+        "The same, in the shadow models",
+        "Here the like places are the rare places of outsiders.",
+        _RARE_ENDS,
     ),
     "variety": Check(
         "Variety under one request",
-        Advice(
-            "One request nearly always gets the same route, which may be someone's own. "
-            "More people's trips help.",
-            (_SHORTER,),
-        ),
+        "How much the routes between two places differ. Here a low figure is the bad one.",
+        "One request nearly always gets the same route, which may be someone's own.",
     ),
-    "trip_auc": Check("Membership by trip: AUC", _MEMBERSHIP),
-    "trip_caught": Check("Membership by trip: TPR at 1% FPR", _MEMBERSHIP),
-    "person_auc": Check("Membership by person: AUC", _MEMBERSHIP),
-    "person_caught": Check("Membership by person: TPR at 1% FPR", _MEMBERSHIP),
+    "trip_auc": Check(
+        "Membership by trip: AUC",
+        "How often the best attack picks the member's from two trips.",
+        _MEMBERSHIP,
+    ),
+    "trip_caught": Check(
+        "Membership by trip: TPR at 1% FPR",
+        "The share of members' trips that it finds while wrongly picking 1% of outsiders'.",
+        _MEMBERSHIP,
+    ),
+    "person_auc": Check(
+        "Membership by person: AUC",
+        "How often the best attack picks the member from two people.",
+        _MEMBERSHIP,
+    ),
+    "person_caught": Check(
+        "Membership by person: TPR at 1% FPR",
+        "The share of members that it finds while wrongly picking 1% of outsiders.",
+        _MEMBERSHIP,
+    ),
 }
+
+
+def advice_on(failed: list[str], protected: bool) -> list[Advice]:
+    """What the failed checks mean, and then how to train a safer model."""
+    cure = (
+        Advice("Train again with a stronger guarantee.", (Option("epsilon", None, "with a lower value"),))
+        if protected
+        else Advice("Share only a protected model's trips.", (Option("epsilon", 4, "when training"),))
+    )
+    return [*dict.fromkeys(Advice(CHECKS[name].advice) for name in failed), cure] if failed else []

@@ -1,52 +1,69 @@
-"""An audit's two groups of people: members, whom a model learned from, and outsiders."""
+"""An audit's groups of people: members, whom a model learned from, and outsiders, if there are any."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..data.dataset import TripDataset
 from ..errors import Option, TrajFlowError
-from ..model.card import Card
-from ..model.splits import SET_ASIDE_FROM as AUDITED_FROM
-from ..model.splits import _set_aside as set_aside
-from ..model.splits import fingerprint, validation
+from ..model import Model
+from ..model.splits import _set_aside, fingerprint, held_out
 from ..privacy.people import people_of
 from .targets import Group
 
 
-def members_and_outsiders(
-    card: Card | None, train: TripDataset, holdout: TripDataset | None
-) -> tuple[Group, Group]:
-    """Without a card, all of `train` are members. Without `holdout`, those set aside are outsiders."""
-    if card is None and holdout is not None:
-        inside, outside = _distinct_people(train, holdout)
-        return Group(train, inside), Group(holdout, outside)
-    if card is None or (holdout is None and not card.audit):
-        raise TrajFlowError(
-            "Give a holdout of other people's trips. Only a model that was audited in training, as the "
-            f"default recipe is from {AUDITED_FROM} people, has some set aside."
-        )
+class Groups(NamedTuple):
+    given: Group  # all the trips that training was given
+    members: Group  # those that it learned from
+    outsiders: Group | None  # of other people
+    unseen: Group  # the outsiders', or else those that training held out, or else the members'
 
-    train = train.within(card.region)
-    train = replace(train, ends=replace(train.ends, timezone=card.timezone))
-    if fingerprint(train) != card.data:
+
+def groups_for(model: Model | None, train: TripDataset, holdout: TripDataset | None) -> Groups:
+    """Without a model, all of `train` are members. Models of formats 1 and 2 may have set outsiders aside."""
+    if model is None and holdout is None:
         raise TrajFlowError(
-            f"These {len(train):,} training trips are not the {card.trips:,} that the model was trained on. "
-            "Give the same files, in the same order, with the same reading options."
+            "Generated trips alone can only be audited against other people's real trips. "
+            "Audit the model that made them, if you have it.",
+            Option("holdout"),
         )
-    person = people_of(train)
-    aside = set_aside(train.ends, person, card.seed)
-    learned = ~aside & ~validation(train.ends, card.seed, aside)
+    held = np.zeros(len(train), bool)
+    if model:
+        train, holdout = _as_in_training(model, train), holdout and holdout.within(model.card.region)
+        held = held_out(train, model.card)
+    outsiders = None
     if holdout is None:
-        others, whose = train.take(aside), person[aside]
+        given = Group(train, people_of(train))
+        if model and model.card.set_aside and model.card.audit:
+            outsiders = given.take(_set_aside(train.ends, given.person, model.card.seed))
     else:
-        others = holdout.within(card.region)
-        person, whose = _distinct_people(train, others)
-    # A trip in a mode that the model lacks would be told from a member's for no fault of the model.
-    comparable = others.ends.table["mode"].isin(card.modes).to_numpy()
+        inside, outside = _distinct_people(train, holdout)
+        given, outsiders = Group(train, inside), _comparable(Group(holdout, outside), train)
+    if outsiders and not len(outsiders.trips):
+        outsiders = None
+    members = given if held.all() else given.take(~held)
+    return Groups(given, members, outsiders, outsiders or (given.take(held) if held.any() else members))
+
+
+def _as_in_training(model: Model, train: TripDataset) -> TripDataset:
+    train = train.within(model.card.region)
+    train = replace(train, ends=replace(train.ends, timezone=model.timezone))
+    if model.record and fingerprint(train) != model.record.data:
+        raise TrajFlowError(
+            f"These {len(train):,} training trips are not the {model.record.trips:,} that the model was "
+            "trained on. Give the same files, in the same order, with the same reading options."
+        )
+    return train
+
+
+def _comparable(outsiders: Group, train: TripDataset) -> Group:
+    """A trip in a mode that no member uses would be told from theirs for no fault of the model."""
+    modes = sorted(train.ends.table["mode"].unique())
+    comparable = outsiders.trips.ends.table["mode"].isin(modes).to_numpy()
     if not comparable.any():
-        raise TrajFlowError(f"No holdout trip is in one of the model's modes: {', '.join(card.modes)}.")
-    return Group(train, person).take(learned), Group(others, whose).take(comparable)
+        raise TrajFlowError(f"No holdout trip is in one of the training trips' modes: {', '.join(modes)}.")
+    return outsiders.take(comparable)
 
 
 def _distinct_people(train: TripDataset, holdout: TripDataset) -> tuple[np.ndarray, np.ndarray]:

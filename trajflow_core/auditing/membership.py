@@ -1,41 +1,74 @@
-"""How well the attacks tell members from other people, trip by trip and person by person."""
+"""How well the attacks tell members from outsiders, trip by trip and person by person.
+
+Groups of people differ by chance, which an attack can pick up with no leak at all. The control for that is
+the same attack on the shadow model that saw neither group: corrected = AUC - control + 1/2. Each pair of
+groups is attacked both ways round, and its two controls sum to 1. So the mean of the corrected AUCs is
+exactly the mean of each model's AUC against both other groups, which is what is computed here.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .estimates import BootstrapROC, Estimate, normal_scores
+from .estimates import ROC, Estimate, bootstrap_weights, normal_scores
 from .findings import Finding
-from .targets import Targets
 
 FPR = 0.01
-MAX_AUC, MAX_TPR = 0.60, 0.05
+# Reference and limit. Cards and JSON store the TPR at that FPR under the keys "*_caught".
+LIMITS = {"auc": (0.5, 0.60), "caught": (FPR, 0.05)}
+
+
+class Trial(NamedTuple):
+    """The attacks on one model."""
+
+    member: np.ndarray  # masks the target trips of the people whom it learned from
+    scores: dict[str, np.ndarray]  # of the target trips, by attack; one that is absent found nothing to read
 
 
 def membership(
-    scores: dict[str, np.ndarray], targets: Targets
+    trials: Sequence[Trial], person: np.ndarray
 ) -> tuple[dict[str, Finding], dict[str, dict[str, Estimate]]]:
-    """Findings on the worst attack, and every attack's own figures."""
-    by_trip = pd.DataFrame({attack: normal_scores(score) for attack, score in scores.items()})
-    by_person = by_trip.groupby([targets.member, targets.person]).mean()
-    member, person = (by_person.index.get_level_values(level).to_numpy() for level in (0, 1))
-    people = int(min(member.sum(), (~member).sum()))
+    """Findings on the best attack, and every attack's own figures. `person` is by target trip."""
+    findings = {
+        f"{unit}_{figure}": Finding.unmeasured(*LIMITS[figure])
+        for unit in ("trip", "person")
+        for figure in LIMITS
+    }
+    if not trials:
+        return findings, {}
+    members = np.array([trial.member for trial in trials])
+    people = min(len(np.unique(person[side.any(axis=0)])) for side in (members, ~members))
+    outsiders = min(len(np.unique(person[~member])) for member in members)
+    names = list(dict.fromkeys(name for trial in trials for name in trial.scores))
 
-    findings, attacks = {}, {}  # cards and JSON store the TPR at 1% FPR under the keys "*_caught"
-    for unit, table, inside, whose in (
-        ("trip", by_trip, targets.member, targets.person),
-        ("person", by_person, member, person),
-    ):
-        roc, columns = BootstrapROC(inside, whose), {name: table[name].to_numpy() for name in scores}
-        aucs = attacks[f"{unit}_auc"] = {name: roc.auc(score) for name, score in columns.items()}
-        findings[f"{unit}_auc"] = Finding.judged(_worst(aucs), 0.5, MAX_AUC, people)
-        if (~inside).sum() * FPR < 1:
-            findings[f"{unit}_caught"] = Finding.unmeasured(FPR, MAX_TPR)
-            continue
-        tprs = attacks[f"{unit}_caught"] = {name: roc.tpr_at(score, FPR) for name, score in columns.items()}
-        findings[f"{unit}_caught"] = Finding.judged(_worst(tprs), FPR, MAX_TPR, people)
+    attacks = {}
+    for unit, item in {"trip": np.arange(len(person)), "person": person}.items():
+        # A person has the same weight in every trial, so that repeats do not pass for more people.
+        weights = bootstrap_weights(pd.Series(person).groupby(item).first().to_numpy())
+        aucs, tprs = np.mean([_figures(trial, names, item, weights) for trial in trials], axis=0)
+        for figure, values in ({"auc": aucs} | ({"caught": tprs} if outsiders * FPR >= 1 else {})).items():
+            key = f"{unit}_{figure}"
+            attacks[key] = {
+                name: Estimate.of(own, people, len(names)).as_share()
+                for name, own in zip(names, values, strict=True)
+            }
+            findings[key] = Finding.judged(_best(values, attacks[key]), *LIMITS[figure], people)
     return findings, attacks
 
 
-def _worst(estimates: dict[str, Estimate]) -> Estimate:
-    """The highest value and the highest of each bound: any attack may be the best one."""
-    return Estimate(*map(max, zip(*estimates.values(), strict=True)))
+def _figures(trial: Trial, names: list[str], item: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(2, attacks, resamples) AUC and TPR. An item's score is the mean of its trips'."""
+    table = pd.DataFrame({name: normal_scores(trial.scores.get(name, 0 * item)) for name in names})
+    scores, member = table.groupby(item).mean(), pd.Series(trial.member).groupby(item).first().to_numpy()
+    curves = (ROC(scores[name].to_numpy(), member, weights) for name in names)
+    return np.stack([[curve.auc(), curve.tpr_at(FPR)] for curve in curves], axis=1)
+
+
+def _best(values: np.ndarray, estimates: dict[str, Estimate]) -> Estimate:
+    """The highest bounds, and the highest figure less what picking it gains by luck (Efron's optimism)."""
+    luckiest = values[:, 1:].argmax(axis=0)
+    optimism = max(0.0, float(np.mean(values[:, 1:].max(axis=0) - values[luckiest, 0])))
+    value, low, high = map(max, zip(*estimates.values(), strict=True))
+    return Estimate(max(value - optimism, low), low, high).as_share()

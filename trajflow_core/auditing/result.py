@@ -8,15 +8,12 @@ from typing import Any
 import pandas as pd
 
 from ..errors import Advice, Spelling, as_keyword
+from ..model.card import Card
+from .attacks import ATTACKS
 from .copies import ClosestPairs
 from .estimates import CONFIDENCE, Estimate
-from .findings import CHECKS, FAIL, PASS, TOO_FEW, Finding
+from .findings import CHECKS, FAIL, PASS, TOO_FEW, Finding, advice_on
 
-HEADLINES = {
-    PASS: "No check found a leak. That is evidence, not a guarantee.",
-    FAIL: "Some checks fail: read what to change before you share.",
-    TOO_FEW: "No check found a leak, but some had too few people to tell.",
-}
 COLUMNS = {
     "trip_auc": "trip AUC",
     "trip_caught": "trip TPR",
@@ -27,16 +24,20 @@ COLUMNS = {
 
 @dataclass(frozen=True, repr=False)
 class Audit:
+    """Its figures are exact and outside any guarantee, so it is never stored in a model's folder."""
+
     findings: dict[str, Finding]  # by the keys of CHECKS
     attacks: dict[str, dict[str, Estimate]]  # by the keys of COLUMNS, then by attack
-    sample_sizes: dict[str, int]  # trips on each side, members, outsiders and generated trips
-    notes: list[str]  # what the audit does not cover
-    riskiest: ClosestPairs | None = None  # the only part that holds real trips; no text, JSON or card has it
+    sample_sizes: dict[str, int]  # members' trips, members, outsiders, generated trips and splits
+    notes: list[Advice]  # on what limits these figures
+    riskiest: ClosestPairs | None = None  # the only part that holds real trips; no text, JSON or page has it
+    name: str = ""  # of the folder or file that was audited
+    card: Card | None = None
 
     @property
-    def membership_auc(self) -> float:
-        """Of the best attack on trips: 0.5 is a guess, and 1 is certainty."""
-        return max(estimate.value for estimate in self.attacks["trip_auc"].values())
+    def membership_auc(self) -> float | None:
+        """Of the best attack on trips: 0.5 is a guess, and 1 is certainty. None if none could be made."""
+        return self.findings["trip_auc"].value
 
     @property
     def verdict(self) -> str:
@@ -44,22 +45,57 @@ class Audit:
         return next(verdict for verdict in (FAIL, TOO_FEW, PASS) if verdict in verdicts)
 
     @property
+    def is_past_a_limit(self) -> bool:
+        """Whether a check fails, or has a figure past its limit that may be chance."""
+        return any(finding.is_past_limit for finding in self.findings.values())
+
+    @property
     def headline(self) -> str:
-        return HEADLINES[self.verdict]
+        if self.verdict == PASS:
+            return "No check found a leak. That is evidence, not proof."
+        count = sum(finding.verdict == self.verdict for finding in self.findings.values())
+        checks = f"{count} of its {len(self.findings)} checks"
+        if self.verdict == FAIL:
+            return f"The audit fails: {checks} found a leak."
+        if self.is_past_a_limit:
+            return (
+                "A figure is past its limit, with too few people to tell a leak from chance. Assume a leak."
+            )
+        return f"The audit cannot tell: there are too few people for {checks}. This is not a pass."
+
+    @property
+    def subject(self) -> str:
+        """What was audited, as it can be found again."""
+        kind = "model" if self.card else "generated trips"
+        return " ".join(filter(None, [kind, self.name, self.card and f"(id {self.card.id})"]))
 
     @property
     def advice(self) -> list[Advice]:
-        """What to change, for the checks that failed."""
+        """What the checks that failed mean, and what to change."""
         failed = [name for name, finding in self.findings.items() if finding.verdict == FAIL]
-        return list(dict.fromkeys(CHECKS[name].advice for name in failed))
+        return advice_on(failed, bool(self.card and self.card.protected))
 
     @property
     def method(self) -> str:
-        return (
-            "Measured on {trips:,} trips of {members:,} members, as many of {outsiders:,} other people, and "
-            "{generated:,} generated trips. The reference is what no leak would give. "
-            "TPR is the share of members found when 1% of other people are taken for members (FPR). "
-        ).format(**self.sample_sizes) + f"Intervals ({CONFIDENCE:.0%}) come from resampling people."
+        if self.sample_sizes["outsiders"]:
+            design = (
+                "The attacks tried to tell {trips:,} trips of {members:,} members from as many of "
+                "{outsiders:,} outsiders. Any other difference between the two groups reads as a leak."
+            )
+        elif splits := self.sample_sizes["splits"]:
+            times = "once" if splits == 1 else f"{splits} times"
+            design = (
+                f"The people were split at random into three groups {times}, and a shadow model was trained "
+                "on each group with the model's options. The attacks tried to "
+                "tell each one's members from outsiders, on {trips:,} trips of {members:,} people. Chance "
+                "differences between two groups are corrected by the model that saw neither."
+            )
+        else:
+            design = "No attack on membership could be made."
+        own = (
+            " The other checks used {generated:,} generated trips. The reference is what no leak would give."
+        )
+        return (design + own).format(**self.sample_sizes) + f" Intervals are {CONFIDENCE:.0%}."
 
     def findings_table(self) -> pd.DataFrame:
         rows = {
@@ -77,7 +113,7 @@ class Audit:
     def attacks_table(self) -> pd.DataFrame:
         columns = {
             COLUMNS[figure]: {
-                name: "{:.3f} ({:.2f} to {:.2f})".format(*found) for name, found in each.items()
+                name: "{:.3f} ({:.2f} to {:.2f})".format(*each[name]) for name in ATTACKS if name in each
             }
             for figure, each in self.attacks.items()
         }
@@ -88,17 +124,23 @@ class Audit:
 
     def spelled(self, spell: Spelling = as_keyword) -> str:
         """The tables and the advice as text, with each option written by `spell`."""
-        advice = [each.spelled(spell) for each in self.advice]
-        tables = [
-            table.to_string(index_names=False) for table in (self.findings_table(), self.attacks_table())
-        ]
-        remarks = [
-            textwrap.fill(text, 100, break_on_hyphens=False) for text in (*advice, self.method, *self.notes)
-        ]
-        return "\n\n".join([f"Privacy audit. {self.headline}", *tables, *remarks])
+
+        def filled(*texts: str) -> list[str]:
+            return [textwrap.fill(text, 100, break_on_hyphens=False) for text in texts if text]
+
+        tables = self.findings_table(), self.attacks_table()
+        advice, notes = ([each.spelled(spell) for each in some] for some in (self.advice, self.notes))
+        return "\n\n".join(
+            [
+                *filled(f"Privacy audit of {self.subject}. {self.card.guarantee if self.card else ''}"),
+                *filled(self.headline),
+                *(table.to_string(index_names=False) for table in tables if len(table)),
+                *filled(" ".join(advice), self.method, *notes),
+            ]
+        )
 
     def figures(self) -> dict[str, Any]:
-        """Figures and verdicts alone, as a model's card keeps them."""
+        """Figures and verdicts alone, in the form that cards of formats 1 and 2 hold."""
         return {
             "verdict": self.verdict,
             "membership_auc": self.membership_auc,
@@ -117,8 +159,12 @@ class Audit:
             figure: {name: Estimate(**estimate) for name, estimate in each.items()}
             for figure, each in figures["attacks"].items()
         }
-        return Audit(findings, attacks, figures["sample"], [])
+        return Audit(findings, attacks, {"splits": 0} | figures["sample"], [])
 
     def to_json(self, spell: Spelling = as_keyword) -> str:
-        advice = [each.spelled(spell) for each in self.advice]
-        return json.dumps(self.figures() | {"advice": advice, "notes": self.notes}, indent=2)
+        subject = {"name": self.name} | {
+            key: getattr(self.card, key, None) for key in ("id", "epsilon", "delta")
+        }
+        advice, notes = ([each.spelled(spell) for each in some] for some in (self.advice, self.notes))
+        words = {"headline": self.headline, "advice": advice, "notes": notes}
+        return json.dumps({"subject": subject} | self.figures() | words, indent=2)

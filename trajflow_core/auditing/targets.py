@@ -1,5 +1,6 @@
-"""The trips that attacks are tried on: as many that a model learned from as of other people."""
+"""The trips that attacks are tried on: a sample of each group of people."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,15 +17,8 @@ from .neighbours import NeighbourIndex, ResampledPaths, nearest_of_others
 TRIPS_PER_PERSON = 10  # wanted of each person in a sample, so that people can be attacked too
 
 
-class GroupSample(NamedTuple):
-    """Some of a group's trips, in memory."""
-
-    trips: Trips
-    person: np.ndarray
-
-
 class Group(NamedTuple):
-    """The members, whom a model learned from, or the outsiders, whom it did not."""
+    """Some people's trips, such as a model's members' or outsiders'."""
 
     trips: TripDataset
     person: np.ndarray  # see people_of
@@ -32,35 +26,32 @@ class Group(NamedTuple):
     def take(self, index: np.ndarray) -> "Group":
         return Group(self.trips.take(index), self.person[index])
 
-    def sample(self, count: int) -> "GroupSample":
-        """Always the same `count` trips, shared among people as evenly as their trips allow."""
+    def sample(self, count: int, each: int = 1) -> "Targets":
+        """Always the same `count` trips: about `each` a person, or more if there are too few people."""
         random = np.random.default_rng(0)
         order = random.permutation(len(self.person))
         _, person, sizes = np.unique(self.person[order], return_inverse=True, return_counts=True)
         queue = random.permutation(len(sizes))
-        enough = np.searchsorted(np.cumsum(np.minimum(sizes[queue], TRIPS_PER_PERSON)), count) + 1
+        enough = np.searchsorted(np.cumsum(np.minimum(sizes[queue], each)), count) + 1
         chosen = np.isin(person, queue[: max(enough, 2 * MIN_GROUP_PEOPLE)])
         turn = pd.Series(person[chosen]).groupby(person[chosen]).cumcount().to_numpy()
         rows = order[chosen][np.argsort(turn, kind="stable")[:count]]
-        return GroupSample(self.trips.take(rows).load(), self.person[rows])
+        return Targets(self.trips.take(rows).load(), self.person[rows])
 
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    trips: Trips  # members first
+    trips: Trips
     person: np.ndarray
-    member: np.ndarray
 
     @staticmethod
-    def of(members: Group, outsiders: Group, most: int) -> "Targets":
-        """The two groups must number their people apart."""
-        count = min(most, len(members.trips), len(outsiders.trips))
-        inside, outside = members.sample(count), outsiders.sample(count)
-        trips = Trips.concat([inside.trips, outside.trips])
+    def of(groups: Sequence[Group], most: int) -> "Targets":
+        """As many trips of each group, and at most so many in all. Groups must number their people apart."""
+        count = min(most // len(groups), *(len(group.trips) for group in groups))
+        samples = [group.sample(count, TRIPS_PER_PERSON) for group in groups]
+        trips = Trips.concat([sample.trips for sample in samples])
         table = trips.table.assign(trip_id=trips.table.index.astype("str"))
-        return Targets(
-            replace(trips, table=table), np.r_[inside.person, outside.person], np.arange(2 * count) < count
-        )
+        return Targets(replace(trips, table=table), np.concatenate([sample.person for sample in samples]))
 
     @cached_property
     def paths(self) -> ResampledPaths:

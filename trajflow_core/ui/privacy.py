@@ -1,5 +1,7 @@
 """Privacy: the audit's verdicts, and the riskiest generated trips beside the real ones nearest to them."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -14,38 +16,51 @@ from .map import draw_map
 from .page import NeedsInput, escaped
 from .workspace import datasets, splits
 
-SET_ASIDE = "The people whom training set aside"
 BADGES = {PASS: "green", FAIL: "red", TOO_FEW: "gray"}
 
 
 def show_audit(choices: Choices) -> None:
     chosen, whole = choices.model, choices.whole
-    stored = chosen.model.card.audit
+    stored = chosen.model.card.audit  # of formats 1 and 2
     if (train := _training_data(whole, chosen)) is None:
         if stored:
             _show_findings(Audit.from_figures(stored))
         raise NeedsInput(
             "This is the quick audit that training ran. " * bool(stored)
-            + "For a full audit, and the riskiest trips, choose the data that this model learned from."
+            + "To audit this model, choose the data that it learned from."
+            + " That needs its private record, which stays where it was trained." * (not chosen.model.record)
         )
-    others = [SET_ASIDE] * bool(stored) + [name for name in datasets.names() if name != whole.name]
-    name = st.selectbox(
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    name = row.selectbox(
         LABELS["holdout"],
-        others,
-        0 if stored else None,
-        help="Can an attacker tell these people from those whom the model learned from?",
-        width=400,
+        [name for name in datasets.names() if name != whole.name],
+        None,
+        placeholder="Not needed",
+        help="With other people's trips, the model itself is attacked. Without, the audit splits this data "
+        "by person, and attacks models that it trains in the same way.",
+        width=300,
     )
-    if name is None:
+    minutes = row.number_input(LABELS["minutes"], 0.1, 600.0, 5.0, 1.0, "%g", width=150)
+    key = f"audit of {train.key}"
+    if row.button("Audit this model", type="primary"):
+        holdout = Choices(choices.names | {"data": name}).whole if name else None
+        st.session_state[key] = holdout, minutes
+    if key not in st.session_state:
         raise NeedsInput(
-            "Training had too few people to set any aside, or used a research recipe. Add other people's "
-            "trips on the Data page, and choose them here."
+            "The audit attacks the model, to see what it gives away about the people in the data."
         )
-    holdout = None if name == SET_ASIDE else Choices(choices.names | {"data": name}).whole
-    result = _audit(chosen, train, holdout)
+    result = _audit(chosen, train, *st.session_state[key])
     _show_findings(result)
+    st.download_button(
+        "Download the report",
+        privacy_html(result),
+        f"{chosen.name} audit.html",
+        "text/html",
+        help="One page for a data-protection officer. It has no trip or place, but exact figures.",
+        on_click="ignore",
+    )
     if result.riskiest:
-        _show_riskiest(result.riskiest, f"{chosen.key} {name}")
+        _show_riskiest(result.riskiest, f"{key} {id(result)}")
 
 
 @cached("Finding the trips that the model learned from…")
@@ -58,9 +73,11 @@ def _training_data(whole: ChosenData, chosen: ChosenModel) -> ChosenData | None:
     )
 
 
-@cached("Attacking the model…")
-def _audit(chosen: ChosenModel, train: ChosenData, holdout: ChosenData | None) -> Audit:
-    return audit(chosen.model, train.trips, holdout and holdout.trips)
+@cached("Auditing…")
+def _audit(chosen: ChosenModel, train: ChosenData, holdout: ChosenData | None, minutes: float) -> Audit:
+    """Kept in memory, so that it outlasts a change of page, and is never in the model's folder."""
+    result = audit(chosen.model, train.trips, holdout and holdout.trips, minutes=minutes)
+    return replace(result, name=chosen.name)
 
 
 def _show_findings(result: Audit) -> None:
@@ -68,19 +85,12 @@ def _show_findings(result: Audit) -> None:
     findings = result.findings_table()
     findings["verdict"] = ":" + findings["verdict"].map(BADGES) + "-badge[" + findings["verdict"] + "]"
     st.table(findings, border="horizontal")
-    for advice in result.advice:
-        st.markdown(f"**What to change.** {escaped(in_app_words(advice))}")
-    st.caption(escaped(" ".join([result.method, *result.notes])))
-    with st.expander("Each attack on membership"):
-        st.table(result.attacks_table(), border="horizontal")
-    st.download_button(
-        "Download the report",
-        privacy_html(result),
-        "privacy.html",
-        "text/html",
-        help="Figures and verdicts only: it holds no trip and no place.",
-        on_click="ignore",
-    )
+    if result.advice:
+        st.markdown(escaped(" ".join(map(in_app_words, result.advice))))
+    st.caption(escaped(" ".join([result.method, *map(in_app_words, result.notes)])))
+    if result.attacks:
+        with st.expander("Each attack on membership"):
+            st.table(result.attacks_table(), border="horizontal")
 
 
 def _show_riskiest(pairs: ClosestPairs, scene: str) -> None:
