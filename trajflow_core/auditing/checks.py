@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sized
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,12 +63,19 @@ def audit(model: Any, train: Any, holdout: Any = None, *, minutes: float = 10, *
     name = Path(model).resolve().name if isinstance(model, str | Path) else ""
     if isinstance(model, str | Path) and not Path(model).is_file():
         model = load_model(model)
-    subject, model = (model, model) if isinstance(model, Model) else (read_trips(model), None)
+    subject = model if isinstance(model, Model) else read_trips(model)
     train = read_dataset(train, **reading)
     holdout = None if holdout is None else _read_holdout(holdout, reading)
     for kind, trips in {"generated": subject, "training": train, "holdout": holdout}.items():
         if isinstance(trips, Sized) and not len(trips):
             raise TrajFlowError(f"There are no {kind} trips to audit.")
+    return replace(_checked(subject, train, holdout, minutes, deadline), name=name)
+
+
+def _checked(
+    subject: Model | Trips, train: TripDataset, holdout: TripDataset | None, minutes: float, deadline: float
+) -> Audit:
+    model = subject if isinstance(subject, Model) else None
     groups = groups_for(model, train, holdout)
     size = QUICK if model and model.card.research else FULL  # research recipes generate slowly
 
@@ -79,11 +87,13 @@ def audit(model: Any, train: Any, holdout: Any = None, *, minutes: float = 10, *
     member = np.isin(targets.person, members.person)
 
     # Check the subject itself.
-    population = _population(model, members, size) if model else subject
+    population = subject if isinstance(subject, Trips) else _population(subject, members, size)
     examined = population.take(sample_rows(population, size.examined))
     found, riskiest = copies(examined, members, (outsiders or members).sample(size.examined))
     places = RarePlaces.of(targets, [given, *others], max(model.min_people if model else 0, USUAL_MIN_PEOPLE))
     findings = {"copies": found, "rare_ends": places.finding([places.hits(population)], [member])}
+    if model:
+        findings["variety"] = variety(model, unseen)
     notes = list(_notes(model, groups, studied))
 
     # Attack it, or else its shadow models.
@@ -92,7 +102,6 @@ def audit(model: Any, train: Any, holdout: Any = None, *, minutes: float = 10, *
         scores = on_model(shadow, generated, targets, size.answers, size.draws)
         return Trial(np.isin(targets.person, people), scores), places.hits(generated)
 
-    of_variety = {"variety": variety(model, unseen)} if model else {}
     if model is None:
         trials = [Trial(member, on_population(population, targets))]
     elif outsiders:
@@ -112,7 +121,7 @@ def audit(model: Any, train: Any, holdout: Any = None, *, minutes: float = 10, *
         "splits": len(trials) // GROUPS,
     }
     card = model.card if model else None
-    return Audit(findings | of_variety | on_membership, attacks, sizes, notes, riskiest, name, card)
+    return Audit(findings | on_membership, attacks, sizes, notes, riskiest, card=card)
 
 
 def _some_people(group: Group, trips: int) -> Group:

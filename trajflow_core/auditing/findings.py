@@ -55,12 +55,12 @@ CHECKS = {  # by the keys that cards and JSON store
     ),
     "rare_ends": Check(
         "Generated ends at rarely used places",
-        "How many times more often trips end at a member's rare place, such as a home, than at a like place.",
+        "How many times more often trips end at a member's rare place, such as a home, than at others.",
         _RARE_ENDS,
     ),
     "shadow_rare_ends": Check(
-        "The same, in the shadow models",
-        "Here the like places are the rare places of outsiders.",
+        "Rarely used places, in the shadow models",
+        "The same, at members' rare places against outsiders'.",
         _RARE_ENDS,
     ),
     "variety": Check(

@@ -31,7 +31,7 @@ def privacy_html(audit: Audit) -> str:
     results = [
         section(
             "The checks",
-            paragraph(f"{WORDS} {audit.method}"),
+            paragraph(audit.method),
             f'<div class="findings">{table(findings.reset_index())}</div>',
             *(paragraph(note.text) for note in audit.notes),
         )
@@ -53,7 +53,7 @@ def privacy_html(audit: Audit) -> str:
         before, after = section("The guarantee", warning(known)), []
     return document(
         f"Privacy audit of {audit.subject}",
-        [STYLE, *_verdict(audit), before, *results, _not_covered(), *after],
+        [STYLE, *_verdict(audit), paragraph(WORDS), before, *results, _not_covered(), *after],
     )
 
 

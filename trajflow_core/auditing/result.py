@@ -61,13 +61,13 @@ class Audit:
             return (
                 "A figure is past its limit, with too few people to tell a leak from chance. Assume a leak."
             )
-        return f"The audit cannot tell: there are too few people for {checks}. This is not a pass."
+        return f"The audit cannot tell: there is too little evidence for {checks}. This is not a pass."
 
     @property
     def subject(self) -> str:
         """What was audited, as it can be found again."""
-        kind = "model" if self.card else "generated trips"
-        return " ".join(filter(None, [kind, self.name, self.card and f"(id {self.card.id})"]))
+        words = ["model", self.name, f"(id {self.card.id})"] if self.card else ["generated trips", self.name]
+        return " ".join(filter(None, words))
 
     @property
     def advice(self) -> list[Advice]:

@@ -33,7 +33,7 @@ def attack_shadow_models(
     deadline: float,
     attack: Callable[[Model, np.ndarray], Result],
 ) -> tuple[list[Result], list[Advice]]:
-    """`attack(shadow model, its people)` for each model of each split, and what the reader should know of them.
+    """`attack(shadow model, its people)` for each model of each split, and notes on what limited them.
 
     The `targets` are people, shared evenly among the groups. The first split is made even past the
     deadline, which is by `time.monotonic`; another only if there is time for it.
