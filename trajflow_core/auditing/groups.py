@@ -10,6 +10,7 @@ from ..errors import Option, TrajFlowError
 from ..model import Model
 from ..model.splits import _set_aside, fingerprint, held_out
 from ..privacy.people import people_of
+from .findings import MIN_GROUP_PEOPLE
 from .targets import Group
 
 
@@ -17,7 +18,7 @@ class Groups(NamedTuple):
     given: Group  # all the trips that training was given
     members: Group  # those that it learned from
     outsiders: Group | None  # of other people
-    unseen: Group  # the outsiders', or else those that training held out, or else the members'
+    unseen: Group  # the outsiders', or else those that training held out; the members' if those are too few
 
 
 def groups_for(model: Model | None, train: TripDataset, holdout: TripDataset | None) -> Groups:
@@ -43,7 +44,8 @@ def groups_for(model: Model | None, train: TripDataset, holdout: TripDataset | N
     if outsiders and not len(outsiders.trips):
         outsiders = None
     members = given if held.all() else given.take(~held)
-    return Groups(given, members, outsiders, outsiders or (given.take(held) if held.any() else members))
+    unseen = given.take(held) if len(np.unique(given.person[held])) >= MIN_GROUP_PEOPLE else members
+    return Groups(given, members, outsiders, outsiders or unseen)
 
 
 def _as_in_training(model: Model, train: TripDataset) -> TripDataset:
