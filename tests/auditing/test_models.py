@@ -101,16 +101,15 @@ def test_shadow_models_have_the_models_options_and_each_person_once_a_split(prot
     monkeypatch.setattr(
         shadow_models, "train", lambda trips, **options: calls.append((trips, options)) or protected
     )
-    monkeypatch.setattr(shadow_models, "MOST_SPLITS", 1)
+    monkeypatch.setattr(shadow_models, "MOST_SPLITS", 2)
     card = replace(
         protected.card, epsilon=2.0, min_people=5, region=REGION, profiles={"CAR": "bus", "SKI": "none"}
     )
     result = audit(replace(protected, card=card), trips)
     people = [set(own.ends.table["user_id"]) for own, _ in calls]
-    assert (
-        len(calls) == 3
-        and sum(map(len, people)) == len(set.union(*people)) == trips.table["user_id"].nunique()
-    )
+    assert result.sample_sizes["splits"] == 2 and people[0] != people[3]
+    for split in (people[:3], people[3:]):
+        assert sum(map(len, split)) == len(set.union(*split)) == trips.table["user_id"].nunique()
     settings = {"width": 16, "atlas": True, "flow": True, "any_size": True, "steps": card.losses[-1][0]}
     wanted = {
         "privacy": True,

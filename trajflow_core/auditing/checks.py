@@ -64,6 +64,8 @@ def audit(model: Any, train: Any, holdout: Any = None, *, minutes: float = 10, *
     if isinstance(model, str | Path) and not Path(model).is_file():
         model = load_model(model)
     subject = model if isinstance(model, Model) else read_trips(model)
+    if isinstance(subject, Model):  # training inferred modes with the help of its railways
+        reading = {"network": subject.network} | reading
     train = read_dataset(train, **reading)
     holdout = None if holdout is None else _read_holdout(holdout, reading)
     for kind, trips in {"generated": subject, "training": train, "holdout": holdout}.items():
