@@ -65,7 +65,7 @@ def _run(words: list[object], parse_output: Callable[[str], Results], **environm
     done = subprocess.run(watched, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True)
     output, _, last = done.stdout.rstrip().rpartition("\n")
     seconds, peak, status = map(float, last.split())
-    if status:
+    if status and not (status == 1 and output.startswith("{")):  # an audit that finds a leak has still run
         print(done.stderr[-3000:], file=sys.stderr)
         said = "".join(done.stderr.strip().splitlines()[-1:])
         return Measurement(gigabytes=peak / 1e9, error=f"status {status:.0f} after {seconds:.0f} s. {said}")

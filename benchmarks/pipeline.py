@@ -22,7 +22,7 @@ def commands(folder: Path, region: str, count: int, minutes: float, generated: i
         "train": [trips, "--minutes", minutes, "-o", model],
         "generate": [model, "-n", generated, "-o", pseudo],
         "evaluate": [trips, pseudo, "--json"],
-        "audit": [model, trips],
+        "audit": [model, trips, "--minutes", minutes, "--json"],
         "compress": [trips],
     }
 
@@ -36,7 +36,7 @@ def through_api(step: str, folder: str, region: str, count: int, minutes: float,
         "train": ("train", lambda run: run(trips, model, minutes=minutes)),
         "generate": ("load_model", lambda run: api.write_trips(run(model).generate(generated), pseudo)),
         "evaluate": ("evaluate", lambda run: run(trips, pseudo)),
-        "audit": ("audit", lambda run: run(model, trips)),
+        "audit": ("audit", lambda run: run(model, trips, minutes=minutes)),
         "compress": ("evaluation.compression", lambda run: run(trips)),
     }
     name, work = steps[step]

@@ -67,7 +67,7 @@ def session(home: str, logs: str, count: int, minutes: float) -> Results:
         "train": partial(train, minutes=minutes),
         "compare on maps": partial(visit, name="Compare"),
         "evaluate": partial(press, name="Scores and report"),
-        "audit": audit,
+        "audit": partial(audit, minutes=minutes),
         "compress": partial(visit, name="Compression"),
         "a click on the map to 50 journeys": journey,
         "generate": partial(generate, count=count),
@@ -103,9 +103,11 @@ def train(page: Page, minutes: float) -> float:
     return seconds
 
 
-def audit(page: Page) -> float:
+def audit(page: Page, minutes: float) -> float:
     visit(page, "Privacy")
-    page.get_by_text("The riskiest generated trips").wait_for()  # which only a full audit shows
+    user.enter(page, "Minutes", str(max(minutes, 0.1)))  # the least that the page takes
+    user.press(page, "Audit this model")
+    page.get_by_text("The riskiest generated trips").wait_for()
     return response_seconds(page)
 
 

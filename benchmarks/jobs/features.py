@@ -7,7 +7,7 @@ from ..measuring import call, command
 from ..pipeline import commands, through_api, warm_up
 from ..rows import Row
 
-SIZES = {4_000: 0.1, 40_000: 0.25}  # trips, of enough people to audit, and minutes of training
+SIZES = {4_000: 0.1, 40_000: 0.25}  # trips, and minutes of training and of the audit
 
 
 def sizes(setup: Setup) -> list[tuple[int, float]]:
@@ -15,7 +15,7 @@ def sizes(setup: Setup) -> list[tuple[int, float]]:
 
 
 def budget(step: str, minutes: float) -> str:
-    return f"of a budget of {60 * minutes:g} s" if step == "train" else ""
+    return f"of a budget of {60 * minutes:g} s" if step in ("train", "audit") else ""
 
 
 def run(setup: Setup) -> Iterator[Row]:

@@ -23,7 +23,8 @@ def run(setup: Setup) -> Iterator[Row]:
         yield Row(f"`paper` at width {width}, given {given:.0f} s", training, f"{score:.4f}")
     for seconds in BUDGETS[: 1 if setup.quick else None]:
         model = setup.scratch("race") / "model"
-        training = command("train", setup.trips("train"), "--minutes", seconds / 60, "-o", model)
+        options = "--minutes", seconds / 60, "--no-privacy"  # as its peer has none
+        training = command("train", setup.trips("train"), *options, "-o", model)
         score = float("inf") if training.error else density(setup, model)
         yield Row(f"`default`, given {seconds} s", training, f"{score:.4f}")
         if score < min(peers):
