@@ -68,7 +68,7 @@ def table(rows: pd.DataFrame, group: str | None = None, bold: pd.DataFrame | Non
 
 
 def _cells(column: pd.Series, bold: pd.Series | None) -> pd.Series:
-    text = column.astype(object).map(_text, na_action="ignore").fillna("").astype(str)
+    text = column.astype(object).map(_text, na_action="ignore").astype(object).fillna("").astype(str)
     if bold is not None:
         text = text.mask(bold, "<b>" + text + "</b>")
     return f"<td{_kind(column)}>" + text + "</td>"

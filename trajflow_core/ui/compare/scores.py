@@ -9,7 +9,7 @@ from ...evaluation import Report, evaluate
 from ...evaluation.html.comparison import EPSILON, MIN_PEOPLE, comparison_html
 from ...evaluation.score_table import FIGURES, meanings, score_table
 from ...files import read_dataset
-from ...privacy.accountant import MAX_EPSILON
+from ...privacy.accountant import MAX_EPSILON, MIN_EPSILON
 from ..choices import Choices, ChosenData, ChosenModel, cached, model_named
 from ..controls import LABELS
 from ..markdown import NOT_FOR_SHARING, escaped
@@ -46,7 +46,7 @@ def _offer_report(real: ChosenData, compared: list[ChosenModel], reports: dict[s
     real_too = st.checkbox("Include the real trips")
     hint = "Of the noise in the report's maps and histograms. Lower is safer, and gives less detail."
     epsilon = st.number_input(
-        LABELS["epsilon"], 0.01, float(MAX_EPSILON), EPSILON, 1.0, "%g", help=hint, disabled=real_too
+        LABELS["epsilon"], MIN_EPSILON, float(MAX_EPSILON), EPSILON, 1.0, "%g", help=hint, disabled=real_too
     )
     hint = "The report shows a place only if its noisy count of people is as high."
     least = st.number_input(LABELS["min_people"], 1, 1000, MIN_PEOPLE, help=hint, disabled=real_too)

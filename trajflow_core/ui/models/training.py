@@ -10,7 +10,7 @@ from ...model import RECIPES
 from ...model.card import UNPROTECTED
 from ...model.checks import MAX_MINUTES
 from ...model.recipes import DEFINITIONS
-from ...privacy.accountant import MAX_EPSILON, Guarantee
+from ...privacy.accountant import MAX_EPSILON, MIN_EPSILON, Guarantee
 from ..choices import Choices, choose
 from ..controls import LABELS
 from ..markdown import NOT_FOR_SHARING, escaped
@@ -49,7 +49,7 @@ def _ask_privacy(research: bool, simulated: bool) -> dict[str, Any]:
     hint = "Lower is safer, and gives less detail."
     epsilon = row.number_input(
         LABELS["epsilon"],
-        0.01,
+        MIN_EPSILON,
         float(MAX_EPSILON),
         Guarantee().epsilon,
         1.0,
