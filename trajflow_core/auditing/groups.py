@@ -8,7 +8,7 @@ import numpy as np
 from ..data.dataset import TripDataset
 from ..errors import Option, TrajFlowError
 from ..model import Model
-from ..model.splits import _set_aside, fingerprint, held_out
+from ..model.splits import set_aside, fingerprint, held_out
 from ..privacy.people import people_of
 from .findings import MIN_GROUP_PEOPLE
 from .targets import Group
@@ -37,7 +37,7 @@ def groups_for(model: Model | None, train: TripDataset, holdout: TripDataset | N
     if holdout is None:
         given = Group(train, people_of(train))
         if model and model.card.set_aside and model.card.audit:
-            outsiders = given.take(_set_aside(train.ends, given.person, model.card.seed))
+            outsiders = given.take(set_aside(train.ends, given.person, model.card.seed))
     else:
         inside, outside = _distinct_people(train, holdout)
         given, outsiders = Group(train, inside), _comparable(Group(holdout, outside), train)

@@ -30,7 +30,7 @@ def held_out(trips: Any, seed: int | Card) -> np.ndarray:
     if card.protected if card else not ends.are_simulated:
         return independent_holdout(ends, number)
     aside = (
-        _set_aside(ends, people_of(dataset), number) if card and card.set_aside else np.zeros(len(ends), bool)
+        set_aside(ends, people_of(dataset), number) if card and card.set_aside else np.zeros(len(ends), bool)
     )
     return aside | validation(ends, number, aside)
 
@@ -68,7 +68,7 @@ def validation(trips: Trips, seed: int, aside: np.ndarray | np.bool_ = np.False_
     return held & ~aside & _mode_is_among(trips, ~held & ~aside)
 
 
-def _set_aside(trips: Trips, person: np.ndarray, seed: int) -> np.ndarray:
+def set_aside(trips: Trips, person: np.ndarray, seed: int) -> np.ndarray:
     sizes = np.bincount(person)
     if len(sizes) < SET_ASIDE_FROM:
         return np.zeros(len(trips), bool)
