@@ -125,12 +125,24 @@ def test_a_killed_run_draws_each_release_once_and_min_people_leaves_it_protected
 
 
 @pytest.mark.parametrize("trips", [town(1), town(20, people=1)], ids=["one trip", "one person"])
-def test_next_to_nothing_on_a_network_still_gives_a_model(trips, tmp_path, monkeypatch):
+def test_next_to_nothing_on_a_network_gives_a_model_or_a_clear_error(trips, tmp_path, monkeypatch):
     random = np.random.default_rng(len(trips))  # such a model is all noise, so here the noise is seeded
 
     def with_noise(sums, sigma):
         return sums + random.normal(0, sigma * accountant.UNIT, len(sums)).astype(np.int64)
 
     monkeypatch.setattr(accountant, "_with_noise", with_noise)
-    model = protected(trips, network=town_map(tmp_path))
-    assert model.card.protected and len(model.generate(20).checked()) == 20
+    try:
+        model = protected(trips, network=town_map(tmp_path))
+    except TrajFlowError as error:  # the noise may choose a mode that the map has no way for
+        assert "network" in [option.name for option in error.options]
+    else:
+        assert model.card.protected and len(model.generate(20).checked()) == 20
+
+
+def test_a_map_without_a_way_for_any_mode_is_refused(tmp_path):
+    """Noise passes for another mode about 1 time in 60,000."""
+    trips = town(1000, people=1000)
+    with pytest.raises(TrajFlowError) as refusal:
+        protected(replace(trips, table=trips.table.assign(mode="TRAIN")), network=town_map(tmp_path))
+    assert {"network", "profiles"} <= {option.name for option in refusal.value.options}
