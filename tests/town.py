@@ -68,8 +68,10 @@ def town(count=1500, people=60, seed=0):
     return assemble(tracks, modes, [f"resident-{n}" for n in random.integers(people, size=count)])
 
 
-def trained(trips, steps=500, output=None, privacy=False, **options):
-    return train(trips, output, privacy=privacy, settings={"steps": steps, "width": 96}, **options)
+def trained(trips, steps=500, output=None, privacy=False, minutes=1000, **options):
+    """The steps end it and the clock never does, so a busy machine gives the same weights."""
+    settings = {"steps": steps, "width": 96}
+    return train(trips, output, privacy=privacy, minutes=minutes, settings=settings, **options)
 
 
 def journey(origin, destination, count=1, **columns):
