@@ -181,4 +181,4 @@ def test_a_saved_release_is_not_taken_for_one_of_another_share_or_size(share, si
 def test_the_shares_fit_the_budget_for_any_number_of_people(on_network):
     for people in np.geomspace(1e-4, 1e12, 2000):
         shares = budget.shares_for(people, on_network).values()
-        assert min(shares) > 0 and budget.FIRST + sum(shares) <= 1 + 1e-12
+        assert min(shares) > 0 and budget.PEOPLE_SHARE + sum(shares) <= 1 + 1e-12

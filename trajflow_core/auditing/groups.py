@@ -8,7 +8,7 @@ import numpy as np
 from ..data.dataset import TripDataset
 from ..errors import Option, TrajFlowError
 from ..model import Model
-from ..model.splits import set_aside, fingerprint, held_out
+from ..model.splits import fingerprint, held_out, set_aside
 from ..privacy.people import people_of
 from .findings import MIN_GROUP_PEOPLE
 from .targets import Group
@@ -22,7 +22,10 @@ class Groups(NamedTuple):
 
 
 def groups_for(model: Model | None, train: TripDataset, holdout: TripDataset | None) -> Groups:
-    """Without a model, all of `train` are members. Models of formats 1 and 2 may have set outsiders aside."""
+    """Split trips into members and outsiders.
+
+    Without a model, all of `train` are members. Model formats 1 and 2 may have set outsiders aside.
+    """
     if model is None and holdout is None:
         raise TrajFlowError(
             "Generated trips alone can only be audited against other people's real trips. "

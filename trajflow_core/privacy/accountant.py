@@ -23,9 +23,9 @@ MOST_THRESHOLDED = 3  # releases of that kind. They share half of delta, and the
 MIN_EPSILON, MAX_EPSILON = 0.01, 100
 MIN_DELTA, MAX_DELTA = 1e-12, 1e-3  # OpenDP cannot vouch for a threshold much beyond the first
 
-Arrays = dict[str, np.ndarray]
+ReleaseArrays = dict[str, np.ndarray]
 # Gives the release of a name. It may draw it by calling the function, and never does so twice.
-Ledger = Callable[[str, Callable[[], Arrays]], Arrays]
+Ledger = Callable[[str, Callable[[], ReleaseArrays]], ReleaseArrays]
 
 
 class Guarantee(NamedTuple):
@@ -108,7 +108,7 @@ class Accountant:
         """Noisy sums of all `size` cells, which must have been chosen without looking at the data."""
         sigma = self._spend(name, share)
 
-        def draw() -> Arrays:
+        def draw() -> ReleaseArrays:
             return {"values": _with_noise(bounded_sums(records, size, power), sigma)}
 
         values = self._release(name, sigma, size, draw)["values"] if size else np.zeros(0)
@@ -120,7 +120,7 @@ class Accountant:
         if self._thresholded > MOST_THRESHOLDED:
             raise AssertionError("Delta is spent.")
 
-        def draw() -> Arrays:
+        def draw() -> ReleaseArrays:
             sums = bounded_keys(records, keys)
             noisy = dict(
                 sorted(_thresholding(sigma, self.guarantee.delta / 2 / MOST_THRESHOLDED)(sums).items())
@@ -131,7 +131,9 @@ class Accountant:
         found = self._release(name, sigma, MOST_KEYS, draw)
         return pd.Series(found["values"] / UNIT, found["keys"].tobytes().decode().split("\0")[:-1], float)
 
-    def _release(self, name: str, sigma: float, size: int, draw: Callable[[], Arrays]) -> Arrays:
+    def _release(
+        self, name: str, sigma: float, size: int, draw: Callable[[], ReleaseArrays]
+    ) -> ReleaseArrays:
         """One that was saved with other noise would not cost what has been booked for it."""
         terms = np.array([sigma, size])
         found = self._ledger(name, lambda: draw() | {"terms": terms})

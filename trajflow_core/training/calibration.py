@@ -27,7 +27,7 @@ MOST_TRIPS, FEWEST_TRIPS = 8192, 256  # in a round
 TRIPS_PER_SECOND = 20  # in a round, for each second of the budget
 FIRST_STEP, HALVING_ROUND = 0.14, 4
 SMOOTHING = 1.5  # passes added to both sides, against the noise of small counts
-BUDGET_SHARE = 0.12
+TIME_SHARE = 0.12
 A_WEEK = pd.date_range("2024-04-01", periods=7)
 
 

@@ -72,7 +72,7 @@ def _learn(
     ]
     optimizer = torch.optim.AdamW(groups, lr=2e-3, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
     batch = 512 if len(data.trips) > 50_000 else 256
-    reserve = min(RESERVE, run.budget / 10) + calibration.BUDGET_SHARE * run.budget * bool(data.network)
+    reserve = min(RESERVE, run.budget / 10) + calibration.TIME_SHARE * run.budget * bool(data.network)
     steps = steps or max(LEAST_STEPS, MOST_EPOCHS * len(data.trips) // batch)
     fit(flow, optimizer, examples, run, Schedule(batch, reserve, steps=steps))
     return flow

@@ -6,7 +6,7 @@ from pathlib import Path
 import safetensors
 import safetensors.numpy
 
-from ..privacy.accountant import Arrays
+from ..privacy.accountant import ReleaseArrays
 from ..runtime.atomic import replacing
 from . import processes
 from .run import metadata_of
@@ -17,9 +17,9 @@ class Ledger:
         """Releases that a run of the same `identity` left at `path` are taken up."""
         self.path, self.identity = path, identity
         is_own = path is not None and metadata_of(path).get("identity") == identity
-        self.arrays: Arrays = safetensors.numpy.load_file(path) if path and is_own else {}
+        self.arrays: ReleaseArrays = safetensors.numpy.load_file(path) if path and is_own else {}
 
-    def __call__(self, name: str, draw: Callable[[], Arrays]) -> Arrays:
+    def __call__(self, name: str, draw: Callable[[], ReleaseArrays]) -> ReleaseArrays:
         if processes.rank() == 0 and not self._release(name):
             self.arrays |= {f"{name}/{part}": array for part, array in draw().items()}
             if self.path:  # before anything is made from it
@@ -30,7 +30,7 @@ class Ledger:
                     scratch.chmod(0o600)  # the identity has an exact fingerprint of the trips
         return safetensors.numpy.load(processes.broadcast_bytes(safetensors.numpy.save(self._release(name))))
 
-    def _release(self, name: str) -> Arrays:
+    def _release(self, name: str) -> ReleaseArrays:
         return {
             key.removeprefix(f"{name}/"): array
             for key, array in self.arrays.items()

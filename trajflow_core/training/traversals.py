@@ -17,7 +17,7 @@ from .run import TrainingRun
 from .training_set import TrainingSet
 
 MOST_FIXES, FIXES_AT_ONCE = 4_000_000, 100_000
-BUDGET_SHARE = 0.25
+TIME_SHARE = 0.25
 USUAL_COVERAGE, PRIOR_TRIPS = 0.9, 3
 
 
@@ -46,7 +46,7 @@ def match_trips(
     trips, mode = data.trips.take(order).load(), data.conditions.mode[order]
     period = (data.conditions.hour[order] // PERIOD_HOURS).astype(np.int64)
     parts: list[list[tuple[np.ndarray, ...]]] = [[] for _ in profiles]
-    deadline = run.seconds + BUDGET_SHARE * run.budget
+    deadline = run.seconds + TIME_SHARE * run.budget
     for this in np.unique(chunk):
         for m in np.unique(mode[chunk == this]):
             if profiles[m] != NONE:

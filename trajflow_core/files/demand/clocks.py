@@ -79,8 +79,8 @@ def hours(column: pd.Series) -> np.ndarray:
     return np.where(np.isnan(of_day) & decimal, numbers(text), of_day)[codes]
 
 
-def span_ends(start: pd.Series, end: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """The hours of spans, both NaN if either is unclear. In "4-6 PM" the start is in the afternoon too."""
+def span_hours(start: pd.Series, end: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Start and end in hours since midnight, both NaN if either is unclear. "4-6 PM" starts at 16."""
     first, last = hours(start), hours(end)
     shares_half = end.str.contains(r"P\.?M") & start.str.fullmatch(r"[1-9][\d:]*")
     first = np.where(shares_half & (first + 12 < last), first + 12, first)
@@ -91,7 +91,7 @@ def span_ends(start: pd.Series, end: pd.Series) -> tuple[np.ndarray, np.ndarray]
 def spans(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """The two ends of text like 7-9 or 07:00-09:00."""
     parts = groups_in(tidy(column), f"^{SPAN}$")
-    return span_ends(parts["start"], parts["end"])
+    return span_hours(parts["start"], parts["end"])
 
 
 def unit_of(header: str) -> str:

@@ -11,7 +11,7 @@ from ...errors import TrajFlowError
 from ..parsing.times import parse_times
 from ..parsing.values import numbers
 from ..timezones import to_utc, zone_named
-from .clocks import SPAN, groups_in, hours_of_day, span_ends, tidy
+from .clocks import SPAN, groups_in, hours_of_day, span_hours, tidy
 
 EXPECTED = (
     "a time like 08:30, a span like 07:00-09:00, or either after a date like 2024-04-01, "
@@ -44,7 +44,7 @@ def departures(
     parts = groups_in(text, rf"^(?:(?P<date>[^:]+?)(?P<joint>[T _,]+))??{SPAN}$")
     has_date, is_span = (parts["date"] != "").to_numpy(), (parts["end"] != "").to_numpy()
     day = midnights(parts["date"], date_order)
-    start, end = span_ends(parts["start"], parts["end"])
+    start, end = span_hours(parts["start"], parts["end"])
     exact = np.where(has_date, hours_of_day(parts["start"]), _undated_hours(parts["start"]))
     start, end = np.where(is_span, start, exact), np.where(is_span, end, exact)
     has_offset = _has_offset(text, parts, day + 3600 * start, (end - start) % 24, zone)

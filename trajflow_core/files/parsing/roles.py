@@ -63,7 +63,7 @@ def _chosen(names: list[str], options: ReadingOptions) -> dict[str, Any]:
 
 
 def _shapes_by_values(rows: pd.DataFrame) -> dict[str, str]:
-    """The only column that holds shapes, whatever its name."""
+    """The one column of WKT, or of routes under a name for routes. Empty if there are none or several."""
     found = [
         name
         for name in rows.columns

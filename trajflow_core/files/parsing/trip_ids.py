@@ -10,7 +10,8 @@ from .sample import Sample, Tracks, median
 from .values import NULL_WORDS, is_word, labels, without
 
 STAY_SECONDS, STAY_METRES = 3600, 200  # no trip holds such a stay
-LINK_SECONDS = 180  # trips that run into each other are longer than this, and road links shorter
+MAX_ROAD_LINK_SECONDS = 180  # trips that run into each other are longer than this, and road links shorter
+MODE_FLICKER_SECONDS = 180  # a mode that lasts less is no leg
 FIX_MODES = r"[23]D.*|D?GPS|NO ?FIX|FIX|RTK.*|NETWORK|FUSED|WI-?FI|CELL|[ADEMNV]"
 
 
@@ -36,7 +37,7 @@ def are_links(sample: Sample, people: np.ndarray, trips: np.ndarray) -> bool:
     tracks = sample.tracks(groups_of(people, trips)[0])
     starts = tracks.starts | (tracks.intervals > LOG_GAP)
     first, last = tracks.row[starts], tracks.row[np.roll(starts, -1)]
-    if len(first) < 4 or not median(sample.time[last] - sample.time[first]) < LINK_SECONDS:
+    if len(first) < 4 or not median(sample.time[last] - sample.time[first]) < MAX_ROAD_LINK_SECONDS:
         return False
     order = np.lexsort((sample.time[first], people[first]))
     before, after = last[order[:-1]], first[order[1:]]
@@ -72,7 +73,7 @@ def are_fix_modes(sample: Sample, people: np.ndarray, column: pd.Series) -> bool
     # Digits and letters may be a survey's codes, but those do not flicker.
     tracks = sample.tracks(people)
     runs = _run_starts(tracks, modes.codes)
-    mode, brief = modes.codes[tracks.row[runs]], np.diff(tracks.time[runs])[1:] < LINK_SECONDS
+    mode, brief = modes.codes[tracks.row[runs]], np.diff(tracks.time[runs])[1:] < MODE_FLICKER_SECONDS
     return bool((brief & (mode[:-2] == mode[2:]) & ~tracks.starts[runs[2:]]).sum() > max(len(runs) / 4, 2))
 
 

@@ -1,8 +1,8 @@
-"""How the guarantee is shared among the releases, in hundredths of its rho."""
+"""How the guarantee is shared among the releases."""
 
-FIRST = 0.01  # for the number of people, which decides the rest
+PEOPLE_SHARE = 0.01  # for the number of people, which decides the rest
 
-# Small histograms, at USUAL_PEOPLE. With fewer people they take more, since streets are then out of reach.
+# Percent of rho for small histograms, at USUAL_PEOPLE. With fewer they take more: streets are out of reach.
 SMALL = {
     "activity": 0.7,
     "mode names": 0.8,
@@ -29,6 +29,7 @@ ESSENTIAL = {
     "speed transitions": 8,
 }
 USUAL_PEOPLE, FEW_PEOPLE = 500, 70
+# The other tables are weights, for sharing what is left.
 PLACES = {"ends 7": 2, "ends 5": 5.5, "ends 3": 5, "zone pairs": 5, "zone hours": 3, "street speeds": 2}
 ON_NETWORK = {"streets 7": 1, "streets 5": 3, "streets 3": 4, "coverage": 1, "links": 55, "link speeds": 4}
 ON_ATLAS = {"streets 7": 1.5, "streets 5": 4.5, "streets 3": 15, "streets 1": 47}
@@ -37,7 +38,7 @@ FINEST = {"streets 0": 60, "ends 1": 5}
 
 
 def shares_for(people: float, on_network: bool) -> dict[str, float]:
-    """What is left after FIRST. `people` is their noisy number, scaled to what it affords at epsilon 4."""
+    """All but PEOPLE_SHARE. `people` is their noisy number, scaled to its worth at epsilon 4."""
     scarcity = (
         min(1.0, max(0.0, (USUAL_PEOPLE / people) ** 2 - 1) / ((USUAL_PEOPLE / FEW_PEOPLE) ** 2 - 1)) ** 0.7
     )
@@ -47,7 +48,7 @@ def shares_for(people: float, on_network: bool) -> dict[str, float]:
     large = PLACES | (ON_NETWORK if on_network else ON_ATLAS)
     if people >= FINEST_FROM:
         large |= {"ends 1": FINEST["ends 1"]} if on_network else FINEST
-    left = 1 - FIRST - sum(small.values())
+    left = 1 - PEOPLE_SHARE - sum(small.values())
     return small | {name: left * share / sum(large.values()) for name, share in large.items()}
 
 

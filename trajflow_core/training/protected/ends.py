@@ -61,7 +61,10 @@ class Traffic(NamedTuple):
 
 
 def _leaves(top: Cells, levels: list[Cells], population: Population) -> tuple[np.ndarray, np.ndarray]:
-    """Keys and trips of the finest cells found. A cell's count and its children's sum are averaged."""
+    """Keys and trips of the quadtree's finest cells.
+
+    Below the top, children are scaled to the geometric mean of their sum and their parent's count.
+    """
     leaves, parents = [], top
     for cells in levels:
         # Many cells that only might hold an end would otherwise add up to many trips.

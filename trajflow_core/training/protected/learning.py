@@ -65,7 +65,7 @@ def learn_protected(
     run.timed, random, effort = False, np.random.default_rng(run.seed), min(1, public.minutes / FULL_MINUTES)
 
     # Who, and in which modes.
-    people = max(1.0, float(queries.people(budget.FIRST).values[0]))
+    people = max(1.0, float(queries.people(budget.PEOPLE_SHARE).values[0]))
     effective = people * Accountant(Guarantee()).sigma(1) / queries.sigma(1)
     if effective < FEWEST_PEOPLE and public.network is None and not public.settings.get("any_size"):
         raise _too_few(f"These trips come from about {people:,.0f} people, by a count with noise")

@@ -38,7 +38,7 @@ class Queries:
     def __init__(self, trips: TripDataset, person: np.ndarray, accountant: Accountant) -> None:
         self._dataset, self._person, self._accountant = trips, person, accountant
         self._mode, self._modes = np.zeros(len(trips), np.int64), 1
-        self._sampled_share, self._timezone = 1.0, "UTC"
+        self._sampled_fraction, self._timezone = 1.0, "UTC"
 
     def sigma(self, share: float) -> float:
         return self._accountant.sigma(share)
@@ -73,9 +73,9 @@ class Queries:
         self._dataset, self._person = self._dataset.take(mode >= 0), self._person[mode >= 0]
         self._mode, self._modes = mode[mode >= 0], int(kept.sum())
 
-    def sample(self, share: float) -> None:
-        """From now on, questions that need every fix use so much of the trips, each drawn by its own lot."""
-        self._sampled_share = share
+    def sample(self, fraction: float) -> None:
+        """From now on, queries that need every fix use this fraction of the trips, chosen by hashes."""
+        self._sampled_fraction = fraction
 
     def use_timezone(self, timezone: str) -> None:
         self._timezone = timezone
@@ -257,7 +257,7 @@ class Queries:
         ratio: np.ndarray,
         amount: np.ndarray | float,
     ) -> Noisy:
-        """A mean speed as a histogram: each amount is split between two bins by the logarithm of its ratio."""
+        """A mean speed as a histogram: each amount is split between two bins by the log of its ratio."""
         fast = (np.log(np.maximum(ratio, 1e-9)) / bins.SPEED_RANGE).clip(-1, 1) / 2 + 0.5
         cells, amounts = np.r_[2 * cell, 2 * cell + 1], np.r_[amount * (1 - fast), amount * fast]
         return self._histogram(name, share, cells, (*shape, 2), np.tile(person, 2), amounts)
@@ -295,7 +295,7 @@ class Queries:
         """Trips, and their people and modes."""
         ends = self._dataset.ends
         own = pd.DataFrame({"time": ends.time[ends.first], "lat": ends.lat[ends.first]})
-        chosen = pd.util.hash_pandas_object(own, index=False).to_numpy() <= self._sampled_share * 2.0**64
+        chosen = pd.util.hash_pandas_object(own, index=False).to_numpy() <= self._sampled_fraction * 2.0**64
         some = self._dataset.take(chosen)
         return some.load() if len(some) else some.ends, self._person[chosen], self._mode[chosen]
 
