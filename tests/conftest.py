@@ -30,10 +30,14 @@ class Cluster:
 
 
 @pytest.fixture(scope="session")
-def cluster(tmp_path_factory):
+def cluster(tmp_path_factory, pytestconfig):
     import dask
     from distributed import LocalCluster
 
+    preload = []
+    if precision := pytestconfig.getoption("precision"):  # in the workers too
+        capabilities = {"avx512_bf16": precision == "bfloat16"}
+        preload = [f"import torch\ntorch.cpu.get_capabilities = lambda: {capabilities}\n"]
     impatient = dask.config.set({"distributed.comm.timeouts.connect": "1s"})  # how long the dead are called
     with (
         impatient,
@@ -44,6 +48,7 @@ def cluster(tmp_path_factory):
             dashboard_address="127.0.0.1:0",  # any free port: the health routes are served regardless
             scheduler_kwargs={"dashboard": False},
             memory_limit=0,
+            preload=preload,
             local_directory=tmp_path_factory.mktemp("dask"),
         ) as local,
     ):
