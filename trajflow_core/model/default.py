@@ -29,8 +29,8 @@ from .recipe import SamplingOptions, Tracks, mean_losses, part_of
 from .speed import SpeedModel, with_gps_noise
 from .storage import Arrays
 
-GUIDANCE = 2.0
-MAX_WIDTH = 4096
+GUIDANCE = 2.0  # classifier-free
+MAX_WIDTH = 4096  # of the flow's layers
 NETWORK_CORRIDORS = (0.08, 0.64), (0.2, 0.45)  # widths on the atlas, and those that go with them on a network
 DURATION_LEEWAY = 1.8  # by which a drawn duration may differ from that at the links' usual speeds
 

@@ -32,7 +32,7 @@ from .speed.speed_model import MAX_FIXES, check_fixes
 
 SHIPPED = ("central-tokyo", "tokyo-metropolis", "japan")
 ADVISED_NOTES = ("simulated", "inferred_modes", "protected", "not_for_sharing", "evaluation_only")
-MOST_TRACED = 8192
+MOST_TRACED = 8192  # trips whose steps from noise to curve can be shown
 FOR_EVALUATION = "These trips have the ends and departure times of real ones. Do not share them."
 
 
