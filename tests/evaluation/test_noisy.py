@@ -52,10 +52,9 @@ def releases_of(real, generated, ledger=lambda name, draw: draw()):
     return Releases(read_dataset(real), read_dataset(generated), Accountant(Guarantee(8), ledger))
 
 
-@pytest.mark.parametrize("notes", [ANSWERS, POPULATION])
-def test_the_pictures_show_the_crowd_and_not_a_loner_with_most_of_the_trips(notes):
+def test_the_pictures_show_the_crowd_and_not_a_loner_with_most_of_the_trips():
     real = joined(crowd(), loner())
-    releases = releases_of(real, made(real if notes is ANSWERS else crowd(1000), notes))
+    releases = releases_of(real, made(crowd(1000), POPULATION))
     cells, bins = noisy_map(releases, 3), noisy_histograms(releases, "Europe/Berlin", 3)
     north = metres(cells).to_numpy().imag
     assert cells["metres"].max() < 500
@@ -76,7 +75,8 @@ def test_the_floor_is_on_noisy_counts_of_people():
 @pytest.mark.parametrize(
     ("notes", "shown"),
     [
-        (ANSWERS, True),
+        (ANSWERS, False),
+        (ANSWERS | POPULATION, False),
         (POPULATION, True),
         ({"simulated": ""}, True),
         ({}, False),
@@ -90,8 +90,13 @@ def test_generated_trips_that_may_tell_of_anyone_are_left_out(notes, shown):
     assert releases_of(real, made(real, notes)).names == ["Real", "Generated"][: 1 + shown]
 
 
-def test_answers_to_other_peoples_trips_are_left_out():
-    assert releases_of(crowd(count=5), made(loner(), ANSWERS)).names == ["Real"]
+def test_a_population_stands_in_for_answers():
+    real, few = crowd(), crowd(count=3)
+    inputs = read_dataset(real), read_dataset(made(real, ANSWERS)), {"mine": evaluate(few, few)}
+    assert "are left out" in comparison_html(*inputs)
+    assert "are left out" not in comparison_html(
+        *inputs, population=read_dataset(made(crowd(1000), POPULATION))
+    )
 
 
 def replayed(monkeypatch):
@@ -112,7 +117,7 @@ def replayed(monkeypatch):
     return asked
 
 
-def test_one_person_and_their_answers_move_each_sum_by_at_most_one(monkeypatch):
+def test_one_person_moves_each_sum_by_at_most_one(monkeypatch):
     asked = replayed(monkeypatch)
     for real in (crowd(), joined(crowd(), loner(50))):
         releases = releases_of(real, made(real, ANSWERS))

@@ -134,7 +134,7 @@ def test_inferred_modes_cut_trips_and_stay_marked(tmp_path, monkeypatch):
     assert trips.duration == pytest.approx([600] * 4, abs=60) and summary.fixes_kept == 480
     write_trips(trips, tmp_path / "trips.parquet")
     assert "inferred_modes" in read_trips(tmp_path / "trips.parquet").notes
-    assert read_trips(ride(mode="bus"), modes="infer").notes == {}
+    assert read_trips(ride(mode="bus"), modes="infer").notes.keys() == {"inferred_modes"}
     monkeypatch.setattr(limits, "BATCH_FIXES", 240)
     assert_same(read_trips(logs, modes="infer"), trips)
 

@@ -12,7 +12,7 @@ from ..density_map import density_map
 from ..histograms import histograms
 from ..noisy.histograms import noisy_histograms
 from ..noisy.maps import noisy_map
-from ..noisy.releases import Releases, are_private_answers, are_public
+from ..noisy.releases import Releases, are_public
 from ..pairing import are_paired
 from ..references import sample_rows
 from ..report import Report
@@ -28,8 +28,8 @@ EXACT = (
     "and the cautions. Each sums up many trips, but has no noise."
 )
 LEFT_OUT = (
-    "The generated trips are left out of the pictures. They are neither a protected model's own trips nor "
-    "its answers to these real ones, so they may show anyone's places, which noise per person would not hide."
+    "The generated trips are left out of the pictures. They are not a protected model's own population, "
+    "so they may show anyone's places, which noise per person would not hide."
 )
 TOO_FEW = "Too few people stand out of the noise for {}. Trips without user ids count as one person."
 
@@ -52,19 +52,21 @@ def comparison_html(
     min_people: int = MIN_PEOPLE,
     real_trips: bool = False,
     timezone: str | None = None,
+    population: TripDataset | None = None,
 ) -> str:
     """The first of the named `reports` is that of `generated`.
 
     The pictures are differentially private at `epsilon`, with `min_people` as a floor on their noisy counts.
     Their hours are those of `timezone`, or else of the noisy map's place. With `real_trips` they are exact,
     and show the trips themselves.
+    A protected model's `population` stands in for `generated` in the noisy pictures.
     """
     guarantee = check_options(epsilon, min_people)
     given = " The model was given the departures." * are_paired(generated.ends, real.ends)
     if real_trips:
         privacy = warning("Not for sharing: this report shows real trips, and trips with real ends.")
         parts = [*_exact_pictures(real, generated, given), _trips(real, generated)]
-    elif real.ends.are_simulated and (are_public(generated) or are_private_answers(generated, real)):
+    elif real.ends.are_simulated and (are_public(generated) or _are_safe_answers(generated, real)):
         privacy = paragraph("The trips given as real are simulated, so the pictures need no noise.")
         parts = _exact_pictures(real, generated, given)
     else:
@@ -74,13 +76,20 @@ def comparison_html(
             "budget, which adds to that of any model or other report of the same people. The scores and the "
             "numbers of trips are exact, and outside the guarantee."
         )
-        releases = Releases(real, generated, Accountant(guarantee))
-        parts = _noisy_pictures(releases, min_people, timezone, given)
+        releases = Releases(real, population or generated, Accountant(guarantee))
+        parts = _noisy_pictures(releases, min_people, timezone)
     credit = (
         [paragraph(f"Network: {notes['network']}.")] if "network" in (notes := generated.ends.notes) else []
     )
     scores = _scores(real, generated, reports)
     return document("Generated trips beside real ones", [privacy, scores, *parts, *credit])
+
+
+def _are_safe_answers(generated: TripDataset, real: TripDataset) -> bool:
+    """Whether they tell only of the trips that they answer. An unprotected model's tell of anyone."""
+    notes = generated.ends.notes
+    is_safe_model = notes.keys() >= {"generated", "evaluation_only"} and "not_for_sharing" not in notes
+    return is_safe_model and are_paired(generated.ends, real.ends)
 
 
 def _scores(real: TripDataset, generated: TripDataset, reports: Mapping[str, Report]) -> str:
@@ -100,7 +109,7 @@ def _scores(real: TripDataset, generated: TripDataset, reports: Mapping[str, Rep
     )
 
 
-def _noisy_pictures(releases: Releases, min_people: int, timezone: str | None, given: str) -> list[str]:
+def _noisy_pictures(releases: Releases, min_people: int, timezone: str | None) -> list[str]:
     cells = noisy_map(releases, min_people)
     zone = zone_named(timezone) if timezone else _zone_of(cells)
     bins, has_generated = noisy_histograms(releases, zone, min_people), len(releases.names) > 1
@@ -111,7 +120,7 @@ def _noisy_pictures(releases: Releases, min_people: int, timezone: str | None, g
         where = picture(caption, pictures.density_maps(cells, "% of the map's total"))
     if len(bins):
         caption = f"Shares of trips, with noise, for the modes of many people. Hours are in {zone}."
-        how = picture(caption + given * has_generated, pictures.histogram_grid(bins))
+        how = picture(caption, pictures.histogram_grid(bins))
     weights = paragraph(
         "Each person counts about equally in these pictures, however many trips they made. On the maps, "
         "their use of a cell is the square root of their distance in it."

@@ -1,7 +1,9 @@
 """Every question that the report's pictures ask of the trips. Each answer about real people is noisy.
 
-For the guarantee to hold, a person's records must depend only on their own trips, the answers to those,
-and arguments that are public or come from earlier releases. Nothing else may leave `Releases`.
+For the guarantee to hold, a person's records must depend only on their own trips, and on arguments that are
+public or come from earlier releases. Nothing else may leave `Releases`.
+
+Answers to real trips are left out: they share a random stream, so one person's requests change the rest.
 """
 
 from typing import NamedTuple
@@ -14,7 +16,6 @@ from ...geo import earth, grid
 from ...privacy.accountant import UNIT, Accountant, Records, bounded_sums
 from ...privacy.people import people_of
 from ..histograms import quantities_of
-from ..pairing import are_paired, rows_by_id
 from ..resampling import POINTS, length_km, resample_dataset
 
 SIZES = 2 ** np.arange(12)  # of one person's set of trips
@@ -40,35 +41,24 @@ def are_public(generated: TripDataset) -> bool:
     return generated.ends.are_simulated or ("protected" in notes and not is_warned)
 
 
-def are_private_answers(generated: TripDataset, real: TripDataset) -> bool:
-    """Whether each tells only of the person whose trip it answers. An unprotected model's tell of anyone."""
-    notes = generated.ends.notes
-    is_safe_model = notes.keys() >= {"generated", "evaluation_only"} and "not_for_sharing" not in notes
-    return is_safe_model and are_paired(generated.ends, real.ends)
-
-
 class Releases:
-    """The first set is the real trips. The second is the generated ones, unless they cannot be protected."""
+    """The first set is the real trips. The second is the generated ones, if they are public."""
 
     def __init__(self, real: TripDataset, generated: TripDataset, accountant: Accountant) -> None:
         self._accountant, person, lot = accountant, people_of(real), _lots(real)
-        self._private, self._public = [OwnedTrips(real, person, lot)], []
+        self._real, self._public = OwnedTrips(real, person, lot), []
         people, trips_each = self._population(person)
         if are_public(generated):
             # In groups of a person's size, so that bounding weighs them as it does the real trips.
             groups = np.random.default_rng(0).permutation(len(generated)) // trips_each
             self._public.append(OwnedTrips(generated, groups, _lots(generated)))
-        elif are_private_answers(generated, real):
-            rows = rows_by_id(real.ends, generated.ends)
-            self._private.append(OwnedTrips(generated, person[rows], lot[rows]))
-        sets = self._private + self._public
-        self.names = ["Real", "Generated"][: len(sets)]
-        self._points = [_points_of(one, MOST_MAPPED / (people * trips_each)) for one in self._private]
+        self.names = ["Real", "Generated"][: 1 + len(self._public)]
+        self._points = [_points_of(self._real, MOST_MAPPED / (people * trips_each))]
         self._points += [_points_of(one, MOST_MAPPED / len(generated)) for one in self._public]
 
     def areas(self, share: float, level: int) -> pd.Series:
         """By key, the cells of a level in which many people begin trips."""
-        ends, person = self._private[0].trips.ends, self._private[0].person
+        ends, person = self._real.trips.ends, self._real.person
         origins = grid.codes_at(earth.to_plane(ends.lat[ends.first], ends.lon[ends.first]))
         codes, keys = pd.factorize(grid.key_of(origins, level, 0), sort=True)
         found = self._accountant.frequent("areas", share, Records(person, codes), list(map(str, keys)))
@@ -84,14 +74,14 @@ class Releases:
 
     def modes(self, share: float) -> pd.Series:
         """By name, the modes that many people use."""
-        real = self._private[0]
+        real = self._real
         codes, names = real.trips.ends.table["mode"].str.replace("\0", "").factorize(sort=True)
         return self._accountant.frequent("modes", share, Records(real.person, codes), list(names))
 
     def trips(self, share: float, quantity: str, edges: np.ndarray, modes: list[str], timezone: str) -> Sums:
         """Trips by mode and bin. The last mode is all others, and the outer bins take in what lies beyond."""
         bins, records = len(edges) - 1, []
-        for one in self._private + self._public:
+        for one in [self._real, *self._public]:
             table = quantities_of(one.trips, timezone)
             mode = pd.Index(modes, dtype="str").get_indexer(pd.Index(table["mode"])) % (len(modes) + 1)
             records.append(Records(one.person, mode * bins + np.digitize(table[quantity], edges[1:-1])))
@@ -105,20 +95,10 @@ class Releases:
         return max(1.0, people.sum()), int(SIZES[people.argmax()])
 
     def _sums(self, name: str, share: float, records: list[Records], size: int, power: float = 1.0) -> Sums:
-        """The private sets make one release, so a person is bounded once over their trips and the answers."""
-        private, public = records[: len(self._private)], records[len(self._private) :]
-        joined = Records(
-            np.concatenate([one.person for one in private]),
-            np.concatenate(
-                [np.where(one.cell < 0, -1, one.cell + n * size) for n, one in enumerate(private)]
-            ),
-            np.concatenate([np.broadcast_to(one.amount, len(one.cell)) for one in private]),
-        )
-        noisy, sigma = self._accountant.histogram(name, share, joined, len(private) * size, power)
-        values = np.vstack(
-            [noisy.reshape(-1, size), *(bounded_sums(one, size, power) / UNIT for one in public)]
-        )
-        return Sums(values, np.array([[sigma]] * len(private) + [[0.0]] * len(public)))
+        real, *public = records
+        noisy, sigma = self._accountant.histogram(name, share, real, size, power)
+        values = np.vstack([noisy, *(bounded_sums(one, size, power) / UNIT for one in public)])
+        return Sums(values, np.array([[sigma]] + [[0.0]] * len(public)))
 
 
 def _lots(trips: TripDataset) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...errors import Option, TrajFlowError
 from ...geo import grid
 from ...model.atlas import Atlas
 from ...model.atlas.atlas import ANY_MODE, BYTE_VALUES, HEADINGS, LEVELS, to_bytes
@@ -122,6 +123,12 @@ def learn_link_model(
     coverage = ((on + prior * USUAL_COVERAGE) / (on + off + prior)).clip(0.05, 0.99)
 
     allowed = np.stack([network.allows(profile) for profile in profiles])
+    if not allowed.any():
+        raise TrajFlowError(
+            "This map has no way for any mode that stood out of the noise.",
+            Option("network"),
+            Option("profiles"),
+        )
     groups = group_keys(network, np.arange(len(network.length)))
     area, code = np.zeros(allowed.shape), grid.codes_at(network.graph.head_point)
     for cells in levels[:2]:

@@ -16,6 +16,8 @@ from ..markdown import NOT_FOR_SHARING, escaped
 from ..pairs import answers_to, describe_pairs, real_trips
 from ..workspace import models
 
+PICTURED_TRIPS = 10_000  # of a protected model's population, in the shareable report
+
 
 def show_scores(choices: Choices) -> None:
     others = [name for name in models.names() if name != choices.model.name]
@@ -67,4 +69,8 @@ def _page(
 ) -> str:
     """Cached, so that a second download does not draw new noise, which would spend the budget again."""
     generated = answers_to(real, compared[0])
-    return comparison_html(read_dataset(real.trips), read_dataset(generated), _reports, **options)
+    model = compared[0].model
+    population = read_dataset(model.generate(PICTURED_TRIPS)) if model.card.guarantee else None
+    return comparison_html(
+        read_dataset(real.trips), read_dataset(generated), _reports, population=population, **options
+    )
