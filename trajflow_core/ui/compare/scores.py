@@ -70,7 +70,7 @@ def _page(
     """Cached, so that a second download does not draw new noise, which would spend the budget again."""
     generated = answers_to(real, compared[0])
     model = compared[0].model
-    population = read_dataset(model.generate(PICTURED_TRIPS)) if model.card.guarantee else None
+    population = read_dataset(model.generate(PICTURED_TRIPS)) if model.card.protected else None
     return comparison_html(
         read_dataset(real.trips), read_dataset(generated), _reports, population=population, **options
     )
