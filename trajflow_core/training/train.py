@@ -125,6 +125,7 @@ def train(
 
     # Learn. A protected model sees the trips only through `Queries`.
     public = PublicInputs(map_file or network, profiles, zone, minutes, min_people, definition.settings)  # type: ignore[arg-type]
+    learned: Recipe
     if protected:
         kept = ~independent_holdout(dataset.ends, seed)
         accountant = Accountant(guarantee, Ledger(run.releases, run.identity))

@@ -41,7 +41,7 @@ def density_maps(cells: pd.DataFrame, unit: str) -> Figure:
         difference = cells["generated"] - cells["real"]
         differences = {
             "cmap": LinearSegmentedColormap.from_list("", [COLOURS["Real"], "#eeeeee", COLOURS["Generated"]]),
-            "norm": CenteredNorm(0, max(least, difference.abs().quantile(0.98))),
+            "norm": CenteredNorm(0, float(max(least, difference.abs().quantile(0.98)))),
         }
         maps.append((difference.where(difference.abs() > 3 * cells.get("noise", 0), 0), differences))
     for axes, title, (values, colours) in zip(all_axes, titles, maps, strict=True):

@@ -60,7 +60,7 @@ def _clear(sums: Sums, keys: np.ndarray, level: int, min_people: int) -> np.ndar
 def _parts(keys: np.ndarray, level: int, finer: int) -> np.ndarray:
     """Sorted keys of the finer cells in and around some cells. Past MOST_CELLS, the last are left out."""
     parts = 4 ** (level - finer)
-    parents = pd.unique(np.r_[keys, _around(keys, level).ravel()])[: MOST_CELLS // parts]
+    parents = pd.Index(np.r_[keys, _around(keys, level).ravel()]).unique().to_numpy()[: MOST_CELLS // parts]
     return np.sort((grid.key_of(grid.parts_of(parents)[0], finer, 0)[:, None] + np.arange(parts)).ravel())
 
 

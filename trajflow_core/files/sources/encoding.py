@@ -65,7 +65,7 @@ def _whole_words(file: BinaryIO) -> bytes:
     """The next block, and the rest of its last word: half a character would spoil the guess."""
     block = file.read(BLOCK_BYTES)
     following = islice(iter(partial(file.read, 1), b""), BLOCK_BYTES)
-    return block + b"".join(takewhile(lambda byte: byte >= b"@", following))
+    return block + b"".join(takewhile(lambda byte: bytes(byte) >= b"@", following))
 
 
 @lru_cache(64)

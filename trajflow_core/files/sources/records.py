@@ -70,7 +70,8 @@ def _read_lines(file: IO[str], is_header: IsHeader, layer: str | None) -> Chunks
         table = tracks.read_features(list(chain(first, *batches)))
         table.skipped.update(skipped)
         return Chunks.of(table)
-    spill, fields = Spill(), {}
+    spill = Spill()
+    fields: dict[str, Any] = {}
     for number, records in enumerate(chain([first], batches)):
         rows = flattened(records_table(records), is_header, layer, number)
         fields |= {field.name: field for field in rows.schema}

@@ -35,7 +35,7 @@ class Demand:
         mode, band = conditions.mode, band_of(np.abs(conditions.destination - conditions.origin))
         weekend, hour = (conditions.hour >= 24).astype(int), conditions.hour.astype(int)
         cells = key_of(origin, pair_level, 2 * mode), key_of(destination, pair_level, 2 * mode + 1)
-        *pairs, bands, trips = _sums([*cells, band], per_day, weekend, 2)
+        origins, destinations, bands, trips = _sums([*cells, band], per_day, weekend, 2)
 
         weight = per_day * np.where(weekend, 2, 5)
         weight = weight / weight.mean()
@@ -48,7 +48,14 @@ class Demand:
         # Fewer trips would barely move the prior.
         kept = (hours.sum(axis=1) >= HOUR_PRIOR / 2) | (grid.parts_of(hour_keys)[1] == WORLD)
         return Demand(
-            *pairs, bands.astype(np.int8), trips, end_keys, end_weights[:, 0], hour_keys[kept], hours[kept]
+            origins,
+            destinations,
+            bands.astype(np.int8),
+            trips,
+            end_keys,
+            end_weights[:, 0],
+            hour_keys[kept],
+            hours[kept],
         )
 
     @property

@@ -32,8 +32,8 @@ def learn_demand(
     """A gravity model proposes trips, and raking moves their weights to the released pairs of zones."""
     mode = random.choice(len(mode_shares), SAMPLED_TRIPS, p=mode_shares)
     apart = bins.PLANE_DISTANCES.at(draw_bins(distances[mode], random))
-    anywhere = [grid.key_of(0 * mode, grid.WORLD, 2 * mode + side) for side in (0, 1)]
-    origin, destination = endpoints.pairs(*anywhere, apart / np.sqrt(2), random).T
+    starts, ends = [grid.key_of(0 * mode, grid.WORLD, 2 * mode + side) for side in (0, 1)]
+    origin, destination = endpoints.pairs(starts, ends, apart / np.sqrt(2), random).T
     destination = origin + earth.wrapped(destination - origin)
     codes = grid.codes_at(origin), grid.codes_at(destination)
     zones = Zones.around(

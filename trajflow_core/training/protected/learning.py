@@ -184,9 +184,9 @@ def _areas(queries: Queries, share: float, public: PublicInputs) -> tuple[Cells,
     found, network = queries.areas(share), None
     found = found[found >= public.min_people]
     keys, weights = found.index.to_numpy(), found.to_numpy()
-    if not len(keys) and public.network is None:
-        raise _too_few("No area of 30 km holds the trips of enough people")
     if not len(keys):
+        if public.network is None:
+            raise _too_few("No area of 30 km holds the trips of enough people")
         network = public.network if isinstance(public.network, Network) else read_network(public.network)
         keys, weights = np.unique(
             grid.key_of(grid.codes_at(network.graph.head_point), AREA_LEVEL, 0), return_counts=True
