@@ -21,7 +21,7 @@ PAGES = {
     page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 MOST_TRIPS = 200
-TINY = {"steps": 5, "width": 8}
+TINY = {"steps": 5, "width": 8, "any_size": True}  # the inputs have too few people to protect
 NAMES_OF_0_2_0 = """
     Requests.like Requests.of Requests.repeat Trips.take Trips.to_geopandas Trips.to_pandas Model.generate
     Model.stream audit evaluate load_model read_requests read_trips simulate train write_trips
