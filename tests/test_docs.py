@@ -21,7 +21,7 @@ PAGES = {
     page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 MOST_TRIPS = 200
-TINY = {"steps": 5, "width": 8, "any_size": True}  # the inputs have too few people to protect
+TINY = {"steps": 5, "width": 8}
 NAMES_OF_0_2_0 = """
     Requests.like Requests.of Requests.repeat Trips.take Trips.to_geopandas Trips.to_pandas Model.generate
     Model.stream audit evaluate load_model read_requests read_trips simulate train write_trips
@@ -61,6 +61,8 @@ def small_and_local(inputs, tmp_path, monkeypatch):
     train, simulate, stream = trajflow_core.train, trajflow_core.simulate, Model.stream
 
     def briefly(*arguments, **options):
+        if options.get("privacy", True) and "recipe" not in options:
+            options["epsilon"] = 100  # at which the inputs' few people stand out of the noise
         return train(*arguments, **options | {"minutes": 0.02, "settings": options.get("settings") or TINY})
 
     def few(model, requests, **options):
