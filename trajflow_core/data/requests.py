@@ -41,7 +41,10 @@ ALTERNATIVES = {"depart": [*TIME, "date"], "date": [*TIME, "date"], "from_hour":
 
 @dataclass(frozen=True, eq=False)
 class Requests:
-    """Trips to generate. Make them with `of` or `like`, or read them with `read_requests`."""
+    """Trips to generate. Make them with `of` or `like`, or read them with `read_requests`.
+
+    >>> model.generate(Requests.like(unseen_trips))
+    """
 
     rows: pd.DataFrame  # has all of COLUMNS; a missing value leaves the choice to the model
     zones: Mapping[str, "Geometry"] = field(default_factory=dict)  # polygons in longitude, latitude
