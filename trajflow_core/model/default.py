@@ -80,8 +80,9 @@ class DefaultRecipe:
             usual = routes.total(
                 routes.metres / np.where(link_speeds, link_speeds, curves.speed[routes.trip])
             )
-            duration = duration.clip(usual / DURATION_LEEWAY, usual * DURATION_LEEWAY)
             drives = self.links.keeps_to_roads[conditions.mode] & (routes.share(link_speeds > 0) > 0.5)
+            likely = duration.clip(usual / DURATION_LEEWAY, usual * DURATION_LEEWAY)
+            duration = np.where(drives, likely, duration)
         duration = np.where(
             np.isnan(conditions.duration), np.maximum(duration.round(), 1), conditions.duration
         )
