@@ -77,7 +77,7 @@ def test_only_the_model_is_taken_from_an_archive(home, tmp_path):
     extras = {"../../out.txt": b"x", "notes.txt": b"x"}
     models.add_archive("mine", rezipped(lambda files: {f"sub/{n}": files[n] for n in files} | extras))
     assert load_model(home / "models/mine").card == load_model("central-tokyo").card
-    assert sorted(path.suffix for path in tmp_path.rglob("*.*")) == [".json", ".safetensors"]
+    assert sorted(path.suffix for path in tmp_path.rglob("*.*")) == [".json", ".parquet", ".safetensors"]
 
 
 def test_a_bad_archive_gets_a_message_and_leaves_nothing(home, monkeypatch):
