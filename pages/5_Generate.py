@@ -29,7 +29,8 @@ with page("Generate", uses=["model"]) as choices:
                 case "Conditions":
                     asked = journeys.ask_journeys(chosen)
                     markers = asked[-1].markers
-                    requests = journeys.requests_for(asked, chosen.model.timezone)
+                    card = chosen.model.card
+                    requests = journeys.requests_for(asked, None if card.hours_by_origin else card.timezone)
                     total = len(requests)
                 case "Population":
                     requests, total = (

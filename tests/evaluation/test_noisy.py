@@ -8,6 +8,7 @@ import pytest
 from town import MONDAY, assemble, drive, joined, metres
 
 from trajflow_core import evaluate
+from trajflow_core.data.clock import Clock
 from trajflow_core.evaluation.histograms import ALL_MODES
 from trajflow_core.evaluation.html.comparison import comparison_html
 from trajflow_core.evaluation.noisy.histograms import noisy_histograms
@@ -55,7 +56,7 @@ def releases_of(real, generated, ledger=lambda name, draw: draw()):
 def test_the_pictures_show_the_crowd_and_not_a_loner_with_most_of_the_trips():
     real = joined(crowd(), loner())
     releases = releases_of(real, made(crowd(1000), POPULATION))
-    cells, bins = noisy_map(releases, 3), noisy_histograms(releases, "Europe/Berlin", 3)
+    cells, bins = noisy_map(releases, 3), noisy_histograms(releases, Clock("Europe/Berlin"), 3)
     north = metres(cells).to_numpy().imag
     assert cells["metres"].max() < 500
     assert cells["real"][np.abs(north) < 300].sum() > 90
@@ -69,7 +70,9 @@ def test_the_pictures_show_the_crowd_and_not_a_loner_with_most_of_the_trips():
 
 def test_the_floor_is_on_noisy_counts_of_people():
     releases = releases_of(crowd(), crowd())
-    assert noisy_map(releases, 2 * PEOPLE).empty and noisy_histograms(releases, "UTC", 2 * PEOPLE).empty
+    assert (
+        noisy_map(releases, 2 * PEOPLE).empty and noisy_histograms(releases, Clock("UTC"), 2 * PEOPLE).empty
+    )
 
 
 @pytest.mark.parametrize(
@@ -121,7 +124,7 @@ def test_one_person_moves_each_sum_by_at_most_one(monkeypatch):
     asked = replayed(monkeypatch)
     for real in (crowd(), joined(crowd(), loner(50))):
         releases = releases_of(real, made(real, ANSWERS))
-        noisy_map(releases, 3), noisy_histograms(releases, "UTC", 3)
+        noisy_map(releases, 3), noisy_histograms(releases, Clock("UTC"), 3)
     moved = [np.linalg.norm(one - other) / UNIT for one, other in zip(asked[:6], asked[6:], strict=True)]
     assert moved == pytest.approx([1] * 6, abs=1e-4) and max(moved) <= 1
 
@@ -134,5 +137,5 @@ def test_the_pictures_depend_on_the_trips_only_through_the_releases(monkeypatch)
     replayed(monkeypatch)
     reports = {"mine": evaluate(few := crowd(count=3), few)}
     first, other = pictures(crowd()), replace(loner(900_000).take(slice(20)), timezone="Asia/Tokyo")
-    assert len(re.findall("<img", first)) == 2 and "Europe/Berlin" in first
+    assert len(re.findall("<img", first)) == 2 and "local to each trip" in first
     assert pictures(other) == first

@@ -92,7 +92,7 @@ def questions(request, everyone, tmp_path_factory):
         "modes": [1, NAMES],
         "keep_modes": [NAMES, KEPT],
         "sample": [0.9],
-        "use_timezone": ["Europe/Berlin"],
+        "use_timezone": ["Europe/Berlin", True],
         "areas": [1],
         "weeks": [1],
         "ends": [1, 3, cells(3, range(6))],

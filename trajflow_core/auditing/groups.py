@@ -53,7 +53,9 @@ def groups_for(model: Model | None, train: TripDataset, holdout: TripDataset | N
 
 def _as_in_training(model: Model, train: TripDataset) -> TripDataset:
     train = train.within(model.card.region)
-    train = replace(train, ends=replace(train.ends, timezone=model.timezone))
+    train = replace(
+        train, ends=replace(train.ends, timezone=model.timezone, hours_by_origin=model.card.hours_by_origin)
+    )
     if model.record and fingerprint(train) != model.record.data:
         raise TrajFlowError(
             f"These {len(train):,} training trips are not the {model.record.trips:,} that the model was "

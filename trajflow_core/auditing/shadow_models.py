@@ -99,5 +99,5 @@ def shadow_of(model: Model, trips: TripDataset, minutes: float) -> Model:
         delta=card.delta,
         min_people=card.min_people,
         seed=card.seed,
-        timezone=card.timezone,
+        timezone=None if card.hours_by_origin else card.timezone,
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..errors import TrajFlowError
 from ..runtime.atomic import replacing
 from .flags import as_flag
-from .options import add_reading_options, reading_options
+from .options import add_profile_option, add_reading_options, reading_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,15 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--network", type=Path, metavar="FILE", help="a map, to compare with the fastest paths on it"
     )
-    parser.add_argument(
-        "--profile",
-        dest="profiles",
-        action="append",
-        default=[],
-        type=lambda text: text.partition("=")[::2],
-        metavar="MODE=PROFILE",
-        help="a mode's ways: walking, cycling, road, bus, rail or none (default: by its name or speed)",
-    )
+    add_profile_option(parser)
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
     add = parser.add_argument_group("a report to share").add_argument
     add("--html", type=Path, metavar="REPORT", help="also write scores, maps and histograms as one page")

@@ -93,12 +93,13 @@ def run(arguments: Namespace) -> None:
     model = load_model(arguments.model)
     if arguments.links:
         _check_links(arguments, model)
-    requests = _requests(arguments, model.timezone)
+    timezone = None if model.card.hours_by_origin else model.timezone
+    requests = _requests(arguments, timezone)
     print_advice([*requests.advice])
     if arguments.mode is not None:
         requests = requests.filled(mode=arguments.mode.strip())
     if arguments.depart is not None:
-        requests = requests.filled(**parse_departure(arguments.depart, model.timezone))
+        requests = requests.filled(**parse_departure(arguments.depart, timezone))
     if arguments.duration is not None:
         if not arguments.duration > 0:
             raise TrajFlowError(
@@ -144,7 +145,7 @@ def _check_links(arguments: Namespace, model: "Model") -> None:
     check_output(path, generated=True, overwrite=arguments.overwrite)
 
 
-def _requests(arguments: Namespace, timezone: str) -> "Requests":
+def _requests(arguments: Namespace, timezone: str | None) -> "Requests":
     from ..data.requests import Requests
     from ..data.trips import Trips
     from ..files import journey_request, read_od_matrix, read_requests, stream_trips

@@ -25,6 +25,18 @@ READING = (
 )
 
 
+def add_profile_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--profile",
+        dest="profiles",
+        action="append",
+        default=[],
+        type=lambda text: text.partition("=")[::2],
+        metavar="MODE=PROFILE",
+        help="a mode's ways: walking, cycling, road, bus, rail or none (default: by its name or speed)",
+    )
+
+
 def add_reading_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading trips").add_argument
     add(

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from .options import add_reading_options, reading_options
+from .options import add_profile_option, add_reading_options, reading_options
 from .progress import time_budget
 
 
@@ -31,15 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_settings_option(parser, "change a setting of the recipe, such as width=32; repeat as needed")
     add("--region", help="use only the trips inside a named region, or SOUTH,WEST,NORTH,EAST")
     add("--network", type=Path, metavar="FILE", help="a map to route on: .osm.pbf, .osm, or a layer of lines")
-    add(
-        "--profile",
-        dest="profiles",
-        action="append",
-        default=[],
-        type=lambda text: text.partition("=")[::2],
-        metavar="MODE=PROFILE",
-        help="a mode's ways: walking, cycling, road, bus, rail or none (default: by its name or speed)",
-    )
+    add_profile_option(parser)
     add("--seed", type=int, default=0, help="decides the held-out trips and the first weights (default: 0)")
     add = parser.add_argument_group("privacy").add_argument
     add("--epsilon", type=float, help="of the guarantee for each person; lower is safer (default: 4)")

@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..errors import TrajFlowError
 from ..geo import earth
 from ..runtime.ragged import items_of, offsets_of, row_of
+from .clock import Clock, local_times
 
 if TYPE_CHECKING:
     import geopandas
@@ -38,11 +39,12 @@ class Trips:
     time: np.ndarray  # seconds since 1970 UTC, float64
     lat: np.ndarray
     lon: np.ndarray
-    timezone: str  # in which hours and days are local
+    timezone: str  # in which times are written, and unless `hours_by_origin`, hours and days are local
     notes: dict[str, str] = field(default_factory=dict)  # kept as a file's metadata
     # Of trips generated on a network: for each, every `link` that it took, the `seconds` from departure at
     # which it entered, and the `metres` that it went on it. `Model.links_of` names them.
     links: pa.ListArray | None = None
+    hours_by_origin: bool = False  # each trip's hour and day are those of the zone in which it starts
 
     def __len__(self) -> int:
         return len(self.table)
@@ -85,8 +87,16 @@ class Trips:
 
     @property
     def departure(self) -> pd.DatetimeIndex:
-        """Local time of each trip's first fix."""
+        """The time of each trip's first fix, in `timezone`."""
         return local_times(self.time[self.first], self.timezone)
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.timezone, self.hours_by_origin)
+
+    def local_departure(self, clock: Clock | None = None) -> pd.DatetimeIndex:
+        """Each trip's local time of departure, with no zone: by its own clock, unless another is given."""
+        return (clock or self.clock).local(self.time[self.first], self.lat[self.first], self.lon[self.first])
 
     @property
     def duration(self) -> np.ndarray:
@@ -142,6 +152,7 @@ class Trips:
             lon=np.concatenate([part.lon for part in parts]),
             links=pa.concat_arrays(links) if all(one is not None for one in links) else None,
             notes=merged_notes([part.notes for part in parts]),
+            hours_by_origin=any(part.hours_by_origin for part in parts),
         )
 
     def to_pandas(self) -> pd.DataFrame:
@@ -176,9 +187,3 @@ def merged_notes(parts: Sequence[dict[str, str]]) -> dict[str, str]:
 def _require(holds: bool | np.bool_, rule: str) -> None:
     if not holds:
         raise TrajFlowError(f"Trips need {rule}. Give a data frame of fixes instead, to have it cleaned.")
-
-
-def local_times(seconds: np.ndarray, timezone: str) -> pd.DatetimeIndex:
-    """Seconds since 1970 UTC as times in a zone, to the microsecond."""
-    microseconds = np.round(seconds * 1e6).astype("datetime64[us]")
-    return pd.DatetimeIndex(microseconds, tz="UTC").tz_convert(timezone)

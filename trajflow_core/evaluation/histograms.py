@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from ..data.clock import Clock
 from ..data.dataset import TripDataset
 
 QUANTITIES = {"km": "Length, km", "minutes": "Duration, minutes", "hour": "Hour of departure"}
@@ -21,7 +22,7 @@ def histograms(datasets: Mapping[str, TripDataset]) -> pd.DataFrame:
     first = next(iter(datasets.values())).ends
     common = first.table["mode"].value_counts().index[:MODES_SHOWN].sort_values()
     modes = [ALL_MODES, *common] if len(common) > 1 else [ALL_MODES]
-    measured = {name: quantities_of(dataset, first.timezone) for name, dataset in datasets.items()}
+    measured = {name: quantities_of(dataset, first.clock) for name, dataset in datasets.items()}
     parts = []
     for quantity in QUANTITIES:
         every = np.concatenate([table[quantity] for table in measured.values()])
@@ -35,9 +36,9 @@ def histograms(datasets: Mapping[str, TripDataset]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def quantities_of(dataset: TripDataset, timezone: str) -> pd.DataFrame:
+def quantities_of(dataset: TripDataset, clock: Clock) -> pd.DataFrame:
     """Each trip's mode and QUANTITIES."""
-    hour, minutes = dataset.ends.departure.tz_convert(timezone).hour, dataset.ends.duration / 60
+    hour, minutes = dataset.ends.local_departure(clock).hour, dataset.ends.duration / 60
     return dataset.ends.table[["mode"]].assign(km=dataset.length / 1000, minutes=minutes, hour=hour)
 
 

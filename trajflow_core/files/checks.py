@@ -59,6 +59,7 @@ def check_trips(trips: pd.DataFrame, summary: Summary) -> None:
 
 
 def check_assumed_zones(trips: pd.DataFrame, zone: str) -> None:
-    for flag, taken_as in (("zoneless", zone), ("assumed_local", zone), ("assumed_utc", "UTC")):
+    for flag in ("zoneless", "assumed_local", "assumed_utc"):
         if flag in trips:
-            timezones.check_hours(trips["departure"].to_numpy()[trips[flag].to_numpy() == 1], taken_as, zone)
+            departures, local = trips.loc[trips[flag].to_numpy() == 1, ["departure", "local"]].to_numpy().T
+            timezones.check_hours(departures, local, flag == "assumed_utc", zone)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..data.trips import UNKNOWN_MODE, local_times
+from ..data.clock import Clock
+from ..data.trips import UNKNOWN_MODE
 from ..preprocess.cutting import CuttingOptions, Segments, cut
 from ..preprocess.modes import Classifier, RailDistance, infer_modes
 from ..runtime.ragged import offsets_of
@@ -21,8 +22,8 @@ class CleaningPlan:
     """What is settled for the whole input before any partition is cleaned."""
 
     cutting: CuttingOptions
-    local_zone: str
-    source_zone: str  # of times that state none
+    clock: Clock
+    source_clock: Clock  # of times that state none
     newest_first: bool
     date_ranges: list[tuple[np.datetime64, np.datetime64]]  # local days of departure to keep; none for all
     modes: str | Classifier | None  # for trips that have none: one mode for all, or what infers theirs
@@ -31,7 +32,7 @@ class CleaningPlan:
 
 @dataclass(frozen=True)
 class CleanedPartition:
-    trips: pd.DataFrame  # `size`, `departure`, `mode`, `inferred`, and any of FROM_FIRST_FIX
+    trips: pd.DataFrame  # `size`, `mode`, `inferred`, `departure`, `local`, and FROM_FIRST_FIX
     fixes: pa.Table
     dropped: Counter[str]
     mixed: list[int]  # the sequences that were dropped because several travellers made them
@@ -63,6 +64,7 @@ def clean(plan: CleaningPlan, partition: pa.Table) -> CleanedPartition:
     first = offsets[:-1]
     trips = fixes.iloc[segments.row[first]].filter(FROM_FIRST_FIX).reset_index(drop=True)
     trips = trips.assign(size=np.diff(offsets), departure=segments.time[first], mode=modes, inferred=inferred)
+    trips["local"] = _local(segments, first, plan.clock).to_numpy().astype(np.int64) / 1e6
     kept = pa.table({"time": segments.time, "lat": segments.lat, "lon": segments.lon})
     return CleanedPartition(trips, kept, segments.dropped, segments.mixed)
 
@@ -70,15 +72,24 @@ def clean(plan: CleaningPlan, partition: pa.Table) -> CleanedPartition:
 def _in_utc(fixes: pd.DataFrame, plan: CleaningPlan) -> pd.DataFrame:
     """The fixes without those at a time that the clocks skipped."""
     time, zoneless = fixes["time"].to_numpy(copy=True), fixes["zoneless"].to_numpy()
-    sequence = fixes["sequence"].to_numpy()[zoneless]
-    time[zoneless] = timezones.to_utc(time[zoneless], plan.source_zone, sequence, plan.newest_first)
+    wall, sequence = time[zoneless], fixes["sequence"].to_numpy()[zoneless]
+    # A sequence keeps one zone, that of its middle, or its times would jump where it crosses a border.
+    groups = fixes.loc[zoneless, ["lat", "lon"]].groupby(sequence)
+    group = groups.ngroup().to_numpy()
+    for zone, in_zone in plan.source_clock.zones(*groups.median().to_numpy().T):
+        rows = in_zone[group]
+        wall[rows] = timezones.to_utc(wall[rows], zone, sequence[rows], plan.newest_first)
+    time[zoneless] = wall
     skipped, fixes = np.isnan(time), fixes.assign(time=time)
     return fixes[~skipped] if skipped.any() else fixes
 
 
+def _local(segments: Segments, fixes: np.ndarray, clock: Clock) -> pd.DatetimeIndex:
+    return clock.local(segments.time[fixes], segments.lat[fixes], segments.lon[fixes])
+
+
 def _keep_dates(segments: Segments, plan: CleaningPlan) -> None:
-    departures = local_times(segments.time[segments.first], plan.local_zone)
-    days = departures.tz_localize(None).to_numpy().astype("datetime64[D]")
+    days = _local(segments, segments.first, plan.clock).to_numpy().astype("datetime64[D]")
     wanted = np.any([(first <= days) & (days <= last) for first, last in plan.date_ranges], axis=0)
     segments.drop({"outside the dates": np.repeat(~wanted, segments.sizes)})
 

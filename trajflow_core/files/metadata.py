@@ -16,10 +16,12 @@ class Metadata:
     timezone: str  # empty for the marks of a CSV file
     notes: dict[str, str]
     version: int = VERSION
+    hours_by_origin: bool = False
 
     @staticmethod
     def text_of(trips: Trips, **more: str) -> str:
-        return json.dumps({"timezone": trips.timezone, "notes": trips.notes, "version": VERSION, **more})
+        fields = {"timezone": trips.timezone, "notes": trips.notes, "version": VERSION, **more}
+        return json.dumps(fields | ({"hours_by_origin": True} if trips.hours_by_origin else {}))
 
     @staticmethod
     def parse(stored: str | bytes | dict | None) -> "Metadata | None":
@@ -29,4 +31,4 @@ class Metadata:
         notes, version = dict(fields["notes"]), int(fields.get("version", 1))
         if "research_only" in notes or (version == 1 and "generated" in notes):
             notes.setdefault("not_for_sharing", UNPROTECTED_TRIPS)  # no model of 0.2.0 had a guarantee
-        return Metadata(str(fields["timezone"]), notes, version)
+        return Metadata(str(fields["timezone"]), notes, version, bool(fields.get("hours_by_origin")))

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..data.clock import Clock, local_times
 from ..data.dataset import TripDataset
-from ..data.trips import Trips, local_times, merged_notes
+from ..data.trips import Trips, merged_notes
 from ..errors import Option, TrajFlowError
 from ..preprocess.cutting import CuttingOptions
 from ..preprocess.modes import INFERRED_MODES, Classifier, RailDistance, by_rules, learn_classifier
@@ -106,7 +107,7 @@ def _prepare(source: Any, options: ReadingOptions) -> tuple[Iterable[Trips], Sum
         changes = (options.timezone, options.person_per, options.where, options.dates, options.modes)
         if not any(changes) and options.modes_from is None:
             summary.fixes_read = len(source.time)
-            summary.describe(source.table, source.departure, len(source.time), source.timezone)
+            summary.describe(source.table, source.local_departure(), len(source.time), source.timezone)
             return [source], summary
     return _read(source, options, summary), summary
 
@@ -125,7 +126,8 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
         sequences.add(_usable(fixes, summary))
     if not sequences.count:
         raise NoTripsError(summary)
-    zone = chosen_zone or _local_zone(sequences, metadata, summary)
+    clock = Clock(chosen_zone) if chosen_zone else _local_clock(sequences, metadata, summary)
+    zone, source_clock = clock.timezone, Clock(source_zone) if source_zone else clock
     if sequences.has_zoneless:
         summary.remark(
             f"Times that state no zone were taken as {source_zone or zone}.",
@@ -135,7 +137,7 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
     cutting = CuttingOptions(**{field.name: getattr(options, field.name) for field in fields(CuttingOptions)})
     newest_first = sequences.row_order.newest_first
     plan = CleaningPlan(
-        cutting, zone, source_zone or zone, newest_first, options.date_ranges(), modes, rail_distance
+        cutting, clock, source_clock, newest_first, options.date_ranges(), modes, rail_distance
     )
     keys, partitions = sequences.regrouped()
     trips, kept, mixed = _cut(_cleaned(partitions, plan, options.scheduler), summary)
@@ -147,7 +149,14 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
 
     table = trip_table(trips, keys, sequences.columns, options, summary)
     offsets = offsets_of(trips["size"].to_numpy())
-    summary.describe(table, local_times(trips["departure"].to_numpy(), zone), int(offsets[-1]), zone)
+    local = local_times(trips["local"].to_numpy(), "UTC").tz_localize(None)
+    in_zone = local_times(trips["departure"].to_numpy(), zone).tz_localize(None)
+    if elsewhere := int((abs(local - in_zone) > pd.Timedelta(seconds=1)).sum()):
+        summary.remark(
+            f"{elsewhere:,} trips start in other time zones, and are at the local times of their own.",
+            Option("timezone", None, "for one zone throughout"),
+        )
+    summary.describe(table, local, int(offsets[-1]), zone)
     notes = _notes(metadata, table["trip_id"], summary)
     if options.infers_modes:  # and not by a count, which one person could tip, as the note reaches a model
         notes |= INFERRED_MODES
@@ -155,7 +164,7 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
         summary.remark(
             f"The modes of {inferred:,} trips were inferred from the movement, and some are wrong."
         )
-    return _loaded(table, offsets, kept, zone, notes)
+    return _loaded(table, offsets, kept, Clock(zone, bool(elsewhere)), notes)
 
 
 def _notes(metadata: list[Metadata | None], ids: pd.Series, summary: Summary) -> dict[str, str]:
@@ -213,16 +222,13 @@ def _usable(fixes: pd.DataFrame, summary: Summary) -> pd.DataFrame:
     return fixes if keep.all() else fixes[keep]
 
 
-def _local_zone(sequences: Sequences, metadata: list[Metadata | None], summary: Summary) -> str:
+def _local_clock(sequences: Sequences, metadata: list[Metadata | None], summary: Summary) -> Clock:
     recorded = {one and one.timezone for one in metadata}
     if len(recorded) == 1 and (zone := recorded.pop()):
-        return timezones.zone_named(zone)
-    zone, *others = timezones.zones_of_place(*sequences.positions(500)) or ["UTC"]
-    elsewhere = f" Some of it lies in {', '.join(others[:3])}." if others else ""
-    summary.remark(
-        f"Local time is {zone}, from the data's place.{elsewhere}", Option("timezone", None, "for another")
-    )
-    return zone
+        return Clock(timezones.zone_named(zone), any(one and one.hours_by_origin for one in metadata))
+    zone, *_ = timezones.zones_of_place(*sequences.positions(500)) or ["UTC"]
+    summary.remark(f"Local time is {zone}, from the data's place.", Option("timezone", None, "for another"))
+    return Clock(zone, by_origin=True)
 
 
 def _cleaned(
@@ -248,7 +254,7 @@ def _cut(partitions: Iterable[CleanedPartition], summary: Summary) -> tuple[pd.D
 
 
 def _loaded(
-    table: pd.DataFrame, offsets: np.ndarray, kept: Spill, zone: str, notes: dict[str, str]
+    table: pd.DataFrame, offsets: np.ndarray, kept: Spill, clock: Clock, notes: dict[str, str]
 ) -> Iterator[Trips]:
     """The trips, read back from disk one partition at a time."""
     start = 0
@@ -256,5 +262,6 @@ def _loaded(
         stop = int(np.searchsorted(offsets, offsets[start] + len(fixes)))
         time, lat, lon = (np.concatenate(column.chunks) for column in fixes.columns)
         rows = table.iloc[start:stop].reset_index(drop=True)
-        yield Trips(rows, offsets[start : stop + 1] - offsets[start], time, lat, lon, zone, notes)
+        within = offsets[start : stop + 1] - offsets[start]
+        yield Trips(rows, within, time, lat, lon, clock.timezone, notes, hours_by_origin=clock.by_origin)
         start = stop

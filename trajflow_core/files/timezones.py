@@ -9,9 +9,8 @@ from zoneinfo import ZoneInfo, available_timezones
 import numpy as np
 import pandas as pd
 
-from ..data.trips import local_times
 from ..errors import Option, TrajFlowError
-from .parsing.positions import timezones_at
+from ..geo.timezones import timezones_at
 
 HOUR = 3600
 SMALL_HOURS_END = 6
@@ -129,21 +128,18 @@ def _after_change(wall: np.ndarray, twice: np.ndarray) -> np.ndarray:
     return np.full(len(doubtful), after < before)
 
 
-def check_hours(departures: np.ndarray, taken_as: str, zone: str) -> None:
+def check_hours(departures: np.ndarray, local: np.ndarray, taken_as_utc: bool, zone: str) -> None:
     """Stop if times that state no zone fill the small hours as they were taken, and would not otherwise.
 
-    `taken_as` is either the local `zone` or UTC, and the other of the two is the alternative.
+    They were taken either as local or as UTC. `local` is the `departures` by the wall clock, in seconds.
     """
     if len(np.unique(departures // HOUR)) < 4:  # a night's outing is no evidence
         return
-    wall = local_times(departures, taken_as).tz_localize(None)
-    if taken_as == zone:
-        names, otherwise = ("local", "UTC"), wall.tz_localize("UTC").tz_convert(zone)
+    if taken_as_utc:
+        names, otherwise = ("UTC", "local"), departures
     else:
-        names, otherwise = ("UTC", "local"), wall
-    share, other_share = (
-        np.mean(times.hour < SMALL_HOURS_END) for times in (local_times(departures, zone), otherwise)
-    )
+        names, otherwise = ("local", "UTC"), local + (local - departures)
+    share, other_share = (np.mean(times // HOUR % 24 < SMALL_HOURS_END) for times in (local, otherwise))
     # A whole population shifted by eight hours has only a third of its trips there; a real one, far fewer.
     suspicious = 0.3 if len(departures) >= 100 else 0.5
     if share > suspicious and other_share < share / 2:

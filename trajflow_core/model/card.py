@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..data.clock import Clock
+
 UNPROTECTED = (
     "This model has no privacy guarantee, and may know anyone's places. Do not share it or its trips."
 )
@@ -27,6 +29,7 @@ class Card:
     minutes: float  # that training took, or its budget if it is protected
     settings: dict[str, Any]  # the recipe's own
     losses: list[list[float]] = field(default_factory=list)  # step, training loss, held-out loss
+    hours_by_origin: bool = False  # its area has several time zones, and each trip keeps that of its origin
     research: bool = False  # one of the paper's recipes or baselines, which take requests only
     inferred_modes: str | None = None  # how, if the training trips' modes were inferred
     network: str | None = None  # the credit of its map, if it has one
@@ -41,6 +44,10 @@ class Card:
     # In formats 1 and 2, training kept a few people out and audited the model against them.
     set_aside: bool = False
     audit: dict[str, Any] | None = None
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.timezone, self.hours_by_origin)
 
     @property
     def protected(self) -> bool:

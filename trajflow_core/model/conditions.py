@@ -33,7 +33,7 @@ class Conditions:
             origin,
             origin + earth.wrapped(destination - origin),
             mode,
-            hour_of(trips.departure),
+            hour_of(trips.local_departure()),
             trips.duration,
         )
 

@@ -145,7 +145,9 @@ class Model:
         batches = self._batches(requests, options, seed, dates)
         fixes = most_fixes(requests, pd.Series(interval or self.recipe.intervals, self.modes))
         check_fixes(fixes)
-        sampler = Sampler(self.recipe, options, self.timezone, self._notes(requests, seed))
+        sampler = Sampler(
+            self.recipe, options, self.timezone, self._notes(requests, seed), self.card.hours_by_origin
+        )
         if self.card.research:  # its net is large enough to keep every core busy with one batch
             return mapped(Sampler.trips, batches, sampler, scheduler, most_threads=1)
         return mapped(Sampler.trips_on_one_core, batches, sampler, scheduler, int(MAX_FIXES / max(fixes, 1)))
@@ -193,7 +195,12 @@ class Model:
         check_requests(requests, self.card)
         recipe = self.recipe
         conditions = ConditionSampler(
-            requests, recipe.demand, lambda: recipe.endpoints, self._days(dates), self.timezone
+            requests,
+            recipe.demand,
+            lambda: recipe.endpoints,
+            self._days(dates),
+            self.timezone,
+            self.card.hours_by_origin,
         )
         return completed_batches(requests, conditions, self.modes, seed)
 

@@ -68,6 +68,7 @@ class Sampler(NamedTuple):
     options: SamplingOptions
     timezone: str
     notes: dict[str, str]
+    hours_by_origin: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The recipe travels as it is stored, so that each machine puts it on its own device."""
@@ -79,7 +80,17 @@ class Sampler(NamedTuple):
         time = batch.requests.depart[row_of(offsets)] + tracks.seconds
         lat, lon = np.round(earth.from_plane(tracks.fixes.points), DECIMALS)
         table = batch.labels.assign(on_atlas=tracks.on_atlas.round(3))
-        return Trips(table, offsets, time, lat, lon, self.timezone, dict(self.notes), tracks.links)
+        return Trips(
+            table,
+            offsets,
+            time,
+            lat,
+            lon,
+            self.timezone,
+            dict(self.notes),
+            tracks.links,
+            self.hours_by_origin,
+        )
 
     def trips_on_one_core(self, batch: Batch) -> Trips:
         with one_core():

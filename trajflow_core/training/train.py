@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.clock import Clock
 from ..data.dataset import TripDataset
 from ..errors import Option, TrajFlowError
 from ..files import read_dataset
 from ..files.timezones import zone_named
+from ..geo import earth, grid
 from ..model import Model, storage
 from ..model.card import UNPROTECTED, Card
 from ..model.checks import check_training
@@ -120,7 +122,7 @@ def train(
         profiles,
         protected and [guarantee, min_people, zone],
     ]
-    run.identity = json.dumps([storage.FORMAT, record.data, labels, dataset.ends.timezone, *options])
+    run.identity = json.dumps([storage.FORMAT, record.data, labels, dataset.ends.clock, *options])
     processes.join(run.identity)
 
     # Learn. A protected model sees the trips only through `Queries`.
@@ -131,9 +133,12 @@ def train(
         accountant = Accountant(guarantee, Ledger(run.releases, run.identity))
         learned, facts = learn_protected(Queries(dataset.take(kept), person[kept], accountant), public, run)
         facts |= guarantee._asdict() | {"releases": accountant.shares, "data": "", "minutes": minutes}
+        places = earth.from_plane(grid.squares(learned.demand.end_keys)[0])
+        facts["hours_by_origin"] = Clock(facts["timezone"], not zone).narrowed(*places).by_origin
     else:
         learned, facts = _learn_unprotected(dataset, definition, public, run)
         facts |= vars(replace(record, minutes=round(run.seconds / 60, 2)))
+        facts["hours_by_origin"] = dataset.ends.hours_by_origin
     links = learned.links
     card = Card(
         recipe=recipe,

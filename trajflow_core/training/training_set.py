@@ -34,6 +34,6 @@ class TrainingSet:
 
     def demand(self) -> Demand:
         seen = self.learned
-        dates = seen.trips.ends.departure.tz_localize(None).normalize().unique()
+        dates = seen.trips.ends.local_departure().normalize().unique()
         days = np.bincount(dates.day_of_week >= 5, minlength=2).clip(1)
         return Demand.learn(seen.conditions, 1 / days[(seen.conditions.hour >= 24).astype(int)])

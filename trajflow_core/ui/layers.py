@@ -45,7 +45,7 @@ def trips_layer(
         "legend": sorted(legend) + [[f"{most:,} of them are drawn", None]] * (len(trips) > most),
     }
     if timed:
-        clock = trips.departure
+        clock = trips.local_departure()
         start = (clock.hour * 3600 + clock.minute * 60 + clock.second).to_numpy() - trips.time[trips.first]
         layer["seconds"] = trips.time[fixes] + start[rows][row_of(offsets)]  # from each trip's own midnight
     return layer

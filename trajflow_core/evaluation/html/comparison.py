@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from ...data.clock import Clock
 from ...data.dataset import TripDataset
 from ...errors import Option, TrajFlowError
 from ...files.timezones import zone_named, zones_of_place
@@ -57,7 +58,7 @@ def comparison_html(
     """The first of the named `reports` is that of `generated`.
 
     The pictures are differentially private at `epsilon`, with `min_people` as a floor on their noisy counts.
-    Their hours are those of `timezone`, or else of the noisy map's place. With `real_trips` they are exact,
+    Their hours are those of `timezone`, or else of each trip's origin. With `real_trips` they are exact,
     and show the trips themselves.
     A protected model's `population` stands in for `generated` in the noisy pictures.
     """
@@ -111,15 +112,16 @@ def _scores(real: TripDataset, generated: TripDataset, reports: Mapping[str, Rep
 
 def _noisy_pictures(releases: Releases, min_people: int, timezone: str | None) -> list[str]:
     cells = noisy_map(releases, min_people)
-    zone = zone_named(timezone) if timezone else _zone_of(cells)
-    bins, has_generated = noisy_histograms(releases, zone, min_people), len(releases.names) > 1
+    clock = Clock(zone_named(timezone)) if timezone else Clock(_zone_of(cells), by_origin=True)
+    bins, has_generated = noisy_histograms(releases, clock, min_people), len(releases.names) > 1
     where, how = paragraph(TOO_FEW.format("a map")), paragraph(TOO_FEW.format("histograms"))
     if len(cells):
         caption = f"Use of each {cells['metres'].median():,.0f} m cell that stands out of the noise."
         caption += " Differences within the noise are grey." * has_generated
         where = picture(caption, pictures.density_maps(cells, "% of the map's total"))
     if len(bins):
-        caption = f"Shares of trips, with noise, for the modes of many people. Hours are in {zone}."
+        hours = "local to each trip's origin" if clock.by_origin else f"in {clock.timezone}"
+        caption = f"Shares of trips, with noise, for the modes of many people. Hours are {hours}."
         how = picture(caption, pictures.histogram_grid(bins))
     weights = paragraph(
         "Each person counts about equally in these pictures, however many trips they made. On the maps, "

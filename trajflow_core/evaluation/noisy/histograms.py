@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...data.clock import Clock
 from ..histograms import ALL_MODES, MODES_SHOWN
 from .releases import Releases, Sums
 
@@ -15,13 +16,13 @@ EDGES = {
 CLEAR = 3.5  # sigmas
 
 
-def noisy_histograms(releases: Releases, timezone: str, min_people: int) -> pd.DataFrame:
+def noisy_histograms(releases: Releases, clock: Clock, min_people: int) -> pd.DataFrame:
     """As `histograms` gives, but only those in which some bin stands out of the noise."""
     named = releases.modes(MODES_SHARE)
     modes = sorted(named[named >= min_people].nlargest(MODES_SHOWN).index)
     modes, parts = modes if len(modes) > 1 else [], [pd.DataFrame()]
     for quantity, edges in EDGES.items():
-        values, sigmas = releases.trips(SHARE, quantity, edges, modes, timezone)
+        values, sigmas = releases.trips(SHARE, quantity, edges, modes, clock)
         *by_mode, others = values.reshape(len(values), len(modes) + 1, -1).swapaxes(0, 1)
         rows = {ALL_MODES: Sums(sum(by_mode) + others, sigmas * (len(modes) + 1) ** 0.5)}
         rows |= {mode: Sums(own, sigmas) for mode, own in zip(modes, by_mode, strict=True)}

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...data.clock import Clock
 from ...data.dataset import TripDataset
 from ...geo import earth, grid
 from ...privacy.accountant import UNIT, Accountant, Records, bounded_sums
 from ...privacy.people import people_of
+from ...privacy.sampling import in_sample
 from ..histograms import quantities_of
 from ..resampling import POINTS, length_km, resample_dataset
 
@@ -31,7 +33,6 @@ class Sums(NamedTuple):
 class OwnedTrips(NamedTuple):
     trips: TripDataset
     person: np.ndarray
-    lot: np.ndarray  # from 0 to 1 for each trip, to sample by
 
 
 def are_public(generated: TripDataset) -> bool:
@@ -45,13 +46,13 @@ class Releases:
     """The first set is the real trips. The second is the generated ones, if they are public."""
 
     def __init__(self, real: TripDataset, generated: TripDataset, accountant: Accountant) -> None:
-        self._accountant, person, lot = accountant, people_of(real), _lots(real)
-        self._real, self._public = OwnedTrips(real, person, lot), []
+        self._accountant, person = accountant, people_of(real)
+        self._real, self._public = OwnedTrips(real, person), []
         people, trips_each = self._population(person)
         if are_public(generated):
             # In groups of a person's size, so that bounding weighs them as it does the real trips.
             groups = np.random.default_rng(0).permutation(len(generated)) // trips_each
-            self._public.append(OwnedTrips(generated, groups, _lots(generated)))
+            self._public.append(OwnedTrips(generated, groups))
         self.names = ["Real", "Generated"][: 1 + len(self._public)]
         self._points = [_points_of(self._real, MOST_MAPPED / (people * trips_each))]
         self._points += [_points_of(one, MOST_MAPPED / len(generated)) for one in self._public]
@@ -78,11 +79,11 @@ class Releases:
         codes, names = real.trips.ends.table["mode"].str.replace("\0", "").factorize(sort=True)
         return self._accountant.frequent("modes", share, Records(real.person, codes), list(names))
 
-    def trips(self, share: float, quantity: str, edges: np.ndarray, modes: list[str], timezone: str) -> Sums:
+    def trips(self, share: float, quantity: str, edges: np.ndarray, modes: list[str], clock: Clock) -> Sums:
         """Trips by mode and bin. The last mode is all others, and the outer bins take in what lies beyond."""
         bins, records = len(edges) - 1, []
         for one in [self._real, *self._public]:
-            table = quantities_of(one.trips, timezone)
+            table = quantities_of(one.trips, clock)
             mode = pd.Index(modes, dtype="str").get_indexer(pd.Index(table["mode"])) % (len(modes) + 1)
             records.append(Records(one.person, mode * bins + np.digitize(table[quantity], edges[1:-1])))
         return self._sums(quantity, share, records, (len(modes) + 1) * bins)
@@ -101,15 +102,9 @@ class Releases:
         return Sums(values, np.array([[sigma]] + [[0.0]] * len(public)))
 
 
-def _lots(trips: TripDataset) -> np.ndarray:
-    ends = trips.ends
-    own = pd.DataFrame({"time": ends.time[ends.first], "lat": ends.lat[ends.first]})
-    return pd.util.hash_pandas_object(own, index=False).to_numpy() / 2.0**64
-
-
 def _points_of(owned: OwnedTrips, share: float) -> Records:
     """Points along a share of the trips: each one's finest cell, and the kilometres that it stands for."""
-    paths = resample_dataset(owned.trips.take(chosen := owned.lot <= share))
+    paths = resample_dataset(owned.trips.take(chosen := in_sample(owned.trips.ends, share)))
     x, y, z = paths.transpose(1, 0, 2)
     plane = earth.to_plane(np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x)))
     km = length_km(paths) / POINTS

@@ -22,7 +22,7 @@ SERIALS = 20_000, 80_000  # spreadsheets count days: these are 1954 and 2119
 SERIAL_1970 = 25_569
 
 
-def parse_departure(text: str, timezone: str) -> dict[str, Any]:
+def parse_departure(text: str, timezone: str | None) -> dict[str, Any]:
     """Columns of `Requests`: `depart`, or else `from_hour` and `to_hour` and perhaps `date`."""
     found = departures(pd.Series([text], dtype="str"), timezone).iloc[0].dropna()
     if not len(found) or re.fullmatch(r"\d{3}", text.strip()):  # only a spreadsheet drops the 0 of 0830
@@ -31,14 +31,15 @@ def parse_departure(text: str, timezone: str) -> dict[str, Any]:
 
 
 def departures(
-    column: pd.Series, timezone: str, date_order: str | None = None, dates: np.ndarray | None = None
+    column: pd.Series, timezone: str | None, date_order: str | None = None, dates: np.ndarray | None = None
 ) -> pd.DataFrame:
     """`depart`, `date`, `from_hour` and `to_hour`, all missing where a cell cannot be read.
 
-    `dates` are for the cells that have none of their own, as `midnights` gives them.
+    `dates` are for the cells that have none of their own, as `midnights` gives them. With no `timezone`,
+    a time that states none is left as a date and an hour, which the model takes as local to the origin.
     """
     codes, distinct = pd.factorize(tidy(column))  # a long table has few distinct times
-    text, zone = pd.Series(distinct, dtype="str"), zone_named(timezone)
+    text, zone = pd.Series(distinct, dtype="str"), zone_named(timezone or "UTC")
     if dates is not None:  # beside a date, five digits are HHMMSS and no serial
         text = text.str.replace(r"^(\d{5})$", r"0\1", regex=True)
     parts = groups_in(text, rf"^(?:(?P<date>[^:]+?)(?P<joint>[T _,]+))??{SPAN}$")
@@ -53,16 +54,23 @@ def departures(
     like_span = text.str.contains(
         r"(?:^|[T ])\d\d?:\d\d *-"
     )  # the reader of logs would take it for an offset
-    stated = _moments(text, has_offset | ((parts["start"] == "") & ~like_span).to_numpy(), zone, date_order)[
-        codes
-    ]
+    stated, zoneless = _moments(
+        text, has_offset | ((parts["start"] == "") & ~like_span).to_numpy(), date_order
+    )
+    stated, zoneless = stated[codes], zoneless[codes]
     day, start, end, is_span = day[codes], start[codes], end[codes], is_span[codes]
     if dates is not None:
         day = np.where(np.isnan(day), dates, day)
     is_moment = ~np.isnan(day) & ~is_span
-    depart = np.fmax(stated, _in_utc(np.where(is_moment, np.round(day + 3600 * start, 6), np.nan), zone))
     table = pd.DataFrame({"date": as_dates(day), "from_hour": start, "to_hour": end})
-    return table.where(pd.Series(~is_moment & ~np.isnan(start)), axis=0).assign(depart=depart)
+    table = table.where(pd.Series(~is_moment & ~np.isnan(start)), axis=0)
+    wall = np.where(is_moment, np.round(day + 3600 * start, 6), np.nan)
+    wall, stated = np.fmax(np.where(zoneless, stated, np.nan), wall), np.where(zoneless, np.nan, stated)
+    if timezone:
+        return table.assign(depart=np.fmax(stated, _in_utc(wall, zone)))
+    hour = wall % DAY / 3600
+    local = pd.DataFrame({"date": as_dates(wall - wall % DAY), "from_hour": hour, "to_hour": hour})
+    return table.fillna(local).assign(depart=stated)
 
 
 def midnights(column: pd.Series, date_order: str | None = None) -> np.ndarray:
@@ -114,8 +122,8 @@ def _has_offset(
     return (fits & (has_seconds | (signs > 1))).to_numpy()
 
 
-def _moments(text: pd.Series, written: np.ndarray, zone: str, date_order: str | None) -> np.ndarray:
-    """Seconds since 1970 UTC, from serials, epoch times, and the cells `written` out in other ways."""
+def _moments(text: pd.Series, written: np.ndarray, date_order: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Seconds since 1970, and which state no zone: from serials, epoch times, and the cells `written` out."""
     number = numbers(text)
     serial = np.where((number > SERIALS[0]) & (number < SERIALS[1]), number, np.nan)
     # A date alone is not taken for midnight, unless other serials have times.
@@ -124,7 +132,7 @@ def _moments(text: pd.Series, written: np.ndarray, zone: str, date_order: str | 
     for cells in (number > 1e8, written & text.str.contains(r"\d[:時]\d|\d[T_]\d{6}").to_numpy()):
         if cells.any():
             seconds[cells], zoneless[cells] = parse_times(text[cells], date_order)
-    return np.where(zoneless, _in_utc(seconds, zone), seconds)
+    return seconds, zoneless
 
 
 def _in_utc(wall: np.ndarray, zone: str) -> np.ndarray:

@@ -49,7 +49,7 @@ ROLES = {
 
 def read_requests(
     path: str | Path,
-    timezone: str,
+    timezone: str | None = None,
     zones: str | Path | None = None,
     *,
     date_order: str | None = None,
@@ -60,7 +60,7 @@ def read_requests(
 
     Args:
         path: a CSV, Parquet or Excel file with the columns in docs/requests.md.
-        timezone: of the departures that state none; usually the model's.
+        timezone: of the departures that state none; by default each is local to its origin.
         zones: a file of the polygons that zone names refer to; by default they are JIS mesh codes.
         date_order: "dmy", "mdy" or "ymd", for dates like 01-02-03.
         encoding: of the text in both files.
@@ -199,7 +199,7 @@ def _duration(table: RequestTable) -> np.ndarray:
     return table.amounts("duration", "a second or more, written like 90, 90 s or 1:30:00", 1, parse)
 
 
-def _departures(table: RequestTable, timezone: str, date_order: str | None) -> pd.DataFrame:
+def _departures(table: RequestTable, timezone: str | None, date_order: str | None) -> pd.DataFrame:
     """A row's `depart` cell takes the place of its period."""
     if "date" in table and "depart" not in table:
         text = clocks.tidy(table["date"])

@@ -37,7 +37,7 @@ def write_od(
 
 
 def _ends(trips: Trips, zone_at: ZoneAt, period: float) -> pd.DataFrame:
-    departure = trips.departure
+    departure = trips.local_departure()
     slot = (departure.hour * 3600 + departure.minute * 60 + departure.second) // round(period * 3600)
     return pd.DataFrame(
         {

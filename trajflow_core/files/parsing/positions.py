@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tzfpy import get_tz
 
 from ...errors import Option, TrajFlowError
+from ...geo.timezones import timezones_at
 from . import china
 
 SCALES = {"E6": 1e6, "E7": 1e7}  # of degrees kept as whole numbers
@@ -106,10 +106,6 @@ def _swapped(evidence: str, names: tuple[str, str], can_be_right: bool = True) -
 
 def are_real(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     return np.isfinite(lat) & np.isfinite(lon) & ((lat != 0) | (lon != 0))
-
-
-def timezones_at(lat: np.ndarray, lon: np.ndarray) -> list[str]:
-    return [get_tz(east, north) for north, east in zip(lat, lon, strict=True)]
 
 
 def _inhabited(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:

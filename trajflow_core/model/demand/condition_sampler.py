@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...data.clock import Clock
 from ...data.requests import Requests, check_dates
-from ...data.trips import local_times
 from ...geo import earth
 from ..conditions import Conditions, hour_of
 from .demand import BANDS, SHORTEST_DISTANCE, Demand, band_of
@@ -35,11 +35,12 @@ class ConditionSampler:
         endpoints: Callable[[], EndpointDistribution],
         days: pd.DatetimeIndex,
         timezone: str,
+        hours_by_origin: bool = False,
     ) -> None:
         """`days` have no time zone."""
         check_dates(days)
         self.requests, self.demand, self.endpoints = requests, demand, endpoints
-        self.days, self.timezone = days, timezone
+        self.days, self.clock = days, Clock(timezone, hours_by_origin)
         self.weekends = (days.day_of_week >= 5).astype(int)
         # A kind of day that the data lacks is used only if no other is asked for.
         per_day = demand.per_day + 1e-9 * demand.per_day[:, ::-1].astype(float)
@@ -77,7 +78,7 @@ class ConditionSampler:
             mode[open_mode] = _draw_columns(self._mode_odds[band_of(distance)], random)
         draw_zone_ends(placed, mode)
 
-        depart = table["depart"].to_numpy(copy=True)
+        depart, (lat, lon) = table["depart"].to_numpy(copy=True), earth.from_plane(ends[:, 0])
         if (untimed := np.isnan(depart)).any():
             date = table["date"]
             weekend = np.where(date.isna(), weekend, date.dt.day_of_week >= 5)
@@ -89,9 +90,9 @@ class ConditionSampler:
             )
             day = self.days[_draw_columns(self.weekends == weekend[untimed, None], random)]
             day = pd.DatetimeIndex(date[untimed]).where(date[untimed].notna(), day)
-            depart[untimed] = _instants(day + pd.to_timedelta(clock, "s"), self.timezone)
+            depart[untimed] = self.clock.utc(day + pd.to_timedelta(clock, "s"), lat[untimed], lon[untimed])
         destination = ends[:, 0] + earth.wrapped(ends[:, 1] - ends[:, 0])
-        hour = hour_of(local_times(depart, self.timezone))
+        hour = hour_of(self.clock.local(depart, lat, lon))
         return Completed(
             Conditions(ends[:, 0], destination, mode, hour, table["duration"].to_numpy()), depart
         )
@@ -133,10 +134,3 @@ def _draw_clock_times(
     hour = _draw_columns(np.tile(odds, 2) * np.diff(edges), random).clip(max=47)
     start, end = np.take_along_axis(edges, np.c_[hour, hour + 1], axis=1).T * 3600
     return np.floor(random.uniform(start, end) + 1e-6)
-
-
-def _instants(clock_times: pd.DatetimeIndex, timezone: str) -> np.ndarray:
-    """Seconds since 1970 UTC. A time that daylight saving repeats is the first; one it skips, an hour on."""
-    first = np.ones(len(clock_times), bool)
-    zoned = clock_times.tz_localize(timezone, ambiguous=first, nonexistent=pd.Timedelta(hours=1))
-    return (zoned - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy()

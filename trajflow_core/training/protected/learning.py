@@ -86,7 +86,7 @@ def learn_protected(
     busy = streets[min(1, len(streets) - 1)] if streets else top
     places = grid.squares(random.choice(busy.keys, 300, p=busy.values**2 / (busy.values @ busy.values)))[0]
     timezone, scale = public.timezone or _timezone_at(places), float(earth.ground_scale(places).mean())
-    queries.use_timezone(timezone)
+    queries.use_timezone(timezone, by_origin=not public.timezone)
     movement = learn_movement(queries, shares, population, [TYPICAL[name] for name in named], scale)
     profiles = [
         name or profile_of("", 1.3 * speed) for name, speed in zip(named, movement.mode_speeds, strict=True)

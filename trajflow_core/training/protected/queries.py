@@ -10,8 +10,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ...data.clock import Clock
 from ...data.dataset import TripDataset
-from ...data.trips import Trips, local_times
+from ...data.trips import Trips
 from ...geo import grid
 from ...geo.paths import Paths
 from ...model.atlas import Atlas
@@ -24,6 +25,7 @@ from ...network.matching import match
 from ...network.profiles import NONE, standard_name
 from ...network.search import OFF
 from ...privacy.accountant import Accountant, Noisy, Records
+from ...privacy.sampling import in_sample
 from ...runtime.ragged import row_of
 from . import bins
 from .zones import Zones
@@ -38,7 +40,7 @@ class Queries:
     def __init__(self, trips: TripDataset, person: np.ndarray, accountant: Accountant) -> None:
         self._dataset, self._person, self._accountant = trips, person, accountant
         self._mode, self._modes = np.zeros(len(trips), np.int64), 1
-        self._sampled_fraction, self._timezone = 1.0, "UTC"
+        self._sampled_fraction, self._clock = 1.0, Clock("UTC")
 
     def sigma(self, share: float) -> float:
         return self._accountant.sigma(share)
@@ -77,8 +79,9 @@ class Queries:
         """From now on, queries that need every fix use this fraction of the trips, chosen by hashes."""
         self._sampled_fraction = fraction
 
-    def use_timezone(self, timezone: str) -> None:
-        self._timezone = timezone
+    def use_timezone(self, timezone: str, by_origin: bool = False) -> None:
+        """By origin, a trip's zone depends on that trip and a public map alone."""
+        self._clock = Clock(timezone, by_origin)
 
     # Where and when.
 
@@ -279,12 +282,11 @@ class Queries:
 
     @property
     def _conditions(self) -> Conditions:
-        return Conditions.of(replace(self._dataset.ends, timezone="UTC"), [])
+        return Conditions.of(replace(self._dataset.ends, timezone="UTC", hours_by_origin=False), [])
 
     @property
     def _hour(self) -> np.ndarray:
-        ends = self._dataset.ends
-        return hour_of(local_times(ends.time[ends.first], self._timezone))
+        return hour_of(self._dataset.ends.local_departure(self._clock))
 
     @property
     def _mean_speed(self) -> np.ndarray:
@@ -293,9 +295,7 @@ class Queries:
     @cached_property
     def _sample(self) -> tuple[Trips, np.ndarray, np.ndarray]:
         """Trips, and their people and modes."""
-        ends = self._dataset.ends
-        own = pd.DataFrame({"time": ends.time[ends.first], "lat": ends.lat[ends.first]})
-        chosen = pd.util.hash_pandas_object(own, index=False).to_numpy() <= self._sampled_fraction * 2.0**64
+        chosen = in_sample(self._dataset.ends, self._sampled_fraction)
         some = self._dataset.take(chosen)
         return some.load() if len(some) else some.ends, self._person[chosen], self._mode[chosen]
 

@@ -21,7 +21,7 @@ def ask_filters(real: ChosenData, generated: Trips) -> tuple[ChosenData, ChosenD
         short, long = st.select_slider(
             "Length, km", KILOMETRES, (0, np.inf), lambda km: f"{km:g}".replace("inf", "any")
         )
-    hour, km = trips.departure.hour, trips.length / 1000
+    hour, km = trips.local_departure().hour, trips.length / 1000
     kept = (early <= hour) & (hour < late) & (short <= km) & (km <= long)
     if modes:
         kept &= trips.table["mode"].isin(modes).to_numpy()

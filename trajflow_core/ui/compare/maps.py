@@ -60,7 +60,7 @@ def show_pair(real: ChosenData, generated: ChosenData, chosen: ChosenModel) -> N
         pair = {name: trips.take([distances.index[rank - 1]]) for name, trips in pair.items()}
         st.metric("Fréchet distance", f"{distances.iloc[rank - 1]:,.2f} km")
         name, mode = pair["Real"].table.loc[0, ["trip_id", "mode"]]
-        st.caption(escaped(f"Trip {name}: {mode}, leaving at {pair['Real'].departure[0]:%H:%M}"))
+        st.caption(escaped(f"Trip {name}: {mode}, leaving at {pair['Real'].local_departure()[0]:%H:%M}"))
         figures = {name: (trip.length[0] / 1000, trip.duration[0] / 60) for name, trip in pair.items()}
         st.dataframe(pd.DataFrame(figures, ["km", "minutes"]).round(1))
     with right:

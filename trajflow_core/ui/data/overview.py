@@ -38,7 +38,7 @@ def layer_of(data: ChosenData) -> Layer:
 
 @cached()
 def _counts(data: ChosenData) -> tuple[pd.DataFrame, int]:
-    table = data.trips.table.assign(hour=data.trips.departure.hour)
+    table = data.trips.table.assign(hour=data.trips.local_departure().hour)
     counts = table.groupby(["mode", "hour"]).size().reset_index(name="trips")
     counts["colour"] = counts["mode"].map(mode_colours(list(data.summary.modes)))
     return counts, table["user_id"].nunique() if "user_id" in table else 0

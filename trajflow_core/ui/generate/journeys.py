@@ -113,7 +113,7 @@ def locate(text: str, bounds: Sequence[float]) -> tuple[Point | None, str | None
     return (lat, lon), f"{name} ({country}): {lat}, {lon}"
 
 
-def requests_for(journeys: list[Journey], timezone: str) -> Requests:
+def requests_for(journeys: list[Journey], timezone: str | None) -> Requests:
     """The last journey may be unfinished if others were kept."""
     *kept, last = journeys
     for name, text, end in zip(map(str.lower, FIELDS), last.typed, last.ends, strict=True):
@@ -131,7 +131,7 @@ def requests_for(journeys: list[Journey], timezone: str) -> Requests:
     )
 
 
-def _row(journey: Journey, timezone: str) -> dict[str, Any]:
+def _row(journey: Journey, timezone: str | None) -> dict[str, Any]:
     columns = [f"{name.lower()}_{part}" for name in FIELDS for part in ("lat", "lon")]
     row = dict(zip(columns, np.ravel(np.array(journey.ends)), strict=True))
     departure = parse_departure(journey.depart, timezone) if journey.depart else {}
