@@ -146,7 +146,7 @@ def test_guidance_changes_the_curves(model):
     assert not np.array_equal(plain.lat, free.lat)
 
 
-@pytest.mark.parametrize("seconds", [1, 47.5, 600, 86400])
+@pytest.mark.parametrize("seconds", [47.5, 600, 86400])
 def test_a_requested_duration_is_met_exactly(model, seconds):
     assert model.generate(journey(0, 900, 5, duration=seconds)).duration.tolist() == [seconds] * 5
 

@@ -1,7 +1,10 @@
 """Refusing options that make no sense, and requests that a model cannot answer."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
+import shapely
 
 from ..data.requests import MAX_TRIPS, Requests
 from ..errors import Option, TrajFlowError
@@ -9,9 +12,11 @@ from ..geo import earth
 from .card import Card
 from .demand.condition_sampler import ENDS, points_of
 from .demand.zones import zone_centres
+from .reach import Reach
 from .recipe import SamplingOptions
 
 MAX_METRES_OUTSIDE = 100_000  # metres outside a model's area
+FAR_BEYOND = 2  # times the distance of the longest trips in the data
 MAX_DURATION = 30 * 86400
 MAX_MINUTES = 7 * 24 * 60
 MAX_STEPS = 1000
@@ -50,16 +55,7 @@ def check_sampling(sampling: SamplingOptions) -> None:
 
 
 def check_requests(requests: Requests, card: Card) -> None:
-    table = requests.rows
-
-    def refuse(wrong: np.ndarray | pd.Series, problem: str) -> None:
-        if wrong.any():
-            rows = table["row"][wrong].dropna().unique()
-            listed = ", ".join(map(str, rows[:10])) + (
-                f" and {len(rows) - 10:,} more" if len(rows) > 10 else ""
-            )
-            raise TrajFlowError(f"Row{'s' * (len(rows) > 1)} {listed}: {problem}" if len(rows) else problem)
-
+    table, refuse = requests.rows, partial(_refuse, requests)
     if not 1 <= len(requests) <= MAX_TRIPS:
         raise TrajFlowError(f"Ask for 1 to {MAX_TRIPS:,} trips at a time, not {len(requests):,}.")
     ids = table["trip_id"]
@@ -99,6 +95,92 @@ def check_requests(requests: Requests, card: Card) -> None:
             f"The {end} is over {MAX_METRES_OUTSIDE // 1000} km outside this model's area, which covers "
             f"latitudes {south:.2f} to {north:.2f} and longitudes {west:.2f} to {east:.2f}.",
         )
+
+
+def check_possible(requests: Requests, modes: list[str], reach: Reach) -> None:
+    """Refuse checked requests that their mode cannot meet, or with none given, that no mode can."""
+    if requests.real:  # they happened, whatever faults their GPS had
+        return
+    table, asked = requests.rows, _modes_asked(requests, modes)
+    metres, seconds = _least_metres(requests), table["duration"].to_numpy()
+    able = asked & reach.in_time(metres, seconds)
+    if (hurried := ~able.any(axis=1)).any():
+        row = hurried.argmax()
+        mode = np.argmax(asked[row] * reach.speed_limit)
+        _refuse(
+            requests,
+            hurried,
+            f"{metres[row] / 1000:,.1f} km in {seconds[row] / 60:,.1f} minutes is "
+            f"{3.6 * metres[row] / seconds[row]:,.0f} km/h, and {modes[mode]} averages at most "
+            f"{3.6 * reach.speed_limit[mode]:,.0f} km/h. Allow more time, or leave the duration out.",
+        )
+    placed = ~np.isnan(metres)
+    if not placed.any():
+        return
+    ends = [_places_of(requests, end)[placed] for end in ENDS]
+    for end, points in zip(ENDS, ends, strict=True):
+        # A zone may be mostly water. Its ends are drawn where the model has seen some.
+        able[placed] &= ~reach.afloat(points) | table[f"{end}_zone"].notna().to_numpy()[placed, None]
+        problem = f"The {end} is out at sea, where this model knows no way for {{}}."
+        _refuse_modes(requests, ~able.any(axis=1), problem)
+    able[placed] &= reach.overland(*ends)
+    problem = (
+        "The sea lies between the origin and the destination, and this model knows no way across for {}."
+    )
+    _refuse_modes(requests, ~able.any(axis=1), problem)
+
+
+def beyond_the_data(requests: Requests, modes: list[str], reach: Reach) -> str:
+    """A warning if some possible requests are far longer or faster than their mode's trips were."""
+    metres = _least_metres(requests)
+    if requests.real or np.isnan(metres).all():
+        return ""
+    asked, speed, said = _modes_asked(requests, modes), metres / requests.rows["duration"].to_numpy(), []
+    for needed, seen, margin, comparison in (
+        (
+            metres / 1000,
+            reach.longest / 1000,
+            FAR_BEYOND,
+            "up to {:,.1f} km, where {} went at most {:,.1f} km",
+        ),
+        (3.6 * speed, 3.6 * reach.top_speed, 1, "up to {:,.0f} km/h, where {} reached {:,.0f} km/h"),
+    ):
+        mode = np.argmax(asked * np.nan_to_num(seen), axis=1)
+        if (beyond := needed > margin * seen[mode]).any():
+            row, count = np.nanargmax(needed / seen[mode]), np.diff(requests.offsets)[beyond].sum()
+            worst = comparison.format(needed[row], modes[mode[row]], seen[mode[row]])
+            said.append(
+                f"{count:,} of these trips {'are' if count > 1 else 'is'} far beyond the data: {worst}."
+            )
+    return " ".join([*said, "Their routes and speeds are guesses."]) if said else ""
+
+
+def _refuse(requests: Requests, wrong: np.ndarray | pd.Series, problem: str) -> None:
+    if wrong.any():
+        rows = requests.rows["row"][wrong].dropna().unique()
+        listed = ", ".join(map(str, rows[:10])) + (f" and {len(rows) - 10:,} more" if len(rows) > 10 else "")
+        raise TrajFlowError(f"Row{'s' * (len(rows) > 1)} {listed}: {problem}" if len(rows) else problem)
+
+
+def _refuse_modes(requests: Requests, wrong: np.ndarray, problem: str) -> None:
+    """The `problem` has a place for the modes of the wrong requests."""
+    modes = requests.rows["mode"][wrong].str.upper().fillna("any of its modes").unique()
+    _refuse(requests, wrong, problem.format(" or ".join(modes)))
+
+
+def _modes_asked(requests: Requests, modes: list[str]) -> np.ndarray:
+    """A (rows, modes) mask: each request's mode, or all where it names none."""
+    mode = pd.Index(modes).get_indexer(pd.Index(requests.rows["mode"].str.upper()))[:, None]
+    return (mode == np.arange(len(modes))) | (mode < 0)
+
+
+def _least_metres(requests: Requests) -> np.ndarray:
+    """Between each request's ends, wherever in their zones they fall; NaN if it has none."""
+    origin, destination = (earth.from_plane(_places_of(requests, end)) for end in ENDS)
+    west, south, east, north = shapely.bounds(list(requests.zones.values())).reshape(-1, 4).T
+    across = np.append(earth.distance(south, west, north, east), 0)  # and nothing for a point
+    zones = (pd.Index(list(requests.zones)).get_indexer(requests.rows[f"{end}_zone"]) for end in ENDS)
+    return np.maximum(earth.distance(*origin, *destination) - sum(across[zone] for zone in zones), 0)
 
 
 def _places_of(requests: Requests, end: str) -> np.ndarray:

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,10 @@ from ..runtime.bundled import bundled
 from ..runtime.parallel import mapped
 from . import storage
 from .card import Card
-from .checks import check_requests, check_sampling, check_seed
+from .checks import beyond_the_data, check_possible, check_requests, check_sampling, check_seed
 from .default import DefaultRecipe
 from .demand import ConditionSampler
+from .reach import Reach
 from .recipe import Recipe, SamplingOptions
 from .recipes import class_of
 from .record import OwnerRecord
@@ -31,7 +33,14 @@ from .sampler import Batch, Sampler, completed_batches, most_fixes
 from .speed.speed_model import MAX_FIXES, check_fixes
 
 SHIPPED = ("central-tokyo", "tokyo-metropolis", "japan")
-ADVISED_NOTES = ("simulated", "inferred_modes", "protected", "not_for_sharing", "evaluation_only")
+ADVISED_NOTES = (
+    "simulated",
+    "inferred_modes",
+    "protected",
+    "not_for_sharing",
+    "evaluation_only",
+    "beyond_the_data",
+)
 MOST_TRACED = 8192  # trips whose steps from noise to curve can be shown
 FOR_EVALUATION = "These trips have the ends and departure times of real ones. Do not share them."
 
@@ -193,6 +202,7 @@ class Model:
         check_seed(seed)
         check_sampling(sampling)
         check_requests(requests, self.card)
+        check_possible(requests, self.modes, self._reach)
         recipe = self.recipe
         conditions = ConditionSampler(
             requests,
@@ -201,8 +211,13 @@ class Model:
             self._days(dates),
             self.timezone,
             self.card.hours_by_origin,
+            self._reach,
         )
         return completed_batches(requests, conditions, self.modes, seed)
+
+    @cached_property
+    def _reach(self) -> Reach:
+        return Reach(self.card, self.recipe)
 
     def _days(self, dates: Sequence[str | date] | None) -> pd.DatetimeIndex:
         if dates is None:
@@ -231,6 +246,8 @@ class Model:
             notes["protected"] = self.card.guarantee
         if requests.real:
             notes["evaluation_only"] = FOR_EVALUATION
+        if warning := beyond_the_data(requests, self.modes, self._reach):
+            notes["beyond_the_data"] = warning
         return notes
 
 

@@ -20,6 +20,7 @@ from .recipe import Recipe, SamplingOptions
 from .storage import Arrays
 
 BATCH = 2048  # trips
+BATCH_METRES = 2e8  # between the ends of its trips, in the plane. Routes take about 2 bytes a metre.
 DECIMALS = 6  # of a degree: 10 cm
 
 
@@ -58,7 +59,20 @@ def completed_batches(
             "trip_id": ids.fillna(pd.Series(numbers).astype("str")),
             "mode": asked.fillna(pd.Series(np.array(modes)[completed.conditions.mode])),
         }
-        yield Batch(pd.DataFrame(labels), completed, random)
+        yield from _within_memory(Batch(pd.DataFrame(labels), completed, random))
+
+
+def _within_memory(batch: Batch) -> Iterator[Batch]:
+    """The batch, in several parts if its trips are as long as flights."""
+    conditions, depart = batch.requests
+    part = np.cumsum(np.abs(conditions.destination - conditions.origin)) // BATCH_METRES
+    if part[0] == part[-1]:
+        yield batch
+        return
+    parts = np.split(np.arange(len(part)), np.flatnonzero(np.diff(part)) + 1)
+    for rows, random in zip(parts, batch.random.spawn(len(parts)), strict=True):
+        labels = batch.labels.take(rows).reset_index(drop=True)
+        yield Batch(labels, Completed(conditions.take(rows), depart[rows]), random)
 
 
 class Sampler(NamedTuple):

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...data.clock import Clock
 from ...data.requests import Requests, check_dates
+from ...errors import TrajFlowError
 from ...geo import earth
 from ..conditions import Conditions, hour_of
 from .demand import BANDS, SHORTEST_DISTANCE, Demand, band_of
 from .endpoints import EndpointDistribution
 from .zones import ZoneEnds
+
+if TYPE_CHECKING:
+    from ..reach import Reach
 
 ENDS = ("origin", "destination")
 
@@ -36,11 +40,13 @@ class ConditionSampler:
         days: pd.DatetimeIndex,
         timezone: str,
         hours_by_origin: bool = False,
+        reach: "Reach | None" = None,
     ) -> None:
-        """`days` have no time zone."""
+        """`days` have no time zone. With a `reach`, only ends and modes that are possible are drawn."""
         check_dates(days)
         self.requests, self.demand, self.endpoints = requests, demand, endpoints
         self.days, self.clock = days, Clock(timezone, hours_by_origin)
+        self.reach = None if requests.real else reach
         self.weekends = (days.day_of_week >= 5).astype(int)
         # A kind of day that the data lacks is used only if no other is asked for.
         per_day = demand.per_day + 1e-9 * demand.per_day[:, ::-1].astype(float)
@@ -55,9 +61,12 @@ class ConditionSampler:
         weekend = _draw_columns(np.broadcast_to(self.day_odds, (len(table), 2)), random)
 
         placed = ~np.isnan(ends[:, 0]) | table["origin_zone"].notna().to_numpy()
-        for wanted in np.unique(mode[~placed]):
-            rows = np.flatnonzero(~placed & (mode == wanted))
-            pairs, cumulative = self._pairs_by(wanted)
+        duration = table["duration"].to_numpy()
+        # Rounded down to a power of two, so that many requests share each table of chances.
+        allowed = np.where(np.isnan(duration), np.inf, 2 ** np.floor(np.log2(duration)))
+        for wanted, seconds in np.unique(np.c_[mode, allowed][~placed], axis=0):
+            rows = np.flatnonzero(~placed & (mode == wanted) & (allowed == seconds))
+            pairs, cumulative = self._pairs_by(wanted, seconds)
             drawn, weekend[rows] = np.divmod(
                 np.searchsorted(cumulative, random.random(len(rows)), "right"), 2
             )
@@ -75,7 +84,11 @@ class ConditionSampler:
         if (open_mode := mode < 0).any():
             draw_zone_ends(open_mode, 0 * mode)  # provisional, for the distance that decides the mode
             distance = np.abs(earth.wrapped(np.diff(ends[open_mode])[:, 0]))
-            mode[open_mode] = _draw_columns(self._mode_odds[band_of(distance)], random)
+            odds = self._mode_odds[band_of(distance)]
+            if self.reach:
+                possible = self.reach.possible(*ends[open_mode].T, duration[open_mode])[:, : odds.shape[1]]
+                odds = odds * (possible | ~possible.any(axis=1, keepdims=True))
+            mode[open_mode] = _draw_columns(odds, random)
         draw_zone_ends(placed, mode)
 
         depart, (lat, lon) = table["depart"].to_numpy(copy=True), earth.from_plane(ends[:, 0])
@@ -93,13 +106,19 @@ class ConditionSampler:
             depart[untimed] = self.clock.utc(day + pd.to_timedelta(clock, "s"), lat[untimed], lon[untimed])
         destination = ends[:, 0] + earth.wrapped(ends[:, 1] - ends[:, 0])
         hour = hour_of(self.clock.local(depart, lat, lon))
-        return Completed(
-            Conditions(ends[:, 0], destination, mode, hour, table["duration"].to_numpy()), depart
-        )
+        return Completed(Conditions(ends[:, 0], destination, mode, hour, duration), depart)
 
-    def _pairs_of(self, mode: int) -> tuple[np.ndarray, np.ndarray]:
-        """The demand's OD pairs in a mode, and their cumulative chances on a weekday and at the weekend."""
+    def _pairs_of(self, mode: int, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        """A mode's OD pairs that fit in a time, and their cumulative chances on weekdays and at weekends."""
         pairs = np.flatnonzero((self.pair_modes == mode) | (mode < 0))
+        if self.reach and seconds < np.inf:
+            speed = self.reach.top_speed[self.pair_modes[pairs]]
+            pairs = pairs[SHORTEST_DISTANCE * 2.0 ** (self.demand.band[pairs] + 1) <= speed * seconds]
+            if not len(pairs):
+                raise TrajFlowError(
+                    "This model knows no trip that is short enough for that duration. Allow more time, "
+                    "or give an origin and a destination."
+                )
         cumulative = np.cumsum(self.odds[pairs])
         return pairs, cumulative / cumulative[-1]
 

@@ -85,7 +85,7 @@ def layers_of(generation: Generation, map_view: str, total: int) -> list[Layer]:
 def advice_on(generation: Generation) -> list[Advice]:
     """On the requests and their trips, except the trips' notes on their model, which have badges."""
     trips = generation.trips
-    badged = {text for name, text in trips.notes.items() if name != "inferred_modes"}
+    badged = {text for name, text in trips.notes.items() if name not in ("inferred_modes", "beyond_the_data")}
     of_trips = [advice for advice in generation.chosen.model.advice(trips) if advice.text not in badged]
     return [*generation.requests.advice, *of_trips]
 
