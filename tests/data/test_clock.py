@@ -14,7 +14,6 @@ from trajflow_core import Requests, read_requests, read_trips, write_trips
 from trajflow_core.data.clock import Clock
 from trajflow_core.evaluation.histograms import histograms
 from trajflow_core.files import read_dataset
-from trajflow_core.model import checks
 from trajflow_core.training.protected import Queries
 from trajflow_core.training.training_set import TrainingSet
 
@@ -82,9 +81,8 @@ def test_histograms_show_local_hours(country):
     assert list(bins["low"]) == [22]
 
 
-def test_departures_are_drawn_by_the_clock_of_the_origin(model, monkeypatch, tmp_path):
-    monkeypatch.setattr(checks, "MAX_METRES_OUTSIDE", np.inf)
-    wide = replace(model, card=replace(model.card, hours_by_origin=True))
+def test_departures_are_drawn_by_the_clock_of_the_origin(model, tmp_path):
+    wide = replace(model, card=replace(model.card, hours_by_origin=True, bounds=[33, -119, 42, -73]))
     lat, lon = np.array(list(CITIES.values())).T
     ends = {"origin_lat": lat, "origin_lon": lon, "destination_lat": lat + 0.01, "destination_lon": lon}
     pd.DataFrame(ends).assign(depart=FRIDAY_NIGHT).to_csv(tmp_path / "requests.csv", index=False)

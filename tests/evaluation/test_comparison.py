@@ -110,7 +110,7 @@ def test_the_command_writes_a_report_and_overwrites_no_data(tmp_path, capsys):
     assert "at epsilon 0.5 and delta 1e-06" in report.read_text()
     assert "exact, and so outside the guarantee" in report.read_text()
     assert "--train" in capsys.readouterr().out
-    assert "two references" not in report.read_text()
+    assert "would add" not in report.read_text()
     assert main([*command, str(report), "--include-real-trips"]) == 0
     assert "Not for sharing" in report.read_text()
     assert main([*command, str(report), "--min-people", "0"]) == main([*command, str(trips)]) == 1

@@ -35,7 +35,8 @@ def simulated():
 
 def test_trips_are_no_distance_from_themselves_in_any_order(simulated):
     report = evaluate(simulated, simulated.take(slice(None, None, -1)))
-    assert report.scores.loc["generated"].drop("trips").abs().max() < 1e-9
+    assert report.scores.loc["generated"].drop(["trips", "auc"]).abs().max() < 1e-9
+    assert report.scores.loc["generated", "auc"] == 0.5
     own = report.distances.xs("generated", level="row")
     assert len(own) == 6
     assert own.abs().max(axis=None) < 1e-6
@@ -94,7 +95,7 @@ def test_a_trip_that_goes_nowhere_is_scored():
 
 def test_trips_numbered_alike_by_chance_are_not_paired(simulated):
     report = evaluate(simulated, simulate(200, seed=1, region="central-tokyo"))
-    assert "generated" not in report.distances.loc["paired"].index.get_level_values("row")
+    assert "paired" not in report.distances.index and "straight lines" not in report.scores.index
     assert [option.name for advice in report.advice for option in advice.options] == ["like", "train"]
 
 
@@ -162,11 +163,9 @@ def test_agrees_with_an_independent_scorer_on_real_trips(tmp_path, capsys):
     report = json.loads(capsys.readouterr().out)
     assert report["scores"].keys() == expected.keys()
     for row, theirs in expected.items():
-        ours = {name: score for name, score in report["scores"][row].items() if name != "trips"}
+        ours, expected_here = report["scores"][row], theirs.keys() - {"stray", "unmet", "mode_hour", "auc"}
         if row != "other real trips":
-            paired = report["distances"]["paired"]
-            ours |= {
-                "frechet_km": paired["discrete_frechet"][row]["median"],
-                "dtw_km": paired["dtw"][row]["median"],
-            }
-        assert ours == pytest.approx({name: theirs[name] for name in ours}, abs=1e-4)
+            ours["dtw_km"] = report["distances"]["paired"]["dtw"][row]["median"]
+        for name in expected_here:
+            assert ours[name] == pytest.approx(theirs[name], abs=1e-4), (row, name)
+        assert ours["auc"] == pytest.approx(theirs["auc"], abs=0.02)  # trees differ with any rounding

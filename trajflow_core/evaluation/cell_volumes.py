@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from ..data.trips import Trips
 from ..geo import earth
@@ -13,6 +14,7 @@ from .density import cell_ids, centres
 WIDTHS = np.array([50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000])  # metres
 MAX_STEPS = 6_000_000  # points along all trips together: about a second of work
 STEPS_PER_CELL = 3
+BUSY = 20  # trips through a cell, real and generated together
 
 
 def cell_width(lengths: np.ndarray, finest: int) -> int:
@@ -41,3 +43,14 @@ def cell_table(metres: int, **counts: pd.Series) -> pd.DataFrame:
 
 def trips_per_cell(trips: Trips, metres: int) -> pd.Series:
     return cell_visits(trips, metres)["cell"].value_counts()
+
+
+def volume_error(visits: csr_array, generated: np.ndarray) -> float:
+    """Sum |g - r| / sum (g + r) / 2 over the busy cells, for the shares of each side's trips that pass them.
+
+    `visits` are (trips, cells), and `generated` masks those trips.
+    """
+    sides = np.c_[~generated, generated]
+    counts = visits.T @ sides.astype(float)
+    shares = counts[counts.sum(axis=1) >= BUSY] / sides.sum(axis=0)
+    return float(2 * np.abs(np.diff(shares)).sum() / shares.sum()) if len(shares) else np.nan

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
+from ..data.trips import Trips
 from ..geo import earth
 from ..runtime.compiled import kernel
 from .counting import Counts
 
 CELL_METRES = {"density_50m": 50, "density_200m": 200, "density_1km": 1000}
+ZONE_METRES = 2000
 COLUMNS_PER_ROW = 2**24
 
 
@@ -20,6 +22,14 @@ def cell_counts(paths: np.ndarray) -> dict[str, Counts]:
         name: np.unique(cell_ids(north, east, metres), return_counts=True)
         for name, metres in CELL_METRES.items()
     }
+
+
+def zones_of(trips: Trips) -> list[np.ndarray]:
+    """The large cells of the trips' origins, and of their destinations."""
+    return [
+        cell_ids(np.radians(trips.lat[end]), np.radians(trips.lon[end]), ZONE_METRES)
+        for end in (trips.first, trips.last)
+    ]
 
 
 @kernel

@@ -7,38 +7,53 @@ from typing import Any
 import pandas as pd
 
 from ..errors import Advice, Spelling, as_keyword
+from .verdicts import by_mode, findings
+
+ROUTES_SHOWN = 5
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Each table has rows for the generated trips and for every reference. Lower is better."""
+    """The first three tables have rows for the generated trips and for every reference. Lower is better."""
 
     scores: pd.DataFrame  # by row
     distances: pd.DataFrame  # by matching (paired or nearest), measure and row
     modes: pd.DataFrame  # by mode and row, with the real trips too
     advice: list[Advice]
+    verdicts: pd.DataFrame  # on the generated trips, by mode ("All modes" first) and figure
+    routes: pd.DataFrame  # by busy pair of zones. It names real trips' places, so is not for sharing.
 
     def __repr__(self) -> str:
         return self.spelled()
 
     def spelled(self, spell: Spelling = as_keyword) -> str:
-        """The tables and the advice as text, with each option written by `spell`."""
+        """The verdicts, the tables and the advice as text, with each option written by `spell`."""
+        scores = self.scores.dropna(axis="columns", how="all")
+        figures = self.modes.columns.intersection(self.scores.columns).drop("trips")
         tables = {
-            "Density: Jensen-Shannon divergence, nats. Length, duration: 0.1 is about 10% off.": self.scores,
+            "Verdicts by mode.": by_mode(self.verdicts).T,
+            "Scores. Lower is better throughout.": scores.astype(object).T,
             "Kilometres to the real trip with the same request (paired), and to the nearest.": self.distances,
-            "Length and duration by mode.": self.modes,
+            "Trips by mode.": self.modes.drop(columns=figures),
+            "Scores by mode.": self.modes[figures].drop("real", level="row"),
+            "Where the routes of the busiest pairs of zones differ most. These are real trips' places.": (
+                self.routes.head(ROUTES_SHOWN)
+            ),
         }
-        parts = [
-            f"{title}\n{table.to_string(float_format='{:.3f}'.format, na_rep='-', index_names=False)}"
-            for title, table in tables.items()
-        ]
-        return "\n\n".join(
-            ["Lower is better throughout.", *parts, *(each.spelled(spell) for each in self.advice)]
-        )
+        parts = [f"{title}\n{_text(table)}" for title, table in tables.items() if not table.empty]
+        found = "\n".join(f"{verdict:>12}  {sentence}" for verdict, sentence in findings(self.verdicts))
+        return "\n\n".join(filter(None, [found, *parts, *(each.spelled(spell) for each in self.advice)]))
 
     def to_json(self, spell: Spelling = as_keyword) -> str:
-        tables = {name: _nested(getattr(self, name)) for name in ("scores", "distances", "modes")}
-        return json.dumps(tables | {"notes": [each.spelled(spell) for each in self.advice]}, indent=2)
+        tables = {name: _nested(getattr(self, name)) for name in ("scores", "distances", "modes", "verdicts")}
+        routes = json.loads(self.routes.to_json(orient="records"))
+        notes = [each.spelled(spell) for each in self.advice]
+        return json.dumps(tables | {"routes": routes, "notes": notes}, indent=2)
+
+
+def _text(table: pd.DataFrame) -> str:
+    shown = table.dropna(axis="columns", how="all")
+    return shown.to_string(float_format="{:.3f}".format, na_rep="-", index_names=False)
 
 
 def _nested(table: pd.DataFrame) -> dict[Any, Any]:

@@ -46,18 +46,30 @@ def _evenly_spaced(fixes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     paths = np.empty((len(offsets) - 1, 3, POINTS))
     for trip in range(len(paths)):
         own = fixes[offsets[trip] : offsets[trip + 1]]
-        along = np.zeros(len(own))
-        for i in range(1, len(own)):
-            along[i] = along[i - 1] + euclidean(own[i], own[i - 1])
-        i = 1
-        for point in range(POINTS):
-            target = along[-1] * point / (POINTS - 1)
-            while i < len(own) - 1 and along[i] < target:
-                i += 1
-            share = (target - along[i - 1]) / (along[i] - along[i - 1]) if along[i] > along[i - 1] else 0.0
-            for axis in range(3):
-                paths[trip, axis, point] = own[i - 1, axis] + share * (own[i, axis] - own[i - 1, axis])
+        along = distances_from_start(own)
+        interpolate(own, along, along[-1] / (POINTS - 1), paths[trip].T)
     return paths
+
+
+@kernel
+def distances_from_start(fixes: np.ndarray) -> np.ndarray:
+    along = np.zeros(len(fixes))
+    for i in range(1, len(fixes)):
+        along[i] = along[i - 1] + euclidean(fixes[i], fixes[i - 1])
+    return along
+
+
+@kernel
+def interpolate(fixes: np.ndarray, scale: np.ndarray, spacing: float, points: np.ndarray) -> None:
+    """Fill (n, 3) points from the first fix on, evenly spaced by the fixes' `scale`: distance or time."""
+    i = 1
+    for point in range(len(points)):
+        target = scale[0] + point * spacing
+        while i < len(fixes) - 1 and scale[i] < target:
+            i += 1
+        share = (target - scale[i - 1]) / (scale[i] - scale[i - 1]) if scale[i] > scale[i - 1] else 0.0
+        for axis in range(3):
+            points[point, axis] = fixes[i - 1, axis] + share * (fixes[i, axis] - fixes[i - 1, axis])
 
 
 @kernel

@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy.stats import wasserstein_distance
 
+from ..data.clock import Clock
 from ..data.dataset import TripDataset
 from ..data.trips import Trips
 from ..runtime.parallel import in_slices
 from .counting import Counts, SparseCounter
-from .density import CELL_METRES, cell_counts, divergence
+from .density import CELL_METRES, cell_counts, divergence, zones_of
 from .resampling import length_km, resample
 
 # Added before taking logs, for trips that go nowhere: a metre, and a millisecond.
 LOG_OFFSETS = {"km": 1e-3, "minutes": 1e-3 / 60}
+PERIOD_HOURS = 4
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,23 @@ class SummaryStatistics:
         return pd.DataFrame.from_dict(rows, orient="index")
 
 
+def demand_of(ends: Trips, clock: Clock) -> dict[str, Counts]:
+    """Trips by pair of zones, and by zone of origin with period of the day."""
+    origin, destination = zones_of(ends)
+    period = np.asarray(ends.local_departure(clock).hour // PERIOD_HOURS)
+    return {"od_2km": _pair_counts(origin, destination), "place_hour": _pair_counts(origin, period)}
+
+
+def _pair_counts(a: np.ndarray, b: np.ndarray) -> Counts:
+    keys = pd.util.hash_pandas_object(pd.DataFrame({"a": a, "b": b}), index=False)
+    return np.unique(keys.to_numpy(), return_counts=True)
+
+
 def _count(start: int, stop: int, trips: Trips) -> tuple[dict[str, Counts], np.ndarray]:
     paths = resample(trips, start, stop)
     return cell_counts(paths), length_km(paths)
 
 
-def log_wasserstein(a: pd.Series, b: pd.Series, offset: float) -> float:
+def log_wasserstein(a: np.ndarray | pd.Series, b: np.ndarray | pd.Series, offset: float) -> float:
     """Wasserstein distance between the logs: 0.1 is about 10% off."""
     return wasserstein_distance(np.log(a + offset), np.log(b + offset)) if len(b) else np.nan

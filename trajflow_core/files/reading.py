@@ -151,7 +151,7 @@ def _read(source: Any, options: ReadingOptions, summary: Summary) -> Iterator[Tr
     offsets = offsets_of(trips["size"].to_numpy())
     local = local_times(trips["local"].to_numpy(), "UTC").tz_localize(None)
     in_zone = local_times(trips["departure"].to_numpy(), zone).tz_localize(None)
-    if elsewhere := int((abs(local - in_zone) > pd.Timedelta(seconds=1)).sum()):
+    if elsewhere := np.count_nonzero(np.abs((local - in_zone).total_seconds()) > 1):
         summary.remark(
             f"{elsewhere:,} trips start in other time zones, and are at the local times of their own.",
             Option("timezone", None, "for one zone throughout"),

@@ -14,6 +14,8 @@ def timezones_at(lat: np.ndarray, lon: np.ndarray) -> list[str]:
 def land_timezones(lat: np.ndarray, lon: np.ndarray, at_sea: str) -> tuple[np.ndarray, list[str]]:
     """The zones of any number of places, as codes and their names. The map is read once for each cell."""
     cell, centres = pd.factorize(np.round((lat + 1j * lon) * CELLS_PER_DEGREE))
-    found = pd.Index(timezones_at(centres.real / CELLS_PER_DEGREE, centres.imag / CELLS_PER_DEGREE), "str")
+    found = pd.Index(
+        timezones_at(centres.real / CELLS_PER_DEGREE, centres.imag / CELLS_PER_DEGREE), dtype="str"
+    )
     codes, names = found.where((found != "") & ~found.str.startswith("Etc/"), at_sea).factorize()
     return codes[cell], list(names)

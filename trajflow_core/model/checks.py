@@ -179,7 +179,9 @@ def _least_metres(requests: Requests) -> np.ndarray:
     origin, destination = (earth.from_plane(_places_of(requests, end)) for end in ENDS)
     west, south, east, north = shapely.bounds(list(requests.zones.values())).reshape(-1, 4).T
     across = np.append(earth.distance(south, west, north, east), 0)  # and nothing for a point
-    zones = (pd.Index(list(requests.zones)).get_indexer(requests.rows[f"{end}_zone"]) for end in ENDS)
+    zones = (
+        pd.Index(list(requests.zones)).get_indexer(pd.Index(requests.rows[f"{end}_zone"])) for end in ENDS
+    )
     return np.maximum(earth.distance(*origin, *destination) - sum(across[zone] for zone in zones), 0)
 
 

@@ -18,6 +18,7 @@ from ..pairing import are_paired
 from ..references import sample_rows
 from ..report import Report
 from ..score_table import meanings, score_table
+from ..verdicts import LEGEND, by_mode, findings
 from . import pictures
 from .elements import document, paragraph, picture, section, table, warning
 
@@ -25,8 +26,8 @@ EPSILON, MIN_PEOPLE = 2.0, 3
 TRIPS_DRAWN = 5000
 WHERE, HOW = "Where the trips go", "How far, how long and when"
 EXACT = (
-    "Every figure in this section is exact, and so outside the guarantee: the numbers of trips, the scores, "
-    "and the cautions. Each sums up many trips, but has no noise."
+    "Every figure in this section is exact, and so outside the guarantee: the numbers of trips, the "
+    "verdicts, the scores, and the cautions. Each sums up many trips, but has no noise."
 )
 LEFT_OUT = (
     "The generated trips are left out of the pictures. They are not a protected model's own population, "
@@ -64,6 +65,7 @@ def comparison_html(
     """
     guarantee = check_options(epsilon, min_people)
     given = " The model was given the departures." * are_paired(generated.ends, real.ends)
+    modes = list(real.ends.table["mode"].unique())
     if real_trips:
         privacy = warning("Not for sharing: this report shows real trips, and trips with real ends.")
         parts = [*_exact_pictures(real, generated, given), _trips(real, generated)]
@@ -78,11 +80,11 @@ def comparison_html(
             "numbers of trips are exact, and outside the guarantee."
         )
         releases = Releases(real, population or generated, Accountant(guarantee))
-        parts = _noisy_pictures(releases, min_people, timezone)
+        parts, modes = _noisy_pictures(releases, min_people, timezone)
     credit = (
         [paragraph(f"Network: {notes['network']}.")] if "network" in (notes := generated.ends.notes) else []
     )
-    scores = _scores(real, generated, reports)
+    scores = _scores(real, generated, reports, modes)
     return document("Generated trips beside real ones", [privacy, scores, *parts, *credit])
 
 
@@ -93,9 +95,14 @@ def _are_safe_answers(generated: TripDataset, real: TripDataset) -> bool:
     return is_safe_model and are_paired(generated.ends, real.ends)
 
 
-def _scores(real: TripDataset, generated: TripDataset, reports: Mapping[str, Report]) -> str:
+def _scores(
+    real: TripDataset, generated: TripDataset, reports: Mapping[str, Report], modes: list[str]
+) -> str:
+    """Only these `modes` may be named. The routes between zones are left out, as they name places."""
     (name, report), scores = next(iter(reports.items())), score_table(reports)
     glossary = pd.DataFrame(list(meanings(scores).items()), columns=["Term", "Meaning"])
+    found = pd.DataFrame(findings(report.verdicts), columns=["Verdict", "Finding"])
+    of_modes = by_mode(report.verdicts[report.verdicts.index.isin(modes, level="mode")])
     return section(
         "Scores",
         paragraph(EXACT),
@@ -104,13 +111,16 @@ def _scores(real: TripDataset, generated: TripDataset, reports: Mapping[str, Rep
         ),
         # Advice with options is for whoever ran the evaluation, and may name a rare mode.
         *(warning(advice.text) for advice in report.advice if not advice.options),
+        *([table(found), paragraph(LEGEND)] if len(found) else []),
+        *([table(of_modes.reset_index()), "<br>"] if len(of_modes) else []),
         table(scores),
         "<br>",
         table(glossary),
     )
 
 
-def _noisy_pictures(releases: Releases, min_people: int, timezone: str | None) -> list[str]:
+def _noisy_pictures(releases: Releases, min_people: int, timezone: str | None) -> tuple[list[str], list[str]]:
+    """The sections, and the modes that they name."""
     cells = noisy_map(releases, min_people)
     clock = Clock(zone_named(timezone)) if timezone else Clock(_zone_of(cells), by_origin=True)
     bins, has_generated = noisy_histograms(releases, clock, min_people), len(releases.names) > 1
@@ -127,7 +137,8 @@ def _noisy_pictures(releases: Releases, min_people: int, timezone: str | None) -
         "Each person counts about equally in these pictures, however many trips they made. On the maps, "
         "their use of a cell is the square root of their distance in it."
     )
-    return [section(WHERE, *[warning(LEFT_OUT)] * (not has_generated), weights, where), section(HOW, how)]
+    parts = [section(WHERE, *[warning(LEFT_OUT)] * (not has_generated), weights, where), section(HOW, how)]
+    return parts, list(bins["mode"].unique()) if len(bins) else []
 
 
 def _zone_of(cells: pd.DataFrame) -> str:

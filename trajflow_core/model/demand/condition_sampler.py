@@ -86,7 +86,9 @@ class ConditionSampler:
             distance = np.abs(earth.wrapped(np.diff(ends[open_mode])[:, 0]))
             odds = self._mode_odds[band_of(distance)]
             if self.reach:
-                possible = self.reach.possible(*ends[open_mode].T, duration[open_mode])[:, : odds.shape[1]]
+                possible = self.reach.possible(ends[open_mode, 0], ends[open_mode, 1], duration[open_mode])[
+                    :, : odds.shape[1]
+                ]
                 odds = odds * (possible | ~possible.any(axis=1, keepdims=True))
             mode[open_mode] = _draw_columns(odds, random)
         draw_zone_ends(placed, mode)

@@ -8,6 +8,7 @@ from ...data.trips import Trips
 from ...evaluation import Report, evaluate
 from ...evaluation.html.comparison import EPSILON, MIN_PEOPLE, comparison_html
 from ...evaluation.score_table import FIGURES, meanings, score_table
+from ...evaluation.verdicts import CLOSE, LEGEND, OFF, WITHIN_NOISE, by_mode, findings
 from ...files import read_dataset
 from ...privacy.accountant import MAX_EPSILON, MIN_EPSILON
 from ..choices import Choices, ChosenData, ChosenModel, cached, model_named
@@ -17,6 +18,7 @@ from ..pairs import answers_to, describe_pairs, real_trips
 from ..workspace import models
 
 PICTURED_TRIPS = 10_000  # of a protected model's population, in the shareable report
+BADGES = {WITHIN_NOISE: "green", CLOSE: "orange", OFF: "red"}
 
 
 def show_scores(choices: Choices) -> None:
@@ -25,6 +27,7 @@ def show_scores(choices: Choices) -> None:
     compared = [choices.model, *map(model_named, names)]
     real, train = real_trips(choices, compared)
     reports = {chosen.name: _report(real, chosen, train) for chosen in compared}
+    _show_verdicts(reports[choices.model.name])
     table = score_table(reports)
     columns = {
         name: st.column_config.NumberColumn(help=text, format="%.3f") for name, text in FIGURES.items()
@@ -35,6 +38,15 @@ def show_scores(choices: Choices) -> None:
         _offer_report(real, compared, reports)
     lines = [f"- **{escaped(term)}**: {escaped(text)}" for term, text in meanings(table).items()]
     st.markdown("\n".join(["Lower is better throughout.", *lines]))
+
+
+def _show_verdicts(report: Report) -> None:
+    lines = [
+        f":{BADGES[verdict]}-badge[{verdict}] {escaped(text)}" for verdict, text in findings(report.verdicts)
+    ]
+    st.markdown("  \n".join(lines) or "There are too few trips for verdicts.", help=LEGEND)
+    if len(modes := by_mode(report.verdicts)):
+        st.expander("Verdicts by mode").dataframe(modes)
 
 
 @cached("Scoring…", entries=32)

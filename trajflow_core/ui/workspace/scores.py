@@ -22,7 +22,9 @@ def read(folder: Path) -> dict[str, Any]:
 def measure(folder: Path, trips: Trips, data: str) -> None:
     model = load_model(folder)
     real, train, _ = splits.unseen_trips(trips, [model], regions.Region(None))
-    figures = score_table({"": evaluate(real, model.generate(Requests.like(real)))}).iloc[0][SAVED_SCORES]
+    figures = (
+        score_table({"": evaluate(real, model.generate(Requests.like(real)))}).iloc[0].reindex(SAVED_SCORES)
+    )
     basis = f"{len(real):,} {'held-out ' * (train is not None)}trips of {data}"
     with replacing(_file_of(folder)) as scratch:
         scratch.write_text(json.dumps({**figures, "Scored on": basis}), encoding="utf-8")
