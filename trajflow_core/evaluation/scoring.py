@@ -28,6 +28,7 @@ from .verdicts import OTHER_REAL, verdicts
 
 MAX_MEASURED = 5_000  # trips of a row whose distances are measured
 MAX_NEIGHBOURS = 200_000  # real trips among which the nearest is sought
+MAX_COMPARED = 200_000_000  # pairs of trips in that search, for each row and distance
 
 
 def evaluate(
@@ -145,8 +146,9 @@ def _distances(
     for row, trips in rows.items():
         measured = trips.take(sample_rows(trips.ends, MAX_MEASURED))
         paths = resample_dataset(measured)
+        sought = paths[: MAX_COMPARED // len(neighbours.paths)]
         for measure in MEASURES:
-            distances["nearest", measure, row] = describe_distances(neighbours.nearest(paths, measure)[0])
+            distances["nearest", measure, row] = describe_distances(neighbours.nearest(sought, measure)[0])
         if row in paired_rows:
             partners = resample_dataset(real.take(rows_by_id(real.ends, measured.ends)))
             km = {measure: paired(paths, partners, measure) for measure in MEASURES}
