@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from .files import write_trips as write_trips
     from .model import Model as Model
     from .model import load_model as load_model
+    from .planning import travel_times as travel_times
+    from .planning import volumes as volumes
     from .simulation import simulate as simulate
     from .simulation import simulate_network as simulate_network
     from .training.train import train as train
@@ -36,6 +38,8 @@ _MODULES = {
     "simulate": "simulation",
     "simulate_network": "simulation",
     "train": "training.train",
+    "travel_times": "planning",
+    "volumes": "planning",
     "write_trips": "files",
 }
 __all__ = list(_MODULES)

@@ -150,7 +150,7 @@ def test_bad_outputs_are_refused_before_any_work(tmp_path, name, options, messag
         check_output(tmp_path / name, **options)
 
 
-@pytest.mark.parametrize("ending", [*ENDINGS, "xml", "od.csv"])
+@pytest.mark.parametrize("ending", [*ENDINGS, "xml", "plans.xml", "od.csv", "omx"])
 def test_inferred_modes_are_marked_in_every_format(trips, written, ending):
     path = written(f"a.{ending}", replace(trips, notes=INFERRED_MODES))
     assert metadata_in(path)["notes"] == INFERRED_MODES
@@ -170,7 +170,7 @@ def test_what_is_not_sound_trips_is_refused(trips, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on the size of files")
-@pytest.mark.parametrize("ending", [*ENDINGS, "xml", "od.csv"])
+@pytest.mark.parametrize("ending", [*ENDINGS, "xml", "plans.xml", "od.csv", "omx"])
 @pytest.mark.parametrize("room", [0, 0.5, 0.97])
 def test_a_full_disk_gets_a_message_and_keeps_the_old_file(trips, written, tmp_path, ending, room):
     import resource

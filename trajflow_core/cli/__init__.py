@@ -16,6 +16,8 @@ COMMANDS = (
     "prepare",
     "train",
     "generate",
+    "volumes",
+    "times",
     "evaluate",
     "audit",
     "compress",

@@ -1,11 +1,10 @@
 """Generate pseudo trips from a model."""
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,14 +12,17 @@ from ..errors import Option, TrajFlowError
 from .options import add_reading_options, add_scheduler_option, reading_options
 from .overwriting import check_overwriting
 from .progress import counted, progress
+from .study_options import add_scenario_options
 from .writing_options import add_writing_options, print_advice, writing_options
 
 if TYPE_CHECKING:
     from ..data.requests import Requests
     from ..data.trips import Trips
+    from ..files.demand.zones import Zones
     from ..model import Model
 
 FOR_LIKE = ("dates", "where", "modes", "modes_from")  # reading options that look like options of generating
+HOW = ("seed", "interval", "steps", "guidance", "scheduler", "close")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,15 +49,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--mode", help="one of the model's modes (default: drawn)")
     add("--depart", metavar="TIME", help="08:30 or 07:00-09:00, perhaps after a date (default: drawn)")
     add("--duration", type=float, metavar="MIN", help="minutes, met exactly (default: drawn)")
-    add(
-        "--date",
-        type=_days,
-        action="extend",
-        metavar="DAY[..DAY]",
-        help="such as 2024-04-01 or 2024-04-01..2024-04-05; repeat as needed (default: one week)",
-    )
     add = parser.add_argument_group("how").add_argument
-    add("--seed", type=int, default=0, help="the same seed gives the same trips (default: 0)")
+    add_scenario_options(add)
     add("--interval", type=float, metavar="SECONDS", help="between fixes (default: the data's rhythm)")
     add("--steps", type=int, default=10, help="Euler steps of the flow (default: 10)")
     add(
@@ -94,7 +89,7 @@ def run(arguments: Namespace) -> None:
     if arguments.links:
         _check_links(arguments, model)
     timezone = None if model.card.hours_by_origin else model.timezone
-    requests = _requests(arguments, timezone)
+    requests = _requests(arguments, model, timezone)
     print_advice([*requests.advice])
     if arguments.mode is not None:
         requests = requests.filled(mode=arguments.mode.strip())
@@ -108,7 +103,8 @@ def run(arguments: Namespace) -> None:
         requests = requests.filled(duration=60 * arguments.duration)
     if arguments.n is not None:
         requests = requests.repeat(arguments.n)
-    how = {name: getattr(arguments, name) for name in ("seed", "interval", "steps", "guidance", "scheduler")}
+    how = {name: getattr(arguments, name) for name in HOW}
+    writing = writing_options(arguments) | {"zones": _zones_of_output(arguments, requests)}
     batches, tables = model.stream(requests, dates=arguments.date, **how), []
 
     with progress("Generating", len(requests)) as bar, ExitStack() as stack:
@@ -125,10 +121,24 @@ def run(arguments: Namespace) -> None:
                     add_links(batch)
                 yield batch
 
-        advice = write_trips(recorded(), arguments.output, **writing_options(arguments))
-    trips = "trip" if len(requests) == 1 else "trips"
-    print(f"Wrote {len(requests):,} {trips} to {arguments.output}.", file=sys.stderr)
-    print_advice([*model.advice(replace(first, table=pd.concat(tables))), *advice])
+        advice = write_trips(recorded(), arguments.output, **writing)
+    table = pd.concat(tables)
+    print(f"Wrote {len(table):,} trip{'s' * (len(table) != 1)} to {arguments.output}.", file=sys.stderr)
+    if arguments.close:
+        from ..planning.results import ClosureEffect
+
+        print(ClosureEffect.of(table, len(requests)), file=sys.stderr)
+    print_advice([*model.advice(replace(first, table=table)), *advice])
+
+
+def _zones_of_output(arguments: Namespace, requests: "Requests") -> "Path | Zones | None":
+    """An OD table has the zones of the request, under the same names."""
+    from ..files.demand.zones import read_zones
+
+    if arguments.zones and requests.zones:
+        return read_zones(arguments.zones, requests.zones, arguments.encoding)
+    are_zoned = requests.rows[["origin_zone", "destination_zone"]].notna().all(axis=None)
+    return dict(requests.zones) if are_zoned and arguments.mesh_level is None else arguments.zones
 
 
 def _check_links(arguments: Namespace, model: "Model") -> None:
@@ -145,10 +155,21 @@ def _check_links(arguments: Namespace, model: "Model") -> None:
     check_output(path, generated=True, overwrite=arguments.overwrite)
 
 
-def _requests(arguments: Namespace, timezone: str | None) -> "Requests":
+def requests_in_files(arguments: Namespace, timezone: str | None) -> "Requests":
+    from ..files import read_od_matrix, read_requests
+
+    options = {"encoding": arguments.encoding, "layer": arguments.layer}
+    if arguments.od_matrix:
+        return read_od_matrix(arguments.od_matrix, arguments.zones, **options)
+    return read_requests(
+        arguments.requests, timezone, arguments.zones, date_order=arguments.date_order, **options
+    )
+
+
+def _requests(arguments: Namespace, model: "Model", timezone: str | None) -> "Requests":
     from ..data.requests import Requests
     from ..data.trips import Trips
-    from ..files import journey_request, read_od_matrix, read_requests, stream_trips
+    from ..files import journey_request, stream_trips
 
     if (arguments.origin is None) != (arguments.destination is None):
         missing = "origin" if arguments.origin is None else "destination"
@@ -157,25 +178,21 @@ def _requests(arguments: Namespace, timezone: str | None) -> "Requests":
         return journey_request(
             arguments.origin, arguments.destination, arguments.zones, encoding=arguments.encoding
         )
-    if arguments.requests:
-        return read_requests(
-            arguments.requests,
-            timezone,
-            arguments.zones,
-            date_order=arguments.date_order,
-            encoding=arguments.encoding,
-            layer=arguments.layer,
-        )
-    if arguments.od_matrix:
-        return read_od_matrix(
-            arguments.od_matrix, arguments.zones, encoding=arguments.encoding, layer=arguments.layer
-        )
+    if arguments.requests or arguments.od_matrix:
+        return requests_in_files(arguments, timezone)
     if arguments.like:
         real = stream_trips(arguments.like, **reading_options(arguments))
         return Requests.like(Trips.concat([batch.ends for batch in real]))
+    if arguments.n is None and arguments.date:
+        if arguments.mode is not None or arguments.depart is not None:
+            raise TrajFlowError(
+                "A date alone gives all modes and hours.", Option("n", None, "for some of them")
+            )
+        return Requests.of(mode=[None]).repeat(model.population(arguments.date))
     if arguments.n is None:
         ways = {
             "n": "for a population",
+            "date": "for all the trips of a day",
             "origin": "for a journey",
             "requests": "",
             "od_matrix": "",
@@ -183,15 +200,3 @@ def _requests(arguments: Namespace, timezone: str | None) -> "Requests":
         }
         raise TrajFlowError("Say what to generate.", *(Option(name, None, why) for name, why in ways.items()))
     return Requests.of(mode=[None])
-
-
-def _days(text: str) -> list[date]:
-    try:
-        first, last = (
-            date.fromisoformat(day) for day in (text.split("..") if ".." in text else [text, text])
-        )
-    except ValueError:
-        raise ArgumentTypeError(f"write 2024-04-01 or 2024-04-01..2024-04-05, not {text!r}") from None
-    if not 0 <= (last - first).days <= 3660:
-        raise ArgumentTypeError(f"{text!r} must run forwards, for at most ten years")
-    return [first + timedelta(days) for days in range((last - first).days + 1)]

@@ -20,6 +20,18 @@ def progress(doing: str, trips: int | None = None) -> Iterator[Any]:
 
 
 @contextmanager
+def trips_done(doing: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar of trips whose number is not known yet. Yields `show(trips done, trips in all)`."""
+
+    def show(done: int, trips: int) -> None:
+        bar.total = trips
+        bar.update(done - bar.n)
+
+    with _bar(desc=doing, unit=" trips") as bar:
+        yield show
+
+
+@contextmanager
 def time_budget(doing: str, seconds: float) -> Iterator[Callable[[float, float, str], None]]:
     """A bar of seconds. Yields `show(seconds spent, seconds allowed, note)`."""
 

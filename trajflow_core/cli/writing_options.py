@@ -16,22 +16,25 @@ def add_writing_options(parser: ArgumentParser) -> None:
     add(
         "--format",
         type=str.lower,
-        help="parquet, csv, geoparquet, gpkg, geojson, gpx, mfjson, sumo or od (default: by the name)",
+        help="parquet, csv, geoparquet, gpkg, geojson, gpx, mfjson, sumo, matsim, od or omx "
+        "(default: by the name)",
     )
     add(
         "--zones",
         type=Path,
         metavar="FILE",
-        help="polygons that zone names refer to (default: JIS mesh codes)",
+        help="polygons that zone names refer to (default: grid codes)",
     )
-    add("--mesh-level", type=int, default=3, metavar="1-6", help="JIS mesh of an OD table (default: 3, 1 km)")
+    add("--mesh-level", type=int, metavar="1-6", help="grid of an OD table (default: 3, which is 1 km)")
     add("--period", type=float, default=1, metavar="HOURS", help="period of an OD table (default: 1)")
+    add("--keep-route", action="store_true", help="have SUMO's vehicles follow the trips' own routes")
 
 
 def writing_options(arguments: Namespace) -> dict[str, Any]:
     """Keyword arguments for `write_trips` and `check_output`; the path is `arguments.output`."""
     given = vars(arguments)
-    options = {name: given[name] for name in ("format", "zones", "mesh_level", "period", "overwrite")}
+    names = ("format", "zones", "mesh_level", "period", "keep_route", "overwrite")
+    options = {name: given[name] for name in names if given[name] is not None}
     return options | {"encoding": given.get("encoding"), "sources": given.get("files", ())}
 
 

@@ -42,7 +42,7 @@ class Trips:
     timezone: str  # in which times are written, and unless `hours_by_origin`, hours and days are local
     notes: dict[str, str] = field(default_factory=dict)  # kept as a file's metadata
     # Of trips generated on a network: for each, every `link` that it took, the `seconds` from departure at
-    # which it entered, and the `metres` that it went on it. `Model.links_of` names them.
+    # which it entered, `until` when it stayed, and the `metres` that it went. `Model.links_of` names them.
     links: pa.ListArray | None = None
     hours_by_origin: bool = False  # each trip's hour and day are those of the zone in which it starts
 

@@ -20,8 +20,11 @@ class Metadata:
 
     @staticmethod
     def text_of(trips: Trips, **more: str) -> str:
-        fields = {"timezone": trips.timezone, "notes": trips.notes, "version": VERSION, **more}
-        return json.dumps(fields | ({"hours_by_origin": True} if trips.hours_by_origin else {}))
+        return Metadata(trips.timezone, trips.notes, VERSION, trips.hours_by_origin).text(**more)
+
+    def text(self, **more: str) -> str:
+        fields = {"timezone": self.timezone, "notes": self.notes, "version": self.version, **more}
+        return json.dumps(fields | ({"hours_by_origin": True} if self.hours_by_origin else {}))
 
     @staticmethod
     def parse(stored: str | bytes | dict | None) -> "Metadata | None":

@@ -1,7 +1,8 @@
 """Trips to a file, in the format that its name or the user asks for."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -14,13 +15,13 @@ from ..runtime.atomic import replacing
 from . import overwriting
 from .batches import batches_of, peek
 from .demand import mesh
-from .demand import zones as polygons
-from .exports import od, sumo, tables, tracks
+from .demand.zones import Zones, read_zones
+from .exports import matsim, od, sumo, tables, tracks
 from .metadata import Metadata
 
 Writer = Callable[[Iterator[Trips], Path, str], list[Advice] | None]
 
-WRITERS: dict[str, Writer] = {
+WRITERS: dict[str, Writer] = {  # that take no options, and tell trips apart by their ids
     "parquet": tables.write_parquet,
     "csv": tables.write_csv,
     "geoparquet": tables.write_geoparquet,
@@ -28,10 +29,10 @@ WRITERS: dict[str, Writer] = {
     "geojson": tracks.write_geojson,
     "mfjson": tracks.write_mfjson,
     "gpx": tracks.write_gpx,
-    "sumo": sumo.write_sumo,
+    "matsim": matsim.write_matsim,
 }
-READ_BACK = set(WRITERS.values()) - {sumo.write_sumo}  # as trips, which their ids tell apart
-FORMATS = (*WRITERS, "od")
+OD_WRITERS = {"od": od.write_od, "omx": od.write_omx}
+FORMATS = (*WRITERS, "sumo", *OD_WRITERS)
 ENDINGS = {  # the longer of two that overlap comes first
     ".geo.parquet": "geoparquet",
     ".geoparquet": "geoparquet",
@@ -45,6 +46,9 @@ ENDINGS = {  # the longer of two that overlap comes first
     ".mfjson": "mfjson",
     ".json": "geojson",
     ".gpx": "gpx",
+    ".omx": "omx",
+    ".plans.xml": "matsim",
+    ".plans.xml.gz": "matsim",
     ".xml": "sumo",
 }
 
@@ -53,10 +57,11 @@ def write_trips(
     trips: Trips | Iterable[Trips],
     path: str | Path,
     format: str | None = None,
-    zones: str | Path | None = None,
+    zones: str | Path | Zones | None = None,
     mesh_level: int = 3,
     period: float = 1,
     *,
+    keep_route: bool = False,
     encoding: str | None = None,
     overwrite: bool = False,
     sources: Sequence[str | Path] = (),
@@ -70,9 +75,10 @@ def write_trips(
         trips: trips, or batches of them, which are written as they come.
         path: the file to write. Its ending chooses the format.
         format: one of `FORMATS`, to choose it otherwise.
-        zones: for an OD table, a file of polygons; by default the zones are JIS mesh codes.
-        mesh_level: of those codes, from 1 (80 km) to 6 (125 m).
+        zones: for an OD table, a file of polygons, or `Requests.zones`; by default a grid.
+        mesh_level: of that grid, from 1 (80 km) to 6 (125 m).
         period: of an OD table, in hours.
+        keep_route: have SUMO's vehicles pass the trips' own fixes.
         encoding: of the text in `zones`. Output is always UTF-8.
         overwrite: replace whatever file is there.
         sources: the files and folders that the trips were read from.
@@ -82,29 +88,26 @@ def write_trips(
         []
     """
     path = Path(path).expanduser()
-    write = _writer(path, format, zones, mesh_level, period, encoding)
+    write = _writer(path, format, zones, mesh_level, period, keep_route, encoding)
     batches = _alike(_checked(trips))
-    first, batches = peek(_distinct(batches) if write in READ_BACK else batches)
+    first, batches = peek(_distinct(batches) if write in WRITERS.values() else batches)
     cleared = overwrite or overwriting.check(path, sources, overwriting.is_generated(first.notes))
     metadata = Metadata.text_of(first, **overwriting.record_of(sources, path))
-    try:
-        with replacing(path) as scratch:
-            advice = write(batches, scratch, metadata)
-            if not cleared:
-                overwriting.check_against(path, scratch)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else str(error).rstrip(".")
-        raise TrajFlowError(f"{path} was not written: {cause}.") from error
+    with writing(path) as scratch:
+        advice = write(batches, scratch, metadata)
+        if not cleared:
+            overwriting.check_against(path, scratch)
     return advice or []
 
 
 def check_output(
     path: str | Path,
     format: str | None = None,
-    zones: str | Path | None = None,
+    zones: str | Path | Zones | None = None,
     mesh_level: int = 3,
     period: float = 1,
     *,
+    keep_route: bool = False,
     encoding: str | None = None,
     overwrite: bool = False,
     sources: Sequence[str | Path] = (),
@@ -115,9 +118,35 @@ def check_output(
     `generated` says that the trips will be generated or simulated ones.
     """
     path = Path(path).expanduser()
-    _writer(path, format, zones, mesh_level, period, encoding)
+    _writer(path, format, zones, mesh_level, period, keep_route, encoding)
     if not overwrite:
         overwriting.check(path, sources, generated)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """As `replacing`, with a message for what the system refuses."""
+    try:
+        with replacing(path) as scratch:
+            yield scratch
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error).rstrip(".")
+        raise TrajFlowError(f"{path} was not written: {cause}.") from error
+
+
+def check_path(path: Path) -> None:
+    if path.is_dir():
+        raise TrajFlowError(f"{path} is a folder. Name a file, such as {path / 'trips.parquet'}.")
+    if path.exists() and not path.is_file():
+        raise TrajFlowError(f"{path} is a device or a pipe. Name a file.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise TrajFlowError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
+
+
+def format_named(path: Path, endings: Mapping[str, str]) -> str:
+    """That of the first ending which the name has, or empty."""
+    return next((name for ending, name in endings.items() if f".{path.name.lower()}".endswith(ending)), "")
 
 
 def _checked(trips: Trips | Iterable[Trips]) -> Iterator[Trips]:
@@ -160,23 +189,19 @@ def _distinct(batches: Iterable[Trips]) -> Iterator[Trips]:
 def _writer(
     path: Path,
     format: str | None,
-    zones: str | Path | None,
+    zones: str | Path | Zones | None,
     mesh_level: int,
     period: float,
+    keep_route: bool,
     encoding: str | None,
 ) -> Writer:
-    if path.is_dir():
-        raise TrajFlowError(f"{path} is a folder. Name a file, such as {path / 'trips.parquet'}.")
-    if path.exists() and not path.is_file():
-        raise TrajFlowError(f"{path} is a device or a pipe. Name a file.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise TrajFlowError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
-    implied = (name for ending, name in ENDINGS.items() if f".{path.name.lower()}".endswith(ending))
-    format = (format or next(implied, "")).lower().replace("-", "")
+    check_path(path)
+    format = (format or format_named(path, ENDINGS)).lower().replace("-", "")
+    if format == "sumo":
+        return partial(sumo.write_sumo, keep_route=keep_route)
     if format in WRITERS:
         return WRITERS[format]
-    if format != "od":
+    if format not in OD_WRITERS:
         problem = (
             f"Unknown format {format!r}" if format else f"The name {path.name} does not say which format"
         )
@@ -192,7 +217,5 @@ def _writer(
         raise TrajFlowError(
             f"The mesh level must be from 1 (80 km) to 6 (125 m), not {mesh_level}.", Option("mesh_level")
         )
-    if zones is None:
-        return partial(od.write_od, zone_at=partial(mesh.codes_at, level=mesh_level), period=period)
-    zone_at = partial(polygons.names_at, polygons.read_zones(zones, encoding=encoding))
-    return partial(od.write_od, zone_at=zone_at, period=period)
+    polygons = read_zones(zones, encoding=encoding) if isinstance(zones, str | Path) else zones
+    return partial(OD_WRITERS[format], binning=od.Binning(polygons, mesh_level, period))

@@ -16,13 +16,18 @@ from pyarrow import ArrowInvalid
 from ..data.requests import Requests
 from ..data.trips import Trips, local_times
 from ..errors import Advice, Option, TrajFlowError
+from ..files.demand.closures import Closed, read_closures
 from ..geo import earth
 from ..network import Network
+from ..network.detours import Detours, ModeCosts, map_costs
+from ..network.passes import Passes
+from ..network.profiles import PROFILES, profile_of
 from ..runtime.bundled import bundled
 from ..runtime.parallel import mapped
-from . import storage
+from . import splits, storage
 from .card import Card
 from .checks import beyond_the_data, check_possible, check_requests, check_sampling, check_seed
+from .conditions import hour_of
 from .default import DefaultRecipe
 from .demand import ConditionSampler
 from .reach import Reach
@@ -40,9 +45,13 @@ ADVISED_NOTES = (
     "not_for_sharing",
     "evaluation_only",
     "beyond_the_data",
+    "closure",
 )
 MOST_TRACED = 8192  # trips whose steps from noise to curve can be shown
 FOR_EVALUATION = "These trips have the ends and departure times of real ones. Do not share them."
+ROAD_SPEED = 10.0  # m/s, assumed of a mode whose name says nothing
+
+Dates = Sequence[str | date] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,17 +112,54 @@ class Model:
         """
         if self.network is None or trips.links is None:
             raise TrajFlowError("Only trips just generated on a network have links.", Option("network"))
-        trip, taken = trips.links.value_parent_indices().to_numpy(), trips.links.flatten()
-        link, seconds, metres = (taken.field(name).to_numpy() for name in ("link", "seconds", "metres"))
+        trip, link, seconds, _, metres = Passes.of(trips.links)
         time = local_times((trips.time[trips.first[trip]] + seconds).round(1), trips.timezone)
         table = trips.table[["trip_id", "mode"]].take(trip).reset_index(drop=True)
         return table.assign(time=time, metres=metres.round(1), link=link).join(self.network.describe(link))
 
-    def generate(self, requests: Requests | int, **options: Any) -> Trips:
+    @property
+    def profiles(self) -> dict[str, int]:
+        """By mode, on its network."""
+        return {mode: PROFILES.index(profile) for mode, profile in self.card.profiles.items()}
+
+    def costs_of(self, mode: str) -> ModeCosts:
+        """On its network. A real trip may have a mode that the model lacks, which goes by the map alone."""
+        links = self.recipe.links
+        assert links is not None
+        if mode not in self.modes:
+            return map_costs(links.network, PROFILES.index(profile_of(mode, ROAD_SPEED)))
+        own = self.modes.index(mode)
+        return ModeCosts(
+            links.costs(own),
+            lambda link, depart: links.speeds(link, np.full(len(link), own), hour_of(depart)),
+        )
+
+    def trips_per_day(self, dates: Dates = None) -> float | None:
+        """How many trips the people in its data make on the mean day of some dates, by default of a week.
+
+        None for a protected model, which was not told how many days its data covers.
+
+        Example:
+            >>> load_model("central-tokyo").trips_per_day(["2024-04-06"])
+        """
+        if self.card.protected:
+            return None
+        per_day = self.recipe.demand.per_day.sum(axis=0, dtype=float)
+        per_day = np.where(per_day > 0, per_day, per_day.max())  # for a kind of day that the data lacks
+        held_out = min(splits.SHARE, splits.MOST / self.card.trips)
+        return float(per_day[(self._days(dates).day_of_week >= 5).astype(int)].mean() / (1 - held_out))
+
+    def population(self, dates: Dates = None) -> int:
+        """The number of trips on some dates together."""
+        if (per_day := self.trips_per_day(dates)) is None:
+            raise TrajFlowError("A protected model does not know its trips per day.", Option("n"))
+        return max(1, round(per_day * len(self._days(dates))))
+
+    def generate(self, requests: Requests | int | None = None, **options: Any) -> Trips:
         """Generate trips, all in memory.
 
         Args:
-            requests: what to generate, or the size of a population.
+            requests: what to generate, or the size of a population; by default that of the dates.
             options: those of `stream`.
 
         Example:
@@ -123,33 +169,39 @@ class Model:
 
     def stream(
         self,
-        requests: Requests | int,
+        requests: Requests | int | None = None,
         *,
         seed: int = 0,
-        dates: Sequence[str | date] | None = None,
+        dates: Dates = None,
         interval: float | None = None,
         steps: int = 10,
         guidance: float | None = None,
         scheduler: str | None = None,
+        close: Closed | None = None,
     ) -> Iterator[Trips]:
         """Generate trips in batches, which are drawn as they are taken.
 
         Mistakes are refused at once, but for a batch whose drawn durations take it past the limit on fixes.
 
         Args:
-            requests: what to generate, or the size of a population.
+            requests: what to generate, or the size of a population; by default that of the dates.
             seed: the same seed gives the same trips.
             dates: the days of requests that have none; by default a week from the middle of the data.
             interval: seconds between fixes; by default as in the data.
             steps: Euler steps of the flow.
             guidance: the weight of classifier-free guidance; by default the recipe's own.
             scheduler: the address of a Dask cluster to draw on, which gives the same trips.
+            close: roads to close, as a file, a data frame or a list of names. The trips that used them take
+                detours, and get `extra_minutes` and `extra_km`; those with no route are left out.
 
         Example:
             >>> write_trips(load_model("japan").stream(5_000_000), "population.parquet")
         """
         if not isinstance(requests, Requests):
-            requests = Requests.of(mode=[None]).repeat(requests)
+            requests = Requests.of(mode=[None]).repeat(
+                self.population(dates) if requests is None else requests
+            )
+        detours = None if close is None else self._detours(close)
         options = SamplingOptions(steps, guidance, interval)
         batches = self._batches(requests, options, seed, dates)
         fixes = most_fixes(requests, pd.Series(interval or self.recipe.intervals, self.modes))
@@ -159,7 +211,8 @@ class Model:
         )
         if self.card.research:  # its net is large enough to keep every core busy with one batch
             return mapped(Sampler.trips, batches, sampler, scheduler, most_threads=1)
-        return mapped(Sampler.trips_on_one_core, batches, sampler, scheduler, int(MAX_FIXES / max(fixes, 1)))
+        trips = mapped(Sampler.trips_on_one_core, batches, sampler, scheduler, int(MAX_FIXES / max(fixes, 1)))
+        return trips if detours is None else detours.stream(trips)
 
     def advice(self, trips: Trips) -> list[Advice]:
         """What to know before using some trips of this model. Only their table and notes are read."""
@@ -178,7 +231,7 @@ class Model:
         requests: Requests,
         *,
         seed: int = 0,
-        dates: Sequence[str | date] | None = None,
+        dates: Dates = None,
         steps: int = 10,
         guidance: float | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -196,13 +249,18 @@ class Model:
         """Write the model's folder, replacing any model that is there."""
         storage.write(Path(folder), self.card, self.recipe.arrays())
 
+    def _detours(self, close: Closed) -> Detours:
+        if self.network is None:
+            raise TrajFlowError("This model has no roads to close.", Option("network", None, "when training"))
+        return Detours(self.network, read_closures(close, self.network, self.profiles), self.costs_of)
+
     def _batches(
-        self, requests: Requests, sampling: SamplingOptions, seed: int, dates: Sequence[str | date] | None
+        self, requests: Requests, sampling: SamplingOptions, seed: int, dates: Dates
     ) -> Iterator[Batch]:
         check_seed(seed)
         check_sampling(sampling)
         check_requests(requests, self.card)
-        check_possible(requests, self.modes, self._reach)
+        check_possible(requests, self.modes, self.reach)
         recipe = self.recipe
         conditions = ConditionSampler(
             requests,
@@ -211,15 +269,15 @@ class Model:
             self._days(dates),
             self.timezone,
             self.card.hours_by_origin,
-            self._reach,
+            self.reach,
         )
         return completed_batches(requests, conditions, self.modes, seed)
 
     @cached_property
-    def _reach(self) -> Reach:
+    def reach(self) -> Reach:
         return Reach(self.card, self.recipe)
 
-    def _days(self, dates: Sequence[str | date] | None) -> pd.DatetimeIndex:
+    def _days(self, dates: Dates) -> pd.DatetimeIndex:
         if dates is None:
             return pd.date_range(self.card.week, periods=7)
         try:
@@ -246,7 +304,7 @@ class Model:
             notes["protected"] = self.card.guarantee
         if requests.real:
             notes["evaluation_only"] = FOR_EVALUATION
-        if warning := beyond_the_data(requests, self.modes, self._reach):
+        if warning := beyond_the_data(requests, self.modes, self.reach):
             notes["beyond_the_data"] = warning
         return notes
 

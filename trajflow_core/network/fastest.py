@@ -21,7 +21,7 @@ class FastestPaths:
 
     def __init__(self, network: Network, profile: int) -> None:
         self.network, self.speed = network, network.free_speed(profile)
-        self.usable = _without_fragments(network, network.allows(profile))
+        self.usable = without_fragments(network, network.allows(profile))
         # A metre costs 1 or more, so that A* never overestimates.
         top = float(self.speed[self.usable].max(initial=1))
         link = np.where(self.usable, network.length * top / self.speed, np.inf).astype(np.float32)
@@ -42,7 +42,7 @@ class FastestPaths:
         return Routes.concat(in_slices(some, len(ends)))
 
 
-def _without_fragments(network: Network, allowed: np.ndarray) -> np.ndarray:
+def without_fragments(network: Network, allowed: np.ndarray) -> np.ndarray:
     head = network.graph.head
     tail, nodes = head[np.arange(len(head)) ^ 1], int(head.max()) + 1
     links = coo_array((np.ones(allowed.sum()), (tail[allowed], head[allowed])), shape=(nodes, nodes))

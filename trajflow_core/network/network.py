@@ -10,7 +10,7 @@ import pandas as pd
 from ..geo import earth
 from ..geo.paths import Paths
 from ..runtime.parallel import locked_property
-from ..runtime.ragged import row_of
+from ..runtime.ragged import items_of, row_of
 from . import storage
 from .graph import Graph, graph_of
 from .profiles import BUS, CYCLING, NONE, PROFILES, ROAD, WALKING
@@ -84,21 +84,28 @@ class Network:
         road_class = pd.Categorical.from_codes(self.road_class[links], pd.Index(CLASS_NAMES))
         return rows.assign(road_class=road_class, forward=links & 1 == 0)
 
+    def lines_of(self, links: np.ndarray) -> np.ndarray:
+        """Shapely lines in longitude and latitude, each in its link's direction."""
+        import shapely
+
+        points, offsets = items_of(self.offsets, links >> 1)
+        lines = shapely.linestrings(
+            self.lon[points] / PER_DEGREE, self.lat[points] / PER_DEGREE, indices=row_of(offsets)
+        )
+        return np.where(links & 1, shapely.reverse(lines), lines)
+
     def to_geopandas(self) -> "geopandas.GeoDataFrame":
         """A line for each edge. Link n runs along row n // 2, forward if n is even."""
         import geopandas
-        import shapely
 
-        table = self.describe(2 * np.arange(len(self.edges))).drop(columns="forward")
+        forward = 2 * np.arange(len(self.edges))
+        table = self.describe(forward).drop(columns="forward")
         for profile in range(NONE):
             code = self.allows(profile).reshape(-1, 2) @ [1, 2]
             table[PROFILES[profile]] = pd.Categorical.from_codes(
                 code, pd.Index(["no", "forward", "backward", "both"])
             )
-        lines = shapely.linestrings(
-            self.lon / PER_DEGREE, self.lat / PER_DEGREE, indices=row_of(self.offsets)
-        )
-        return geopandas.GeoDataFrame(table, geometry=lines, crs="EPSG:4326")
+        return geopandas.GeoDataFrame(table, geometry=self.lines_of(forward), crs="EPSG:4326")
 
     @cached_property
     def content(self) -> bytes:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from ..geo import earth
 from ..geo.paths import Paths
 from ..runtime.ragged import items_of, offsets_of, row_of
+from .passes import Passes
 from .search import OFF
 
 
@@ -56,15 +57,12 @@ class Routes:
         # A route's last point is OFF, so its links never run on into the next route's.
         changes = np.flatnonzero(np.diff(self.link, prepend=OFF))
         on = self.link[changes] != OFF
-        entered, trip = changes[on], self.trip[changes[on]]
-        before = np.cumsum(self.metres) - self.metres
-        share = (before[entered] - before[self.paths.offsets[trip]]) / self.total(self.metres + 1e-9)[trip]
-        columns = {
-            "link": self.link[entered],
-            "seconds": np.interp(2 * trip + share, 2 * row_of(offsets) + progress, seconds).astype(
-                np.float32
-            ),
-            "metres": (before[changes[1:]] - before[changes[:-1]])[on[:-1]].astype(np.float32),
-        }
-        bounds = offsets_of(np.bincount(trip, minlength=len(self.paths)))
-        return pa.ListArray.from_arrays(bounds, pa.table(columns).to_struct_array().combine_chunks())
+        entered, left = changes[on], changes[1:][on[:-1]]
+        trip, before = self.trip[entered], np.cumsum(self.metres) - self.metres
+        start, length = before[self.paths.offsets[trip]], self.total(self.metres + 1e-9)[trip]
+        clock = 2 * row_of(offsets) + progress
+        times = [
+            np.interp(2 * trip + (before[at] - start) / length, clock, seconds) for at in (entered, left)
+        ]
+        passes = Passes(trip, self.link[entered], times[0], times[1], before[left] - before[entered])
+        return passes.to_arrow(len(self.paths))

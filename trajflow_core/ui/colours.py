@@ -8,6 +8,7 @@ SPARE = ["#56B4E9", "#C9B800"]
 NEUTRAL = "#7A828E"
 FLOW = "#EE3377"
 VOLUMES = ["#E0A93E55", "#F28E3BAA", "#E0523F", "#C42C8A", "#8A3FF0"]  # the least fade into either theme
+MORE, FEWER, CLOSED = "#D55E00", "#0072B2", "#00B3A4"
 
 
 def mode_colours(modes: Sequence[str]) -> dict[str, str]:

@@ -44,6 +44,12 @@ LABELS = {  # for training, generating and auditing
     "mode": "Mode",
     "depart": "Departure",
     "zones": "Zones",
+    "hours": "Hours",
+    "n": "Trips to generate",
+    "total": "Total trips",
+    "counts": "Counts",
+    "close": "Closed roads",
+    "places": "Places",
     "holdout": "Other people's trips",
 }
 

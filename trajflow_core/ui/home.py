@@ -14,6 +14,7 @@ from .pairs import answers_to, describe_pairs, real_trips
 TRIPS_SHOWN = 500
 NEXT = {
     "Generate": "Draw a journey, or generate a whole population.",
+    "Plan": "See volumes on roads, and close one.",
     "Data": "Bring your own GPS logs, and choose a region.",
     "Models": "Train a model on them, in minutes.",
     "Compare": "Judge it against real trips, and share the report.",

@@ -77,8 +77,6 @@ def cells_layer(
 ) -> Layer:
     """Cells (lat, lon, metres) in one colour for each span between `breaks`. Hovering shows a value."""
     order = np.argsort(values.abs().to_numpy())
-    numbers = [f"{float(f'{edge:.2g}'):,.10g}" for edge in breaks]
-    spans = [f"under {numbers[0]}", *map("{} to {}".format, numbers, numbers[1:]), f"{numbers[-1]} or more"]
     return {
         "kind": "cells",
         "points": cells[["lon", "lat"]].to_numpy()[order],
@@ -87,5 +85,11 @@ def cells_layer(
         "group": np.digitize(values.to_numpy()[order], breaks),
         "palette": list(palette),
         "unit": unit,
-        "legend": [[unit, None], *zip(spans[::-1], palette[::-1], strict=True)],
+        "legend": legend_of(breaks, palette, unit),
     }
+
+
+def legend_of(breaks: Sequence[float], palette: Sequence[str], unit: str) -> list:
+    numbers = [f"{float(f'{edge:.2g}'):,.10g}" for edge in breaks]
+    spans = [f"under {numbers[0]}", *map("{} to {}".format, numbers, numbers[1:]), f"{numbers[-1]} or more"]
+    return [[unit, None], *zip(spans[::-1], palette[::-1], strict=True)]

@@ -40,17 +40,25 @@ def draw_map(
     markers: Markers | None = None,
     reserved_pixels: int = 260,
     credit: str | None = None,
+    on_click: Callable[[int], None] | None = None,
 ) -> None:
     """Linked maps side by side, each under its title, leaving `reserved_pixels` of the window's height.
 
     The view fits what is shown when `scene` changes, and stays put otherwise. `credit` is that of the network
-    which the trips follow: by default, that of the model whose `atlas` is shown.
+    which the trips follow: by default, that of the model whose `atlas` is shown. `on_click` is given the
+    edge of a road that is clicked.
     """
     arrays: list[np.ndarray] = []
 
     def pack_later(array: np.ndarray) -> dict[str, int]:
         arrays.append(array.ravel())
         return {"start": sum(map(len, arrays[:-1])), "floats": array.size}
+
+    def on_change() -> None:
+        if markers:
+            markers.on_move(st.session_state[key]["ends"])
+        elif on_click:
+            on_click(st.session_state[key]["edge"])
 
     described = json.dumps(list(panels.items()), default=pack_later)
     numbers = float32_bytes(np.concatenate([[], *arrays]))
@@ -74,8 +82,9 @@ def draw_map(
         spare=reserved_pixels,
         tiles=st.session_state.get("tiles", False),
         markers=markers and {"names": markers.names, "ends": markers.ends},
+        closable=on_click is not None,
         key=key,
-        on_change=lambda: markers and markers.on_move(st.session_state[key]["ends"]),
+        on_change=on_change,
     )
 
 

@@ -9,7 +9,10 @@ LEVELS = range(1, 7)
 SPLITS = (8, 10, 2, 2, 2)  # of each level's sides, to make the next
 PER_DEGREE = np.array([1.5, 1])  # level-1 squares, north and east
 CORNER = np.array([0, 100])
+METRES = dict(zip(LEVELS, (80_000, 10_000, 1000, 500, 250, 125), strict=True))  # roughly
 CODE = r"\d{4}([0-7]{2}(\d\d[1-4]{0,3})?)?"
+# The standard's other squares: a quarter of one of level 2, and a fifth of its side.
+FIVE_KM, TWO_KM = r"\d{4}[0-7]{2}[1-4]", r"\d{4}[0-7]{2}[02468]{2}5"
 
 
 def codes_at(lat: np.ndarray, lon: np.ndarray, level: int = 3) -> pd.Series:
@@ -31,12 +34,17 @@ def codes_at(lat: np.ndarray, lon: np.ndarray, level: int = 3) -> pd.Series:
 
 def bounds_of(code: str) -> tuple[float, float, float, float] | None:
     """West, south, east and north of a square, or None if this is no code."""
-    if not re.fullmatch(CODE, code):
+    if not re.fullmatch(f"{CODE}|{FIVE_KM}|{TWO_KM}", code):
         return None
-    steps = [(int(code[at]), int(code[at + 1])) for at in (4, 6) if at < len(code)]
-    steps += [divmod(int(quarter) - 1, 2) for quarter in code[8:]]
+    steps, splits = [(int(code[at]), int(code[at + 1])) for at in (4, 6) if at + 1 < len(code)], [*SPLITS]
+    if re.fullmatch(TWO_KM, code):
+        steps[1], splits[1] = (steps[1][0] // 2, steps[1][1] // 2), 5
+    elif re.fullmatch(FIVE_KM, code):
+        steps, splits[1] = [*steps, divmod(int(code[6]) - 1, 2)], 2
+    else:
+        steps += [divmod(int(quarter) - 1, 2) for quarter in code[8:]]
     cell, size = np.array([int(code[:2]), int(code[2:4])]), 1 / PER_DEGREE
-    for split, step in zip(SPLITS, steps, strict=False):
+    for split, step in zip(splits, steps, strict=False):
         cell, size = cell * split + step, size / split
     (south, west), (north, east) = CORNER + cell * size, CORNER + (cell + 1) * size
     return west, south, east, north

@@ -26,9 +26,13 @@ class RequestTable:
     used: set[str] = field(default_factory=set)  # the columns that have been read
 
     @staticmethod
-    def read(path: Path, roles: Mapping[str, str], encoding: str | None, layer: str | None) -> "RequestTable":
+    def read(
+        path: Path, roles: Mapping[str, str], encoding: str | None, layer: str | None, least_columns: int = 2
+    ) -> "RequestTable":
+        """The header is the first row with so many known names."""
+
         def is_header(names: Sequence[str]) -> bool:
-            return len(columns.find(names, roles)) > 1
+            return len(columns.find(names, roles)) >= least_columns
 
         with unpacked(path) as files:
             if len(files) != 1:

@@ -1,5 +1,6 @@
 """Lists of wanted trips, and OD matrices, as `Requests`."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,9 @@ from ...errors import TrajFlowError
 from ..parsing.columns import FIX_ROLES, find, listed, plain
 from ..parsing.values import angles, numbers, unique
 from ..sources.unpacking import blaming
-from . import clocks
+from . import clocks, squares
 from .departures import DAY, EXPECTED, as_dates, departures, midnights
+from .omx import read_omx
 from .request_table import TOTALS, RequestTable
 from .zones import zones_named
 
@@ -93,16 +95,19 @@ def read_od_matrix(
     """One request for each counted trip. Their `advice` names any unused columns.
 
     Args:
-        path: a table with a row for each pair of zones, or a square of them.
+        path: a table with a row for each pair of zones, a square of them, or an OMX file.
         zones: a file of the polygons that zone names refer to; by default they are JIS mesh codes.
         encoding: of the text in both files.
-        layer: the sheet to read, of a workbook with several such tables.
+        layer: the sheet or matrix to read, of a file with several.
 
     Example:
         >>> model.generate(read_od_matrix("od.csv", "zones.geojson"))
     """
     with blaming(path):
-        table = RequestTable.read(Path(path), ROLES, encoding, layer)
+        is_omx = Path(path).suffix.lower() == ".omx"
+        table = (
+            read_omx(Path(path), layer) if is_omx else RequestTable.read(Path(path), ROLES, encoding, layer)
+        )
         _assign_times(table, {"start": "from_hour", "from": "from_hour", "end": "to_hour", "to": "to_hour"})
         if "origin_zone" not in table or "destination_zone" not in table:
             table = _from_square(table)
@@ -125,7 +130,7 @@ def journey_request(
     for end, text in zip(ENDS, (origin, destination), strict=True):
         point = angles(pd.Series(text.split(","), dtype="str").str.strip())
         is_point = len(point) == 2 and not np.isnan(point).any()
-        if not is_point and zones is None and not text.strip().isdigit():
+        if not is_point and zones is None and not re.fullmatch(rf"\d+|{squares.NAME}", text.strip()):
             raise TrajFlowError(
                 f"Write the {end} as LAT,LON, such as 35.681,139.767, or as a zone; not {text!r}."
             )

@@ -15,7 +15,7 @@ from ..parsing.table import Table
 from ..parsing.values import labels
 from ..sources import layers, tracks
 from ..sources.unpacking import blaming, unpacked
-from . import mesh
+from . import mesh, squares
 
 Zones = dict[str, shapely.Geometry]
 
@@ -24,9 +24,10 @@ ENDINGS = (".geojson", ".json", ".gpkg", ".shp", ".parquet", ".geoparquet")
 
 
 def zones_named(names: Collection[str], path: str | Path | None, encoding: str | None = None) -> Zones:
-    """The polygons of these names, from a file or else as JIS mesh codes."""
+    """The polygons of these names, from a file or else as JIS mesh codes or the names of `squares`."""
     if path is None:
-        known = {name: shapely.box(*bounds) for name in names if (bounds := mesh.bounds_of(name))}
+        bounds = {name: mesh.bounds_of(name) or squares.bounds_of(name) for name in names}
+        known = {name: shapely.box(*box) for name, box in bounds.items() if box}
         problem = "are not JIS mesh codes"
         option = Option("zones", None, "with a file of their polygons")
     else:
@@ -44,12 +45,8 @@ def read_zones(path: str | Path, wanted: Collection[str] = (), encoding: str | N
         found = [file.path for file in files if file.path.suffix.lower() in ENDINGS]
         if len(found) != 1:
             raise TrajFlowError(f"Zones must be one file of polygons: {', '.join(ENDINGS)}.")
-        table = _read(found[0], encoding)
-        shapes = geometries(table.rows.pop("geometry"))
-        if table.crs:
-            shapes = shapely.transform(
-                shapes, lambda x, y: positions.from_crs(x, y, table.crs)[::-1], interleaved=False
-            )
+        rows = read_shapes(found[0], encoding)
+        shapes = rows.pop("geometry").to_numpy()
         areas = shapely.get_dimensions(shapes) == 2
         if not areas.any():
             raise TrajFlowError("This holds no polygons.")
@@ -58,11 +55,14 @@ def read_zones(path: str | Path, wanted: Collection[str] = (), encoding: str | N
                 "The zones are not in longitude and latitude, and declare no coordinate system."
             )
         shapes = shapely.make_valid(shapes[areas], method="structure", keep_collapsed=False)
-        names = _names(table.rows[areas], wanted)
-        return {
-            str(name): shapely.union_all(shapes[rows])
-            for name, rows in names.groupby(names, sort=False).indices.items()
-        }
+        return by_name(shapes, rows[areas], wanted)
+
+
+def by_name(shapes: np.ndarray, rows: pd.DataFrame, wanted: Collection[str] = ()) -> Zones:
+    """Shapes that share a name are joined. `rows` are their attributes."""
+    names = _names(rows, wanted)
+    groups = names.groupby(names, sort=False).indices
+    return {str(name): shapely.union_all(shapes[members]) for name, members in groups.items()}
 
 
 def names_at(zones: Zones, lat: np.ndarray, lon: np.ndarray) -> pd.Series:
@@ -71,6 +71,19 @@ def names_at(zones: Zones, lat: np.ndarray, lon: np.ndarray) -> pd.Series:
     first = np.full(len(lat), len(zones))
     np.minimum.at(first, point, zone)
     return pd.Series([*zones, None], dtype="str").take(first).reset_index(drop=True)
+
+
+def read_shapes(path: Path, encoding: str | None) -> pd.DataFrame:
+    """A layer's rows, with any `geometry` as shapes in longitude and latitude."""
+    table = _read(path, encoding)
+    if "geometry" not in table.rows:
+        return table.rows
+    shapes = geometries(table.rows["geometry"])
+    if table.crs:
+        shapes = shapely.transform(
+            shapes, lambda x, y: positions.from_crs(x, y, table.crs)[::-1], interleaved=False
+        )
+    return table.rows.assign(geometry=shapes)
 
 
 def _read(path: Path, encoding: str | None) -> Table:

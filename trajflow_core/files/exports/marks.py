@@ -22,6 +22,7 @@ MARKS = {
     "simulated": "These trips, or those that their model was trained on, are simulated.",
     "protected": "Their model is protected by differential privacy for each person.",
     "network": "These trips follow a map, which has its own licence.",
+    "closure": "Roads were closed, and these trips take detours. Congestion is not modelled.",
     **INFERRED_MODES,
     "not_for_sharing": UNPROTECTED_TRIPS,
     "research_only": "These trips are for research only.",
@@ -97,5 +98,12 @@ def _stored_text(path: Path, head: str) -> str | bytes | None:
         return geojson[1]
     if gpx := re.search(rf"\n<metadata><extensions><{KEY}:{KEY}>([^<]*)<", head):
         return html.unescape(gpx[1])
+    if matsim := re.search(rf'\n<attribute name="{KEY}" class="java.lang.String">([^<]*)<', head):
+        return html.unescape(matsim[1])
+    if head[1:].startswith("HDF\r\n"):
+        import h5py
+
+        with h5py.File(path) as file:
+            return file.attrs.get(KEY)
     sumo = re.match(r".*\n<!-- Time 0 is \S+ (.*) -->\n", head)
     return sumo[1] if sumo else None

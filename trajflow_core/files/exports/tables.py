@@ -5,6 +5,7 @@ import json
 import operator
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -52,27 +53,41 @@ def write_geoparquet(batches: Iterator[Trips], path: Path, metadata: str) -> Non
             "times", pa.LargeListArray.from_arrays(batch.offsets, np.round(batch.time, 6))
         )
 
-    geometry = {"encoding": "WKB", "geometry_types": ["LineString"]}  # no CRS means longitude, latitude
-    geo = {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": geometry}}
-    _save_parquet(batches, path, rows, {KEY: metadata, "geo": json.dumps(geo)})
+    _save_parquet(batches, path, rows, {KEY: metadata, "geo": json.dumps(geo_metadata("LineString"))})
+
+
+def geo_metadata(geometry_type: str) -> dict[str, Any]:
+    geometry = {"encoding": "WKB", "geometry_types": [geometry_type]}  # no CRS means longitude, latitude
+    return {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": geometry}}
 
 
 def write_geopackage(batches: Iterator[Trips], path: Path, metadata: str) -> None:
-    import pyogrio
-    from pyogrio.errors import DataLayerError, DataSourceError
-
-    about = {KEY: metadata}
-    for number, batch in enumerate(batches):
+    for batch in batches:
         lines = batch.to_geopandas()
         for name in ("started_at", "finished_at"):
             lines[name] = lines[name].dt.tz_convert("UTC")  # as the standard demands
         lines["times"] = joined("[", per_trip(batch, joined(np.round(batch.time, 6))), "]").to_pandas().array
-        try:
-            lines.to_file(path, "GPKG", layer="trips", layer_metadata=about, mode="a" if number else "w")
-        except (DataLayerError, DataSourceError) as error:
-            cause = str(error).rpartition("failed: ")[2]  # without the SQL that GDAL quotes
-            raise OSError(f"GDAL says {cause!r}. The disk may be full") from error
-    # GDAL builds the index as it closes the file, and reports no failure of that.
+        to_geopackage(lines, path, "trips", metadata)
+    check_geopackage(path)
+
+
+def to_geopackage(rows: Any, path: Path, layer: str, metadata: str) -> None:
+    """Add the rows of a GeoDataFrame."""
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    try:
+        rows.to_file(
+            path, "GPKG", layer=layer, layer_metadata={KEY: metadata}, mode="a" if path.exists() else "w"
+        )
+    except (DataLayerError, DataSourceError) as error:
+        cause = str(error).rpartition("failed: ")[2]  # without the SQL that GDAL quotes
+        raise OSError(f"GDAL says {cause!r}. The disk may be full") from error
+
+
+def check_geopackage(path: Path) -> None:
+    """GDAL builds the index as it closes the file, and reports no failure of that."""
+    import pyogrio
+
     if not pyogrio.read_info(path)["capabilities"]["fast_spatial_filter"]:
         raise OSError("Its spatial index could not be stored. The disk may be full")
 

@@ -24,7 +24,12 @@ def joined(*pieces: str | np.ndarray | pa.Array) -> pa.Array:
 
 def per_trip(trips: Trips, fixes: pa.Array, separator: str = ",") -> pa.Array:
     """Each trip's fixes as one text."""
-    return pc.binary_join(pa.LargeListArray.from_arrays(trips.offsets, fixes), _as_text(separator))
+    return in_rows(trips.offsets, fixes, separator)
+
+
+def in_rows(offsets: np.ndarray, items: pa.Array, separator: str = ",") -> pa.Array:
+    """The items between each two offsets as one text."""
+    return pc.binary_join(pa.LargeListArray.from_arrays(offsets, items), _as_text(separator))
 
 
 def iso_times(seconds: np.ndarray, timezone: str | None = None) -> pa.Array:
@@ -62,6 +67,11 @@ def csv_cells(column: pd.Series) -> pa.Array:
 
 def csv_lines(*cells: str | np.ndarray | pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(*map(_as_text, (*cells, ",")))
+
+
+def csv_table(rows: pd.DataFrame) -> bytes:
+    lines = csv_lines(*(csv_cells(rows[name]) for name in rows.columns)).to_pylist()
+    return "\n".join([",".join(rows.columns), *lines, ""]).encode()
 
 
 def write_text(

@@ -6,17 +6,26 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...data.trips import Trips
 from ..metadata import KEY, XML_NAMESPACE
-from .text import iso_times, joined, per_trip, write_text, xml_text
+from . import antimeridian
+from .text import in_rows, iso_times, joined, per_trip, write_text, xml_text
 
 
 def write_geojson(batches: Iterator[Trips], path: Path, metadata: str) -> None:
     def geometry(batch: Trips) -> pa.Array:
+        batch, cuts = antimeridian.cut(batch)
         time = np.round(batch.time, 3)  # kepler.gl does not take a number with more decimals for a time
-        points = per_trip(batch, joined("[", batch.lon, ",", batch.lat, ",0,", time, "]"))
-        return joined('"geometry":{"type":"LineString","coordinates":[', points, "]}")
+        points = joined("[", batch.lon, ",", batch.lat, ",0,", time, "]")
+        starts = np.union1d(batch.offsets, cuts)
+        lines = joined("[", in_rows(starts, points), "]")
+        offsets = np.searchsorted(starts, batch.offsets)
+        lines = in_rows(offsets, lines)
+        several = joined('"MultiLineString","coordinates":[', lines, "]")
+        shape = pc.if_else(np.diff(offsets) > 1, several, joined('"LineString","coordinates":', lines))
+        return joined('"geometry":{"type":', shape, "}")
 
     _write_features(batches, path, metadata, geometry)
 
@@ -63,5 +72,8 @@ def _write_features(
         properties = batch.table.to_json(orient="records", lines=True, double_precision=15).splitlines()
         return joined('{"type":"Feature","properties":', pa.array(properties), ",", geometry(batch), "}")
 
-    head = f'{{"type":"FeatureCollection","{KEY}":{metadata},"features":['
-    write_text(batches, path, head, features, "]}\n", between=",\n")
+    write_text(batches, path, features_head(metadata), features, "]}\n", between=",\n")
+
+
+def features_head(metadata: str) -> str:
+    return f'{{"type":"FeatureCollection","{KEY}":{metadata},"features":['

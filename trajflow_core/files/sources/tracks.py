@@ -129,6 +129,9 @@ def read_features(document: Any) -> Table:
         times = geometry.get("datetimes") or _take_times(properties)
         if shape in ("linestring", "movingpoint"):
             lines.add(properties, _timed(coordinates, times))
+        elif shape == "multilinestring" and KEY in document:  # cut at the antimeridian, by added points
+            inner = [point for piece in coordinates for point in piece[1:-1]]
+            lines.add(properties, _timed([coordinates[0][0], *inner, coordinates[-1][-1]], times))
         elif shape == "multilinestring":
             lines.add(properties, *map(_timed, coordinates, times or [None] * len(coordinates)))
         elif shape == "point":

@@ -7,6 +7,7 @@ const rgb = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
 const rgba = (hex) => [...rgb(hex), parseInt(hex.slice(7) || "ff", 16)];
 const spans = (offsets) => Array.from(offsets.slice(1), (stop, i) => [offsets[i], stop]);
 const fading = (count) => Math.max(45, 255 / count ** 0.18); // so that shared stretches stand out
+const rounded = (value) => Number(value.toPrecision(3)).toLocaleString("en");
 const LINE = { positionFormat: "XY", wrapLongitude: true, widthUnits: "pixels" };
 
 function backdropLayers(args, dark) {
@@ -98,6 +99,23 @@ const KINDS = {
     return { at, clock: (moment) => `step ${Math.round(moment * (frames - 1))} of ${frames - 1}`, seconds: 5 };
   },
 
+  roads({ points, offsets, ids, amounts, widths, group, palette, name, names, unit }, id) {
+    const colours = palette.map(rgba);
+    const roads = {
+      ...LINE,
+      id,
+      ids,
+      data: spans(offsets),
+      wrapLongitude: false, // no edge crosses the antimeridian
+      getPath: ([start, stop]) => points.subarray(2 * start, 2 * stop),
+      getColor: (_, { index }) => colours[group[index]],
+      getWidth: (_, { index }) => widths[index],
+      pickable: true,
+      describe: (index) => `${names[name[index]]}: ${rounded(amounts[index])} ${unit}`,
+    };
+    return { at: () => new deck.PathLayer(roads) };
+  },
+
   cells({ points, metres, values, group, palette, unit }, id) {
     const colours = palette.map(rgba);
     const cells = {
@@ -108,7 +126,7 @@ const KINDS = {
       getRadius: 0.62 * metres,
       radiusMinPixels: 1,
       pickable: true,
-      describe: (index) => `${Number(values[index].toPrecision(3)).toLocaleString("en")} ${unit}`,
+      describe: (index) => `${rounded(values[index])} ${unit}`,
     };
     return { at: () => new deck.ScatterplotLayer(cells) };
   },

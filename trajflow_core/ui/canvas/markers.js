@@ -1,4 +1,4 @@
-// Two points that the user sets by clicking and moves by dragging.
+// What clicks do: set two points that can then be dragged, or close a road.
 
 const markers = [byId("a"), byId("b")];
 let ends = [null, null]; // each [latitude, longitude]
@@ -10,7 +10,7 @@ function placeMarkers() {
   });
   const missing = args.markers?.names[ends.indexOf(null)];
   const hint = missing ? `Click to set the ${missing}` : "Drag A or B, or click to start again";
-  byId("hint").textContent = args.markers ? hint : "";
+  byId("hint").textContent = args.markers ? hint : args.closable ? "Click a road to close it, or to reopen it" : "";
 }
 
 function moveEnd(i, { clientX, clientY }) {
@@ -19,22 +19,28 @@ function moveEnd(i, { clientX, clientY }) {
   placeMarkers();
 }
 
-// The time makes the value new even if the ends were reported before, and typed over since.
-const report = () => send("streamlit:setComponentValue", { dataType: "json", value: { ends, at: Date.now() } });
+// The time makes the value new even if the same was reported before.
+const report = (value) => send("streamlit:setComponentValue", { dataType: "json", value: { ...value, at: Date.now() } });
+
+function reportRoad({ clientX: x, clientY: y }) {
+  const picked = panels[0].map.pickObject({ x, y, radius: 6 });
+  if (picked) report({ edge: picked.layer.props.ids[picked.index] });
+}
 
 // The browser's own events, as deck.gl holds a click back in case it turns out double.
 let pressed;
 byId("panels").addEventListener("pointerdown", (event) => (pressed = event), true);
 byId("panels").addEventListener("click", (event) => {
   const panned = Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > 4;
+  if (!panned && args.closable) reportRoad(event);
   if (panned || !args.markers) return;
   if (!ends.includes(null)) ends = [null, null];
   moveEnd(ends.indexOf(null), event);
-  report();
+  report({ ends });
 });
 
 markers.forEach((marker, i) => {
   marker.onpointerdown = (event) => marker.setPointerCapture(event.pointerId);
   marker.onpointermove = (event) => marker.hasPointerCapture(event.pointerId) && moveEnd(i, event);
-  marker.onpointerup = report;
+  marker.onpointerup = () => report({ ends });
 });

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ...data.trips import Trips
 from ...errors import Advice
@@ -24,9 +24,13 @@ ENDINGS = {
     "MF-JSON": "mf.json",
     "GPX": "gpx",
     "SUMO": "xml",
+    "SUMO with routes": "rou.xml",
+    "MATSim": "plans.xml",
     "OD table": "od.csv",
+    "OMX": "omx",
 }
 VOLUMES = "Volumes CSV"
+MAY_WARN = ("SUMO with routes", "MATSim", "OD table", "OMX")  # so they are made ahead of the click
 
 
 def offer_download(generation: Generation, total: int) -> list[Advice]:
@@ -44,16 +48,19 @@ def offer_download(generation: Generation, total: int) -> list[Advice]:
             return generation.volumes(total).round(6).assign(**mark_columns(trips.notes)).to_csv(index=False)
         return file_of(trips, name)[0]
 
-    table, advice = None, list[Advice]()
-    if format == "OD table":  # made ahead of the click, as it may need a message
-        hint = f"{ZONE_FORMATS}. With none, the zones are JIS mesh cells of 1 km."
+    table, advice, zones = None, list[Advice](), None
+    if format in ("OD table", "OMX"):
+        hint = f"{ZONE_FORMATS}. With none, the zones are the scenario's, or else squares of 1 km."
         zones = st.popover(LABELS["zones"]).file_uploader("Zones of the OD table", help=hint)
-        table, advice = file_of(trips, name, zones)
+    if format in MAY_WARN:
+        with on_disk(zones) as (path,):
+            options = {"zones": path or dict(generation.requests.zones) or None}
+            table, advice = file_of(trips, name, keep_route=format == "SUMO with routes", **options)
     st.download_button("Download", table or content, name, on_click="ignore", type="primary")
     return advice
 
 
-def file_of(trips: Trips, name: str, zones: UploadedFile | None = None) -> tuple[bytes, list[Advice]]:
-    with TemporaryDirectory() as folder, on_disk(zones) as (zones_path,):
-        advice = write_trips(trips, Path(folder, name), zones=zones_path)
+def file_of(trips: Trips, name: str, **options: Any) -> tuple[bytes, list[Advice]]:
+    with TemporaryDirectory() as folder:
+        advice = write_trips(trips, Path(folder, name), **options)
         return Path(folder, name).read_bytes(), advice

@@ -20,9 +20,14 @@ class GenerateOptions(NamedTuple):
     dates: tuple[date] | None
 
 
-def ask_options() -> GenerateOptions:
+def ask_date() -> tuple[date] | None:
     hint = "Weekdays and weekends differ. If it is empty, trips fall on a week from the middle of the data."
     day = st.date_input(value=None, min_value="1970-01-01", help=hint, **persistent(LABELS["dates"]))
+    return (day,) if day else None
+
+
+def ask_options() -> GenerateOptions:
+    dates = ask_date()
     with st.expander("Seed, steps and guidance"):
         seed = st.number_input(
             min_value=0,
@@ -46,4 +51,4 @@ def ask_options() -> GenerateOptions:
             help="More gives more typical routes, and less variety. 1 is none.",
             **persistent(LABELS["guidance"]),
         )
-    return GenerateOptions(seed, steps, guidance, (day,) if day else None)
+    return GenerateOptions(seed, steps, guidance, dates)

@@ -15,9 +15,7 @@ MAX_TRIPS = 100_000
 
 
 def ask_count() -> int:
-    return st.number_input(
-        min_value=1, max_value=MAX_TRIPS, value=3000, step=1000, **persistent("Trips to generate")
-    )
+    return st.number_input(min_value=1, max_value=MAX_TRIPS, value=3000, step=1000, **persistent(LABELS["n"]))
 
 
 def ask_total(default: int) -> int:

@@ -1,0 +1,1 @@
+"""The Plan page: volumes on roads, closures, and travel times."""
