@@ -13,8 +13,6 @@ from playwright.sync_api import expect, sync_playwright
 # Set TRAJFLOW_COMMAND to test another installation.
 COMMAND = os.environ.get("TRAJFLOW_COMMAND") or shutil.which("trajflow", path=sysconfig.get_path("scripts"))
 PATIENCE = 180_000  # milliseconds: the first run compiles the kernels
-# Only the maps are drawn by the emulated graphics card, and without smoothing, which takes most of its time.
-WITHOUT_A_GPU = ["--disable-gpu-compositing", "--disable-gpu-rasterization", "--webgl-antialiasing-mode=none"]
 
 expect.set_options(timeout=PATIENCE)
 
@@ -37,7 +35,7 @@ def serving(home, **environment):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=WITHOUT_A_GPU)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 def new_tab(browser, address):

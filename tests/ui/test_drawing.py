@@ -4,6 +4,7 @@ import io
 import re
 import socket
 
+import geopandas
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,7 +34,7 @@ SHINJUKU, UENO = (35.690, 139.700), (35.714, 139.777)
 @pytest.fixture(scope="module")
 def generate_page(served_home):
     """With a small atlas, as a shipped one takes seconds a frame without a graphics card."""
-    trained(simulate(1000, region="central-tokyo"), steps=20, output=served_home / "models/small")
+    trained(simulate(250, region="central-tokyo"), steps=20, output=served_home / "models/small")
     return "/Generate?model=small"
 
 
@@ -127,6 +128,17 @@ def test_kept_and_typed_journeys_are_what_is_played_and_downloaded(page, generat
     expect(canvas(page).locator("#clock")).to_have_text("step 0 of 10")
     canvas(page).locator("#play").click()
     expect(canvas(page).locator("#clock")).to_have_text("step 10 of 10")
+
+
+def test_a_click_closes_a_road(page):
+    page.goto("/Plan")
+    wait_for_legend(page, "trips, both ways")
+    page.mouse.click(*centre(page.locator("iframe")))
+    wait_for_legend(page, "ClosedMore trips")
+    expect(page.get_by_text("Congestion is not modelled")).to_be_visible()
+    assert (file := download(page)).name == "simulated_volumes.gpkg"
+    closed = geopandas.read_file(file).query("closed")
+    assert (closed["link"] // 2).nunique() == 1 and closed["trips"].sum() == 0 < closed["trips_before"].sum()
 
 
 def test_only_the_switch_asks_for_street_tiles(page):

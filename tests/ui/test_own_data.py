@@ -26,7 +26,9 @@ from tests.ui.driving import (
     wait_for_legend,
 )
 from trajflow_core import load_model
+from trajflow_core.files import prepare
 from trajflow_core.model import held_out
+from trajflow_core.ui.workspace import datasets
 
 
 def zones_file(path, **corners):
@@ -56,7 +58,7 @@ def upload_trips(page, trips, folder):
 def train_through_a_reload(page):
     press(page, "Models")
     press(page, "Train a model")
-    enter(page, "Minutes", "0.1")
+    enter(page, "Minutes", "0.02")
     press(page, "Start training")
     expect(control(page, "Stop")).to_be_visible()
     page.reload()
@@ -125,11 +127,14 @@ def test_upload_train_compare_and_download(page, served_home, tmp_path):
     expect(page).to_have_url(re.compile(r"model=town\+not"))
 
 
-def test_a_drawn_region_selects_trips_in_this_tab_alone(page, browser, address):
+def test_a_drawn_region_selects_trips_in_this_tab_alone(page, browser, address, served_home, monkeypatch):
+    # Few trips, as the whole sample takes seconds a frame without a graphics card.
+    monkeypatch.setenv("TRAJFLOW_HOME", str(served_home))
+    datasets.add("Few", *prepare(datasets.read("Japan sample (simulated)")[0].take(slice(None, None, 13))))
     other = new_tab(browser, address)
     other.goto("/Models")
     expect(control(other, "Download the model")).to_be_visible()
-    page.goto("/Data?data=Japan+sample+(simulated)")
+    page.goto("/Data?data=Few")
     press(page, "Add a region")
     expect(canvas(page).locator("#hint")).to_have_text("Click to set the first corner")
     settle(page)
@@ -138,7 +143,7 @@ def test_a_drawn_region_selects_trips_in_this_tab_alone(page, browser, address):
     page.mouse.click(x + 40, y + 25)
     wait_for_legend(page, "New region")
     inside = page.get_by_test_id("stMetricValue").inner_text()
-    assert 0 < int(inside.replace(",", "")) < 2000
+    assert 0 < int(inside.replace(",", "")) < 154
     press(page, "Use this region")
     wait_for_legend(page, r"\dRegion")
     expect(page.get_by_test_id("stMetricValue").first).to_have_text(inside)

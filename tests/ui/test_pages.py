@@ -118,13 +118,24 @@ def test_trips_with_no_modes_can_be_given_one(tmp_path):
 def test_warnings_about_the_requests_and_the_file_are_shown(monkeypatch):
     requests = replace(Requests.of(mode=[None]).repeat(5), advice=(Advice("A column was not used"),))
     monkeypatch.setattr("trajflow_core.ui.generate.populations.population", lambda count: requests)
-    monkeypatch.setattr(
-        "trajflow_core.files.demand.mesh.codes_at", lambda lat, lon, level: pd.Series([None, *"abcd"])
-    )
+    zones = pd.Series([None, *"abcdefghi"])
+    monkeypatch.setattr("trajflow_core.files.exports.od._zone_of_each_fix", lambda trips, binning: zones)
     app = opened("Generate")
     app.button_group[0].set_value("Population").run()
     app.selectbox("Format").set_value("OD table").run()
     assert [warning.value[:14] for warning in app.warning] == ["A column was n", "1 of 5 trips h"]
+
+
+def test_travel_times_and_volumes_take_the_same_closed_roads():
+    app = opened("Plan")
+    app.multiselect[0].select("CAR")
+    labelled(app.multiselect, "Closed roads").select("Asamori-dori")
+    app.text_input("Hours").set_value("8-9").run()
+    assert app.metric[0].label == "Trips affected" and int(app.metric[0].value) > 0
+    app.button_group[0].set_value("Travel times").run()
+    labelled(app.button, "Work out the times").click().run()
+    assert app.dataframe[0].value[["mode", "from_hour"]].to_numpy().tolist() == [["CAR", 8]] * 2
+    assert "Congestion is not modelled" in app.main.caption[-1].value
 
 
 def test_data_that_no_model_knows_leads_to_training():
