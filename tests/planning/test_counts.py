@@ -19,7 +19,7 @@ def test_counts_are_met_by_direction_mode_and_hour(network):
             at(750, count=3000, direction="EB", hours="7-9"),
             at(750, count=1500, direction="270"),
             at(750, count=1000, mode="bus"),
-            at(300j, count=2000),
+            at(300j, count=2000, link="A-12"),
             at(300j, count=None),
         ]
     )

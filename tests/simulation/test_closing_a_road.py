@@ -43,5 +43,5 @@ def correlations(model, name, people, cars):
 
 def test_the_predicted_change_in_volumes_is_the_simulators():
     model = load_model("central-tokyo")
-    cars = model.generate(Requests.of(mode="CAR").repeat(2000))
-    assert correlations(model, "Asamori-dori", 5000, cars)[0] > 0.8
+    cars = model.generate(Requests.of(mode="CAR").repeat(2500))
+    assert correlations(model, "Sugikaze-dori", 8000, cars)[0] > 0.8

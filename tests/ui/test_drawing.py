@@ -136,7 +136,8 @@ def test_a_click_closes_a_road(page):
     page.mouse.click(*centre(page.locator("iframe")))
     wait_for_legend(page, "ClosedMore trips")
     expect(page.get_by_text("Congestion is not modelled")).to_be_visible()
-    assert (file := download(page)).name == "simulated_volumes.gpkg"
+    file = download(page)
+    assert file.name == "simulated_volumes.gpkg"
     closed = geopandas.read_file(file).query("closed")
     assert (closed["link"] // 2).nunique() == 1 and closed["trips"].sum() == 0 < closed["trips_before"].sum()
 

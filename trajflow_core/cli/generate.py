@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import Option, TrajFlowError
 from .options import add_reading_options, add_scheduler_option, reading_options
@@ -104,7 +104,7 @@ def run(arguments: Namespace) -> None:
     if arguments.n is not None:
         requests = requests.repeat(arguments.n)
     how = {name: getattr(arguments, name) for name in HOW}
-    writing = writing_options(arguments) | {"zones": _zones_of_output(arguments, requests)}
+    writing: dict[str, Any] = writing_options(arguments) | {"zones": _zones_of_output(arguments, requests)}
     batches, tables = model.stream(requests, dates=arguments.date, **how), []
 
     with progress("Generating", len(requests)) as bar, ExitStack() as stack:

@@ -46,7 +46,7 @@ class Locator:
 
         The second may be the other carriageway of a road of the same name and class.
         """
-        segment = self._nearest_first(_in_plane(point), usable.reshape(-1, 2).any(axis=1))
+        segment = self._nearest_first(_in_plane(point), usable[::2] | usable[1::2])
         links = (2 * self.edge[segment, None] + [0, 1]).ravel()
         heading = (self.step[segment, None] / np.abs(self.step[segment, None]) * [1, -1]).ravel()
         links, heading = links[usable[links]], heading[usable[links]]

@@ -19,7 +19,8 @@ from ..files.demand.counts import read_counts
 from ..files.demand.sites import Sites, parse_hours
 from ..files.metadata import Metadata
 from ..model.model import ADVISED_NOTES, Dates
-from ..network.detours import CLOSURE_NOTE, EXTRA, Detours
+from ..network.detours import CLOSURE_NOTE, Detours
+from ..network.splicing import EXTRA
 from ..runtime.spill import Spill
 from .calibration import Calibration
 from .results import ClosureEffect, Volumes
@@ -84,6 +85,7 @@ def volumes(
         raise TrajFlowError(f"The total must be above zero, not {total}.", Option("total"))
     if cell not in CELL_METRES:
         raise TrajFlowError(f"A cell must be 10 to 100,000 whole metres wide, not {cell}.", Option("cell"))
+    encoding = reading.pop("encoding", None)  # of counts and closures too
     if model := as_model(source):
         _refuse(
             "A model has its own trips and network", {"network": network, "profiles": profiles, **reading}
@@ -91,14 +93,16 @@ def volumes(
         traffic = of_model(model, requests, n, dates, seed=seed, scheduler=scheduler)
     else:
         _refuse("These trips are not generated here", {"requests": requests, "n": n})
-        traffic = of_trips(source, network, profiles or {}, dates=dates, scheduler=scheduler, **reading)
+        traffic = of_trips(
+            source, network, profiles or {}, dates=dates, scheduler=scheduler, encoding=encoding, **reading
+        )
 
     counter = _Counter(traffic, chosen_modes(mode, traffic.profiles), span, splits, int(cell))
     if close is not None or counts is not None:
         if traffic.network is None:
             cure = Option("network", None, "when training" if model else "")
             raise TrajFlowError("Closures and counts need a network.", cure)
-        on_network = traffic.network, traffic.profiles, reading.get("encoding")
+        on_network = traffic.network, traffic.profiles, encoding
         if close is not None:
             counter.detours = Detours(traffic.network, read_closures(close, *on_network), traffic.costs_of)
         if counts is not None:
@@ -188,7 +192,7 @@ class _Counter:
             mode=mode[visits["trip"]], hour=visits["hour"].astype(np.int8), trip=visits["trip"] + self.trips
         )
         self.trips += len(trips)
-        progress(self.trips, self.traffic.count)
+        progress(self.trips, self.traffic.trips)
         return visits
 
     def _with_detours(

@@ -13,7 +13,7 @@ from ..files.exports.layers import write_layer
 from ..files.metadata import Metadata
 from ..geo import earth
 from ..network import Network
-from ..network.detours import EXTRA
+from ..network.splicing import EXTRA
 from .calibration import CountFit
 
 if TYPE_CHECKING:

@@ -34,7 +34,7 @@ UNKNOWN_DAYS = Advice(
 
 class Traffic(NamedTuple):
     batches: Iterator[Trips]
-    count: int  # of their trips
+    trips: int  # in them
     total: float  # the trips that they stand for
     profiles: dict[str, int]  # by mode
     network: Network | None
@@ -71,7 +71,7 @@ def of_model(model: Model, requests: Requests | None, n: int | None, dates: Date
 def of_trips(source: Any, map_source: Any, given: Mapping[str, str], **reading: Any) -> Traffic:
     """Matched to a map, or to a model's network."""
     model = as_model(map_source)
-    network = model.network if model else map_source
+    network: Any = model.network if model else map_source
     if model and network is None:
         raise TrajFlowError("This model has no network.", Option("network", None, "with a map"))
     if model and not given and not any(reading.values()) and _has_links_on(source, network):
@@ -83,11 +83,11 @@ def of_trips(source: Any, map_source: Any, given: Mapping[str, str], **reading: 
     given = {name: profile for name, profile in known.items() if name in set(mode)} | dict(given)
     profiles = profiles_of_modes(mode, dataset.length / ends.duration, given)
     notes = {} if "generated" in ends.notes or ends.are_simulated else {"not_for_sharing": REAL_VOLUMES}
-    batches = (batch for _, batch in dataset.batches())
+    batches: Iterator[Trips] = (batch for _, batch in dataset.batches())
     if network is not None:
         if not isinstance(network, Network):
             network = read_network(network, _places_of(dataset))
-        batches = map(partial(with_matched_links, network=network, profiles=profiles), batches)  # type: ignore[assignment]
+        batches = map(partial(with_matched_links, network=network, profiles=profiles), batches)
         notes["network"] = network.credit
     if model and model.card.not_for_sharing:  # its network was cut to its trips
         notes.setdefault("not_for_sharing", model.card.not_for_sharing)

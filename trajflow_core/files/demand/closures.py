@@ -18,7 +18,7 @@ from ..parsing.columns import listed
 from ..sources.encoding import read_text
 from ..sources.unpacking import blaming
 from .request_table import RequestTable
-from .sites import Sites, hours_in, modes_in, shapes_in, site_table
+from .sites import Sites, hours_in, ids_in, modes_in, shapes_in, site_table
 
 Closed = Sites | Sequence[Sites]  # in a list, text is a road's name
 Kind = tuple[frozenset[str], Hours]  # the modes and hours of a closure
@@ -78,8 +78,8 @@ def checked_modes(table: RequestTable, profiles: Mapping[str, int]) -> list[froz
 def _edges(table: RequestTable, network: Network, profiles: list[set[int]]) -> list[np.ndarray]:
     """Each row's. A `road` narrows a shape, and a shape's `name` is only its label."""
     shapes, locator = shapes_in(table), Locator(network)
-    link = table.values("link", 0, len(network.length) - 1, "a link of this network")
-    way = table.values("way_id", -np.inf, np.inf, "the id of a way")
+    link = ids_in(table, "link", np.arange(len(network.length)), shapes)
+    way = ids_in(table, "way_id", network.edges["way_id"].to_numpy(), shapes)
     unplaced = pd.isna(shapes) & np.isnan(link) & np.isnan(way)
     roads = table.labels("road").fillna(table.labels("name").where(unplaced))
     table.refuse(
@@ -94,7 +94,7 @@ def _edges(table: RequestTable, network: Network, profiles: list[set[int]]) -> l
     streets = allowed[:RAIL].any(axis=0)
 
     def edges_of(row: int) -> np.ndarray:
-        usable = allowed[[*profiles[row]] or slice(None)].any(axis=0)
+        usable = np.logical_or.reduce(allowed[[*profiles[row]] or slice(None)])
         if road_of[row] >= 0:
             usable &= name_of == road_of[row]
         if shapes[row] is not None:

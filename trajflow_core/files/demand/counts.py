@@ -16,7 +16,7 @@ from ..parsing.columns import listed
 from ..parsing.values import numbers
 from .closures import checked_modes
 from .request_table import RequestTable
-from .sites import Sites, hours_in, shapes_in, site_table
+from .sites import Sites, hours_in, ids_in, shapes_in, site_table
 
 MAX_COUNTS = 20_000
 ROLES = {
@@ -69,13 +69,13 @@ def read_counts(
 
 def _links(table: RequestTable, network: Network, profiles: list[set[int]]) -> np.ndarray:
     shapes, bearing, locator = shapes_in(table), _bearings(table), Locator(network)
-    given = table.values("link", 0, len(network.length) - 1, "a link of this network")
+    given = ids_in(table, "link", np.arange(len(network.length)), shapes)
     table.refuse(
         pd.isna(shapes) & np.isnan(given),
         f"give lat and lon, a geometry or a link. The columns are: {listed(list(table.rows.columns))}.",
     )
     allowed = np.array([network.allows(profile) for profile in range(NONE + 1)])
-    usable = {own: allowed[[*own]].any(axis=0) for own in map(frozenset, profiles)}
+    usable = {own: np.logical_or.reduce(allowed[[*own]]) for own in map(frozenset, profiles)}
     links = np.full((len(shapes), 2), -1)
     for row, shape in enumerate(shapes):
         point = None if shape is None else _middle(shape)

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyproj
 import shapely
 
 from ...data.hours import Hours
 from ...errors import Option, TrajFlowError
 from ..parsing.columns import find
 from ..parsing.shapes import geometries
-from ..parsing.values import angles
+from ..parsing.values import angles, numbers
 from ..sources.unpacking import blaming, unpacked
 from . import clocks, zones
 from .request_table import RequestTable
@@ -27,7 +28,7 @@ ROLES = {
     "lon": "lon lng long longitude x 経度",
     "link": "link",
     "modes": "modes mode",
-    "hours": "hours period",
+    "hours": "hours period time",
     "from_hour": "fromhour starthour hour",
     "to_hour": "tohour endhour",
 }
@@ -39,7 +40,8 @@ def site_table(source: Sites, roles: Mapping[str, str], encoding: str | None) ->
     roles = {**ROLES, **roles}
     with nullcontext() if isinstance(source, pd.DataFrame) else blaming(source):
         if isinstance(source, pd.DataFrame):
-            rows = source.to_crs(4326) if getattr(source, "crs", None) else source
+            frame: Any = source
+            rows = frame.to_crs(4326) if isinstance(getattr(frame, "crs", None), pyproj.CRS) else frame
             table = _numbered(pd.DataFrame(rows).rename(columns=str), roles)
         else:
             table = _read(Path(source).expanduser(), roles, encoding)
@@ -63,18 +65,28 @@ def read_places(source: Sites | Mapping[str, Any], encoding: str | None = None) 
 
 def shapes_in(table: RequestTable) -> np.ndarray:
     """Each row's geometry, or else its point, or None."""
-    lat = table.values("lat", -90, 90, "a latitude in degrees", angles)
-    lon = table.values("lon", -180, 180, "a longitude in degrees", angles)
-    table.refuse(np.isnan(lat) != np.isnan(lon), "a point needs both a latitude and a longitude.")
-    points = np.where(np.isnan(lat), None, shapely.points(lon, lat))
-    if "geometry" not in table:
-        return points
-    shapes = geometries(table["geometry"])
-    given = table["geometry"].notna().to_numpy() & (table["geometry"] != "").to_numpy()
-    table.refuse(given & shapely.is_missing(shapes), "the geometry is not WKT.")
-    outside = (np.abs(shapely.bounds(shapes)) > [360, 90, 360, 90]).any(axis=1)
-    table.refuse(outside, "the geometry is not in longitude and latitude, and declares no coordinate system.")
-    return np.where(given & ~shapely.is_empty(shapes), shapely.make_valid(shapes), points)
+    shapes = np.full(len(table.rows), None)
+    if "geometry" in table:
+        shapes = geometries(cells := table["geometry"])
+        table.refuse((cells.notna() & (cells != "")).to_numpy() & pd.isna(shapes), "the geometry is not WKT.")
+        outside = (np.abs(shapely.bounds(shapes)) > [360, 90, 360, 90]).any(axis=1)
+        table.refuse(outside, "the geometry is not in longitude and latitude, and declares no other system.")
+        shapes = np.where(shapely.is_empty(shapes), np.array(None), shapely.make_valid(shapes))
+    if (missing := pd.isna(shapes)).any():
+        lat = table.values("lat", -90, 90, "a latitude in degrees", angles)
+        lon = table.values("lon", -180, 180, "a longitude in degrees", angles)
+        table.refuse(np.isnan(lat) != np.isnan(lon), "a point needs both a latitude and a longitude.")
+        shapes = np.where(missing & ~np.isnan(lat), shapely.points(lon, lat), shapes)
+    return shapes
+
+
+def ids_in(table: RequestTable, role: str, known: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """The network's links or ways, or NaN. Beside a shape an id may be another map's, and is passed over."""
+    if role not in table:
+        return np.full(len(shapes), np.nan)
+    is_known = np.isin(ids := numbers(table[role]), known)
+    table.check(role, is_known | pd.notna(shapes), "one of this network's")
+    return np.where(is_known, ids, np.nan)
 
 
 def modes_in(table: RequestTable) -> list[frozenset[str]]:

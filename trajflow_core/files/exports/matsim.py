@@ -26,7 +26,8 @@ def write_matsim(batches: Iterator[Trips], path: Path, metadata: str) -> list[Ad
     """MATSim measures in metres, so positions are in the first trip's UTM zone, which the file names."""
     first, batches = peek(batches)
     crs = f"EPSG:{(32601 if first.lat[0] >= 0 else 32701) + int((first.lon[0] + 180) // 6) % 60}"
-    project, days = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True), set()
+    project = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True)
+    days: set[pd.Timestamp] = set()
 
     def people(trips: Trips) -> pa.Array:
         days.update(trips.local_departure().normalize().unique())

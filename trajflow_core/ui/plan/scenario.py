@@ -40,7 +40,7 @@ class Scenario(NamedTuple):
 
 
 def ask_scenario(chosen: ChosenModel, modes: list[str]) -> Scenario:
-    state, kept = st.session_state, {"persist_state": "session"}
+    kept: dict[str, Any] = {"persist_state": "session"}
     mode = st.multiselect(LABELS["mode"], modes, placeholder="all", key=f"modes of {modes}", **kept)
     left, right = st.columns(2)
     hours = left.text_input(placeholder="all day", help="Such as 7-9.", **persistent(LABELS["hours"]))
@@ -50,7 +50,7 @@ def ask_scenario(chosen: ChosenModel, modes: list[str]) -> Scenario:
         return scenario
     hint = "Whole roads, by name. A click on the map closes one stretch."
     roads = st.multiselect(LABELS["close"], _road_names(chosen), help=hint, key=f"roads {chosen.key}", **kept)
-    if edges := state.setdefault(_clicks(chosen), []):
+    if edges := st.session_state.setdefault(_clicks(chosen), []):
         st.button(f"Reopen the {len(edges)} clicked", type="tertiary", on_click=edges.clear)
     hint = "Lines, polygons, points or names, with optional modes and hours."
     file = st.expander("Closures from a file").file_uploader("Closures", help=hint)

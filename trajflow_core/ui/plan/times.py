@@ -47,10 +47,10 @@ def _points(typed: str, chosen: ChosenModel) -> dict[str, Point]:
 
 @cached("Generating…", entries=4)
 def _times(chosen: ChosenModel, places: UploadedFile | dict[str, Point], scenario: Scenario) -> Table:
-    file = None if isinstance(places, dict) else places
+    file, points = (None, places) if isinstance(places, dict) else (places, {})
     with scenario.options() as options, on_disk(file) as (path,):
         return travel_times(
-            chosen.model, path or places, dates=scenario.dates, progress=_check_size, **options
+            chosen.model, path or points, dates=scenario.dates, progress=_check_size, **options
         )
 
 
