@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import shapely
 from bridges import EASTWARD, ISLAND, NORTHWARD, WESTWARD, at, shape, trips_along
+from maps import grid_ways, network_in
 from town import metres
 
 from trajflow_core import TrajFlowError, read_trips, volumes, write_trips
@@ -118,6 +119,12 @@ def test_a_trip_from_a_closed_street_sets_off_from_the_nearest_open_one(network)
 def test_a_round_trip_keeps_its_far_end(network):
     trips, _ = after(["Old Bridge"], network, ([-500, 2000, -500], 8))
     assert metres(trips).real.max() > 1400 and metres(trips).imag.max() == pytest.approx(600, abs=1)
+
+
+def test_a_roundabout_trip_takes_no_short_cut_for_a_closure(tmp_path):
+    network = network_in(tmp_path, grid_ways(8))
+    trips, _ = after(at(700 + 600j), network, ([0, 600j, 1600 + 600j, 1600], 8))
+    assert trips.table["extra_minutes"][0] >= 0 and trips.table["extra_km"][0] > -0.01
 
 
 def test_volumes_before_and_after(network):

@@ -24,7 +24,7 @@ from .passes import Passes
 from .routes import Routes
 from .routing import Guides, OffRoad, route
 from .search import OFF, Costs, turn_costs
-from .splicing import EXTRA, TimedRoutes, positions_at, spliced
+from .splicing import EXTRA, Stretch, TimedRoutes, positions_at, spliced
 
 CLOSURE_NOTE = (
     "Roads were closed. Trips that used them take detours, and those with no route are left out. "
@@ -34,6 +34,7 @@ CLOSURE_NOTE = (
 MOST_OFF_METRES = 300.0  # from an end on a closed link to the open network
 # Leaving the network is a last resort, and there is no way back onto it.
 LAST_RESORT = OffRoad(rate=100.0, rejoining=1e9, least_loop=1.0)
+LEAST_SHARE = 1 / 16
 PACES = 0.8, 3.0  # the least and the most time that a trip takes on its detour, as a share of the usual
 
 
@@ -113,10 +114,25 @@ class Detours:
         end = start + (trips.duration + 1) / 3600  # the links' times are rounded
         return np.stack([one.hours.overlaps(start, end) & one.applies_to(trips) for one in self.closures], 1)
 
-    def _rerouted(self, trips: Trips, avoided: np.ndarray) -> tuple[Trips, np.ndarray]:
-        """Trips of one mode round some closures, and a mask of those that found a way."""
+    def _rerouted(self, trips: Trips, avoided: np.ndarray, share: float = 1) -> tuple[Trips, np.ndarray]:
+        """Trips of one mode round some closures, and a mask of those that found a way.
+
+        A trip that would gain time had its own reasons for a roundabout route, so it keeps more of that.
+        """
+        rerouted, has_route = self._replanned(trips, avoided, share)
+        quicker = np.flatnonzero(has_route & (rerouted.duration < trips.duration))
+        if share <= LEAST_SHARE or not len(quicker):
+            return rerouted, has_route
+        again, found = self._rerouted(trips.take(quicker), avoided, share / 2)
+        chosen = np.arange(len(trips))
+        chosen[quicker[found]] = len(trips) + np.flatnonzero(found)
+        return Trips.concat([rerouted, again]).take(chosen), has_route
+
+    def _replanned(self, trips: Trips, avoided: np.ndarray, share: float) -> tuple[Trips, np.ndarray]:
+        """The same, free to change a share of the links before and after the closed ones."""
         mode, old = trips.table["mode"].iloc[0], Passes.of(trips.links)
-        speeds, waypoints = self.costs_of(mode).speeds, _waypoints(trips, old)
+        stretch = Stretch.around(old, self._closed(avoided)[old.link], share)
+        speeds, waypoints = self.costs_of(mode).speeds, _waypoints(self.network, trips, old, stretch)
         routes, unhindered = (
             _cheapest(self.network, self._open_costs(mode, closures), waypoints)
             for closures in (avoided, np.zeros_like(avoided))
@@ -132,13 +148,10 @@ class Detours:
         progress = _running_total(routes.metres, routes.paths.offsets)
         progress /= routes.total(routes.metres + 1e-9)[routes.trip]
         new = Passes.of(routes.links(progress, seconds, routes.paths.offsets))
-        trips, off_metres = spliced(
-            trips, old, self._closed(avoided)[old.link], TimedRoutes(routes, seconds, new)
-        )
+        trips, off_metres = spliced(trips, old, stretch, TimedRoutes(routes, seconds, new))
         # An end that the map's own gaps cut off is no fault of the closure.
-        return trips, off_metres <= MOST_OFF_METRES + unhindered.total(
-            unhindered.metres * (unhindered.link == OFF)
-        )
+        off_anyway = unhindered.total(unhindered.metres * (unhindered.link == OFF))
+        return trips, off_metres <= MOST_OFF_METRES + off_anyway
 
     def _closed(self, closures: np.ndarray) -> np.ndarray:
         """From a mask of the closures to one of the links."""
@@ -154,18 +167,21 @@ class Detours:
         return self._open[key]
 
 
-def _waypoints(trips: Trips, passes: Passes) -> np.ndarray:
-    """(trips, 3): where each joins the network, where it is furthest out of its way, and where it leaves.
+def _waypoints(network: Network, trips: Trips, passes: Passes, stretch: Stretch) -> np.ndarray:
+    """(trips, 3): where each stretch begins, where it is furthest out of its way, and where it ends.
 
     The search heeds the middle one only on a round trip, which would otherwise shrink to nothing.
     """
-    paths, trip = Paths.of(trips), row_of(trips.offsets)
-    bounds, every = offsets_of(np.bincount(passes.trip)), np.arange(len(trips))
+    paths, trip, every = Paths.of(trips), row_of(trips.offsets), np.arange(len(trips))
     seconds = trips.time - trips.time[trips.first][trip]
-    start = positions_at(paths, seconds, every, passes.seconds[bounds[:-1]])
-    end = positions_at(paths, seconds, every, passes.until[bounds[1:] - 1])
+    since, until = passes.seconds[stretch.first], passes.until[stretch.last]
+    # A trip's first and last links are travelled in part, so there the fixes say where it is.
+    bounds, junction = offsets_of(np.bincount(passes.trip)), network.graph.head_point
+    start, end = (positions_at(paths, seconds, every, when) for when in (since, until))
+    start = np.where(stretch.first > bounds[:-1], junction[passes.link[stretch.first] ^ 1], start)
+    end = np.where(stretch.last < bounds[1:] - 1, junction[passes.link[stretch.last]], end)
     through = np.abs(paths.points - start[trip]) + np.abs(paths.points - end[trip])
-    through[(seconds < passes.seconds[bounds[trip]]) | (seconds > passes.until[bounds[trip + 1] - 1])] = 0
+    through[(seconds < since[trip]) | (seconds > until[trip])] = 0
     furthest = np.lexsort((through, trip))[trips.last]
     is_loop = through[furthest] > (1 + LAST_RESORT.least_loop) * np.abs(end - start)
     return np.c_[start, np.where(is_loop, paths.points[furthest], start), end]

@@ -29,31 +29,44 @@ class TimedRoutes(NamedTuple):
     passes: Passes
 
 
-def spliced(trips: Trips, old: Passes, is_closed: np.ndarray, found: TimedRoutes) -> tuple[Trips, np.ndarray]:
-    """The trips, with the stretch round their closed passes taken from the new routes.
+class Stretch(NamedTuple):
+    """The part of each trip that may change, as positions among the passes."""
 
-    Also each stretch's metres off the network, which are infinite if it has no link at all.
+    first: np.ndarray
+    first_closed: np.ndarray
+    last_closed: np.ndarray
+    last: np.ndarray
+
+    @staticmethod
+    def around(passes: Passes, is_closed: np.ndarray, share: float) -> "Stretch":
+        """The closed passes, and a share of those before and after them."""
+        bounds, closed = offsets_of(np.bincount(passes.trip)), np.flatnonzero(is_closed)
+        first, last = (_per_trip(passes.trip, closed, len(bounds) - 1, last) for last in (False, True))
+        before, after = np.ceil(share * np.array([first - bounds[:-1], bounds[1:] - 1 - last])).astype(int)
+        return Stretch(first - before, first, last, last + after)
+
+
+def spliced(trips: Trips, old: Passes, stretch: Stretch, found: TimedRoutes) -> tuple[Trips, np.ndarray]:
+    """The trips, with the way round their closed passes taken from the new routes.
+
+    Also that way's metres off the network, which are infinite if it has no link at all.
     """
     routes, new, count = found.routes, found.passes, len(trips)
-    old_bounds, new_bounds = (offsets_of(np.bincount(one.trip, minlength=count)) for one in (old, new))
-    closed = np.flatnonzero(is_closed)
-    first_closed, last_closed = (_per_trip(old.trip, closed, count, last) for last in (False, True))
+    at, new_at = np.arange(len(old.trip)), np.arange(len(new.trip))
+    new_bounds = offsets_of(np.bincount(new.trip, minlength=count))
 
     # The new passes from j to k take the place of the old from `start` to `end`.
-    before = _same_passes(new, old, np.arange(len(old.trip)) < first_closed[old.trip])
+    before = _same_passes(new, old, (stretch.first[old.trip] <= at) & (at < stretch.first_closed[old.trip]))
     j = _per_trip(new.trip, np.flatnonzero(before >= 0), count, last=True)
-    after = _same_passes(new, old, np.arange(len(old.trip)) > last_closed[old.trip])
-    k = _per_trip(
-        new.trip, np.flatnonzero((after >= 0) & (np.arange(len(after)) >= j[new.trip])), count, False
-    )
-    start, end = _at_or(before, j, old_bounds[:-1]), _at_or(after, k, old_bounds[1:] - 1)
+    after = _same_passes(new, old, (stretch.last_closed[old.trip] < at) & (at <= stretch.last[old.trip]))
+    k = _per_trip(new.trip, np.flatnonzero((after >= 0) & (new_at >= j[new.trip])), count, last=False)
+    start, end = _at_or(before, j, stretch.first), _at_or(after, k, stretch.last)
     new_from = _at_or(new.seconds, j, np.zeros(count))
     new_until = _at_or(new.until, k, found.seconds[routes.paths.offsets[1:] - 1])
     j, k = np.where(j < 0, new_bounds[:-1], j), np.where(k < 0, new_bounds[1:] - 1, k)
 
     leave, rejoin = old.seconds[start].astype(float), old.until[end].astype(float)
     delay = np.ceil(np.maximum(new_until - new_from, 1) - (rejoin - leave))
-    at, new_at = np.arange(len(old.trip)), np.arange(len(new.trip))
     passes = Passes.merged(
         [
             old.take(at < start[old.trip]),

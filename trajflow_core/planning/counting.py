@@ -88,11 +88,13 @@ def volumes(
     encoding = reading.pop("encoding", None)  # of counts and closures too
     if model := as_model(source):
         _refuse(
-            "A model has its own trips and network", {"network": network, "profiles": profiles, **reading}
+            "A model has its own trips and network.",
+            "only for other trips",
+            {"network": network, "profiles": profiles, **reading},
         )
         traffic = of_model(model, requests, n, dates, seed=seed, scheduler=scheduler)
     else:
-        _refuse("These trips are not generated here", {"requests": requests, "n": n})
+        _refuse("These trips are counted as they are.", "only for a model", {"requests": requests, "n": n})
         traffic = of_trips(
             source, network, profiles or {}, dates=dates, scheduler=scheduler, encoding=encoding, **reading
         )
@@ -127,11 +129,9 @@ def _checked_splits(by: str | Sequence[str]) -> list[str]:
     return [name for name in SPLITS if name in asked]
 
 
-def _refuse(cause: str, options: Mapping[str, Any]) -> None:
+def _refuse(cause: str, purpose: str, options: Mapping[str, Any]) -> None:
     if given := [name for name, value in options.items() if value is not None and value not in ({}, [], ())]:
-        raise TrajFlowError(
-            f"{cause}, so an option does not apply.", Option(given[0], None, "only otherwise")
-        )
+        raise TrajFlowError(cause, Option(given[0], None, purpose))
 
 
 @dataclass
