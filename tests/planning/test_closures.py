@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import shapely
 from bridges import EASTWARD, ISLAND, NORTHWARD, WESTWARD, at, shape, trips_along
-from maps import grid_ways, network_in
+from maps import STREET, grid_ways, network_in
 from town import metres
 
 from trajflow_core import TrajFlowError, read_trips, volumes, write_trips
@@ -125,6 +125,14 @@ def test_a_roundabout_trip_takes_no_short_cut_for_a_closure(tmp_path):
     network = network_in(tmp_path, grid_ways(8))
     trips, _ = after(at(700 + 600j), network, ([0, 600j, 1600 + 600j, 1600], 8))
     assert trips.table["extra_minutes"][0] >= 0 and trips.table["extra_km"][0] > -0.01
+
+
+def test_a_detour_keeps_a_trips_way_across_a_gap_in_the_map(tmp_path):
+    west = [([x, x + 200], STREET) for x in range(-1000, 1000, 200)]
+    bypass, long_way = [-400, -400 + 200j, -200 + 200j, -200], [-1000, -1000 + 3000j, 2000 + 3000j, 2000]
+    network = network_in(tmp_path, [*west, ([1400, 2000], STREET), (bypass, STREET), (long_way, STREET)])
+    trips, _ = after(at(-300), network, ([-1000, 2000], 8))
+    assert trips.table["extra_km"][0] == pytest.approx(0.4, abs=0.01)
 
 
 def test_volumes_before_and_after(network):

@@ -37,7 +37,8 @@ def test_a_count_is_never_judged_by_a_fit_that_saw_it(network):
 
     low, high = held_out(100), held_out(900)
     assert low[0] == high[0] and low[1] < high[1]
-    assert "none could be kept out" in str(volumes(TRIPS, network=network, counts=at(750, count=5)).fit)
+    thin = volumes(TRIPS.take(slice(4)), network=network, counts=at(750, count=5))
+    assert "none could be kept out" in str(thin.fit) and "Only about 3 of" in thin.advice[-1].text
 
 
 def test_geh_is_of_hourly_flows():

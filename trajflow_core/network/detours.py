@@ -34,7 +34,8 @@ CLOSURE_NOTE = (
 MOST_OFF_METRES = 300.0  # from an end on a closed link to the open network
 # Leaving the network is a last resort, and there is no way back onto it.
 LAST_RESORT = OffRoad(rate=100.0, rejoining=1e9, least_loop=1.0)
-LEAST_SHARE = 1 / 16
+LEAST_SHARE = 1 / 16  # of a trip's links that a detour is free to change
+GAP_FACTOR = 1.25  # by which the cheapest route is longer than a trip's own, where that crossed a gap
 PACES = 0.8, 3.0  # the least and the most time that a trip takes on its detour, as a share of the usual
 
 
@@ -117,19 +118,27 @@ class Detours:
     def _rerouted(self, trips: Trips, avoided: np.ndarray, share: float = 1) -> tuple[Trips, np.ndarray]:
         """Trips of one mode round some closures, and a mask of those that found a way.
 
-        A trip that would gain time had its own reasons for a roundabout route, so it keeps more of that.
+        A trip keeps more of its own route if it would otherwise gain time, since it had its reasons for a
+        roundabout one; or if its route crossed a gap in the map, which the search would go round as well.
         """
-        rerouted, has_route = self._replanned(trips, avoided, share)
-        quicker = np.flatnonzero(has_route & (rerouted.duration < trips.duration))
-        if share <= LEAST_SHARE or not len(quicker):
+        rerouted, has_route, crossed_gap = self._replanned(trips, avoided, share)
+        quicker = rerouted.duration < trips.duration
+        doubtful = np.flatnonzero(has_route & (quicker | crossed_gap))
+        if share <= LEAST_SHARE or not len(doubtful):
             return rerouted, has_route
-        again, found = self._rerouted(trips.take(quicker), avoided, share / 2)
+        again, found = self._rerouted(trips.take(doubtful), avoided, share / 2)
+        better = found & (quicker[doubtful] | (again.duration < rerouted.duration[doubtful]))
         chosen = np.arange(len(trips))
-        chosen[quicker[found]] = len(trips) + np.flatnonzero(found)
+        chosen[doubtful[better]] = len(trips) + np.flatnonzero(better)
         return Trips.concat([rerouted, again]).take(chosen), has_route
 
-    def _replanned(self, trips: Trips, avoided: np.ndarray, share: float) -> tuple[Trips, np.ndarray]:
-        """The same, free to change a share of the links before and after the closed ones."""
+    def _replanned(
+        self, trips: Trips, avoided: np.ndarray, share: float
+    ) -> tuple[Trips, np.ndarray, np.ndarray]:
+        """Free to change a share of the links before and after the closed ones.
+
+        The masks are of the trips that found a way, and of those whose own the network cannot match.
+        """
         mode, old = trips.table["mode"].iloc[0], Passes.of(trips.links)
         stretch = Stretch.around(old, self._closed(avoided)[old.link], share)
         speeds, waypoints = self.costs_of(mode).speeds, _waypoints(self.network, trips, old, stretch)
@@ -151,7 +160,11 @@ class Detours:
         trips, off_metres = spliced(trips, old, stretch, TimedRoutes(routes, seconds, new))
         # An end that the map's own gaps cut off is no fault of the closure.
         off_anyway = unhindered.total(unhindered.metres * (unhindered.link == OFF))
-        return trips, off_metres <= MOST_OFF_METRES + off_anyway
+        along = np.r_[0, np.cumsum(old.metres, dtype=float)]
+        crossed_gap = unhindered.total(unhindered.metres) > GAP_FACTOR * (
+            along[stretch.last + 1] - along[stretch.first]
+        )
+        return trips, off_metres <= MOST_OFF_METRES + off_anyway, crossed_gap
 
     def _closed(self, closures: np.ndarray) -> np.ndarray:
         """From a mask of the closures to one of the links."""

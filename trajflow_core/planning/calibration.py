@@ -17,7 +17,7 @@ from scipy.special import softmax
 
 from ..data.hours import hours_after_midnight
 from ..data.trips import Trips
-from ..errors import Option, TrajFlowError
+from ..errors import Advice, Option, TrajFlowError
 from ..files.demand.counts import Counts
 from ..geo import earth
 
@@ -27,6 +27,7 @@ ZONE_PRIOR, KIND_PRIOR, COUNT_PRIOR = 0.07, 0.3, 0.15  # standard deviations of 
 COUNT_ERROR = 0.05  # relative, beside that of sampling
 FOLDS = 5
 ITERATIONS = 150
+FEWEST_PASSES = 25  # at a typical count; sampling alone then errs by a fifth
 GOOD_GEH = 5  # the customary limit, for hourly flows
 
 
@@ -93,6 +94,13 @@ class Calibration:
             "period": (hours_after_midnight(trips.local_departure()) // PERIOD_HOURS).astype(np.int8),
         }
         self._trips.append(pd.DataFrame(columns))
+
+    def advice(self) -> list[Advice]:
+        typical = float(np.median(sparse.vstack(self._passes).sum(axis=0)))
+        few = f"Only about {typical:.0f} of these trips pass each count, so the fit is largely chance."
+        return [*self.counts.advice] + [Advice(few, (Option("n", None, "for more"),))] * (
+            typical < FEWEST_PASSES
+        )
 
     def weights(self, total: float | None) -> tuple[np.ndarray, CountFit]:
         """Each trip's. Their sum is fitted too, unless it is given."""

@@ -247,7 +247,7 @@ class _Counter:
         return ClosureEffect(*map(float, (own.sum(), minutes, km, own @ extra[EXTRA[0]].isna())))
 
     def _advice(self, total: float | None) -> list[Advice]:
-        advice = [*self.calibration.counts.advice] if self.calibration else []
+        advice = self.calibration.advice() if self.calibration else []
         if self.traffic.caveat and total is None and not self.calibration:
             advice.append(self.traffic.caveat)
         if (share := self.metres_visited / (self.metres + 1e-9)) < WELL_MATCHED and self.traffic.network:
