@@ -15,6 +15,7 @@ from ..sources.delimited import read_delimited
 from ..sources.layers import read_parquet
 from ..sources.unpacking import unpacked
 from ..sources.workbooks import WORKBOOKS, read_workbook
+from . import clocks
 
 TOTALS = ("total", "totals", "sum", "grandtotal", "合計", "計", "総計")
 
@@ -109,3 +110,13 @@ class RequestTable:
     def labels(self, role: str) -> pd.Series:
         names = labels(self[role], keywords=role == "mode") if role in self else [None] * len(self.rows)
         return pd.Series(names).astype("str")
+
+    def period(self) -> pd.DataFrame:
+        """A start with no end is the hour from then on."""
+        expected = "an hour like 7, 7.5 or 07:30"
+        start, end = (self.values(role, 0, 47, expected, clocks.hours) for role in ("from_hour", "to_hour"))
+        if "period" in self and "from_hour" not in self:
+            start, end = clocks.spans(self["period"])
+            self.check("period", ~np.isnan(start), "a span like 07:00-09:00")
+        self.refuse(np.isnan(start) & ~np.isnan(end), "the period has an end but no start.")
+        return pd.DataFrame({"from_hour": start, "to_hour": np.where(np.isnan(end), start + 1, end)})

@@ -118,7 +118,7 @@ def read_od_matrix(
         counts = np.nan_to_num(table.amounts("count", "a number of trips"))
         # Models give fractions of trips. Rounding the running sum keeps the total.
         counts = np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0)
-        rows, counts = _wanted(_ends(table).join(_period(table)), counts)
+        rows, counts = _wanted(_ends(table).join(table.period()), counts)
         return replace(_requests(rows, zones, encoding), counts=counts, advice=table.advice())
 
 
@@ -213,7 +213,7 @@ def _departures(table: RequestTable, timezone: str | None, date_order: str | Non
             table.roles["depart"] = table.roles.pop("date")
     expected = f"a date from {YEARS[0]} to {YEARS[-1]}"
     dates = table.values("date", -np.inf, np.inf, expected, partial(midnights, date_order=date_order))
-    period = _period(table).assign(date=as_dates(dates), depart=np.nan)
+    period = table.period().assign(date=as_dates(dates), depart=np.nan)
     if "depart" not in table:
         return period
     cells, unit = table["depart"], clocks.bracketed(table.roles["depart"])
@@ -228,17 +228,6 @@ def _departures(table: RequestTable, timezone: str | None, date_order: str | Non
         table.check("depart", given["depart"].notna().to_numpy(), "a date and time, which UTC needs")
     filled = table.filled("depart")
     return pd.DataFrame({name: given[name].where(filled, period[name]) for name in given.columns})
-
-
-def _period(table: RequestTable) -> pd.DataFrame:
-    """A start with no end is the hour from then on."""
-    expected = "an hour like 7, 7.5 or 07:30"
-    start, end = (table.values(role, 0, 47, expected, clocks.hours) for role in ("from_hour", "to_hour"))
-    if "period" in table and "from_hour" not in table:
-        start, end = clocks.spans(table["period"])
-        table.check("period", ~np.isnan(start), "a span like 07:00-09:00")
-    table.refuse(np.isnan(start) & ~np.isnan(end), "the period has an end but no start.")
-    return pd.DataFrame({"from_hour": start, "to_hour": np.where(np.isnan(end), start + 1, end)})
 
 
 def _wanted(rows: pd.DataFrame, counts: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:

@@ -28,7 +28,7 @@ ROLES = {
     "lon": "lon lng long longitude x 経度",
     "link": "link",
     "modes": "modes mode",
-    "hours": "hours period time",
+    "period": "hours period time",
     "from_hour": "fromhour starthour hour",
     "to_hour": "tohour endhour",
 }
@@ -96,16 +96,10 @@ def modes_in(table: RequestTable) -> list[frozenset[str]]:
 
 
 def hours_in(table: RequestTable) -> list[Hours]:
-    """Each row's hours; the whole day if it gives none. A start alone is the hour from then on."""
-    expected = "an hour like 7, 7.5 or 07:30"
-    start, end = (table.values(role, 0, 48, expected, clocks.hours) for role in ("from_hour", "to_hour"))
-    if "hours" in table and "from_hour" not in table:
-        start, end = clocks.spans(table["hours"])
-        table.check("hours", ~np.isnan(start), "a span like 07:00-09:00")
-    table.refuse(np.isnan(start) & ~np.isnan(end), "the hours have an end but no start.")
-    table.refuse(start == end, "the hours end as they start.")
-    end = np.where(np.isnan(end), start + 1, end)
-    return [Hours() if np.isnan(one) else Hours(one, other) for one, other in np.c_[start, end].tolist()]
+    """Each row's; the whole day if it gives none."""
+    spans = table.period().to_numpy()
+    table.refuse(spans[:, 0] == spans[:, 1], "the hours end as they start.")
+    return [Hours() if np.isnan(start) else Hours(start, end) for start, end in spans.tolist()]
 
 
 def parse_hours(hours: str | tuple[float, float] | None) -> Hours:
