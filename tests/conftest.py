@@ -62,7 +62,7 @@ def trips():
 
 @pytest.fixture(scope="session")
 def model(trips):
-    return trained(trips, steps=900)
+    return trained(trips, steps=900, tuning=True)
 
 
 @pytest.fixture(scope="session")

@@ -68,9 +68,9 @@ def town(count=1500, people=60, seed=0):
     return assemble(tracks, modes, [f"resident-{n}" for n in random.integers(people, size=count)])
 
 
-def trained(trips, steps=500, output=None, privacy=False, minutes=1000, **options):
+def trained(trips, steps=500, output=None, privacy=False, minutes=1000, tuning=False, **options):
     """The steps end it and the clock never does, so a busy machine gives the same weights."""
-    settings = {"steps": steps, "width": 96}
+    settings = {"steps": steps, "width": 96, "tuning": tuning}
     return train(trips, output, privacy=privacy, minutes=minutes, settings=settings, **options)
 
 

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+import shapely
 from town import assemble, drive
 
 from trajflow_core.geo import earth, grid
+from trajflow_core.geo.coastlines import land_within
 from trajflow_core.geo.paths import Paths
 from trajflow_core.model.atlas.atlas import Atlas
 from trajflow_core.model.atlas.building import build_atlas
-from trajflow_core.model.atlas.routing import AtlasRouter
+from trajflow_core.model.atlas.routing import MOST_POINTS, AtlasRouter, CellFactors
 from trajflow_core.model.atlas.visits import steps_of
 
 NORTH, SOUTH = [0, 200j, 2000 + 200j, 2000], [0, -200j, 2000 - 200j, 2000]
@@ -27,7 +29,9 @@ def atlas_from(paths, time, mode):
 
 
 def follow(atlas, curve, mode=0, corridor=0.3):
-    routes, on_atlas = AtlasRouter(atlas).follow(np.array([curve], complex), np.array([mode]), corridor)
+    routes, on_atlas = AtlasRouter(atlas).follow(
+        np.array([curve], complex), np.array([mode]), np.array([corridor])
+    )
     return routes.points, on_atlas[0], routes.length[0]
 
 
@@ -118,3 +122,30 @@ def test_passes_are_counted_by_heading():
     passes = atlas_from(paths, trips.time, np.zeros(31, int)).passes
     east, north, west = np.median(passes[:, [0, 2, 4]], axis=0)
     assert [east - north, west - north] == pytest.approx([30, 1], rel=0.15) and north < 0.5
+
+
+def test_off_the_atlas_a_route_goes_round_a_bay_unless_its_mode_sails():
+    yokohama, tokyo, chiba, kisarazu = earth.to_plane(
+        np.array([35.46, 35.72, 35.66, 35.37]), np.array([139.6, 139.76, 140.13, 139.96])
+    )
+
+    def at_sea(*ways):
+        atlas = atlas_of(*ways, people=2)
+        lat, lon = earth.from_plane(follow(atlas, [yokohama, chiba], corridor=0.64)[0])
+        offshore = land_within(35, 139, 36, 141).buffer(0.02)
+        return 1 - shapely.contains_xy(offshore, lon, lat).mean()
+
+    assert at_sea([tokyo + 20_000j, tokyo + 30_000j], [kisarazu + 9000, kisarazu + 20_000]) < 0.02
+    assert at_sea([yokohama, kisarazu], [tokyo + 20_000j, tokyo + 30_000j]) > 0.1
+
+
+def test_a_factor_moves_routes_to_the_other_street():
+    atlas = atlas_of(NORTH, SOUTH)
+    north = atlas.keys[grid.squares(atlas.keys)[0].imag > 100]
+    router = AtlasRouter(atlas, CellFactors(north, np.full((len(north), 8), 16, np.int8)))
+    route = router.follow(np.array([[0, 1000 + 150j, 2000]]), np.array([0]), np.array([0.3]))[0]
+    assert np.median(route.points.imag) == pytest.approx(-200, abs=30)
+
+
+def test_a_route_of_9000_km_stays_small():
+    assert len(follow(atlas_of(NORTH), [0, 9e6])[0]) < MOST_POINTS

@@ -20,17 +20,13 @@ from town import (
     off_street,
     paths,
     town,
-    trained,
 )
 
 from trajflow_core import Requests, TrajFlowError, Trips
 from trajflow_core.geo import earth
-from trajflow_core.geo.paths import Paths
 from trajflow_core.model import default, sampler
 from trajflow_core.model.atlas.atlas import heading_of
-from trajflow_core.model.conditions import Conditions
 from trajflow_core.model.recipe import SamplingOptions
-from trajflow_core.model.speed.time_steps import _cap_speeds
 from trajflow_core.runtime import parallel
 
 
@@ -198,20 +194,6 @@ def test_zones_get_likely_ends_inside_them(model):
     assert metres(trips)[trips.last].real.std() > 100
 
 
-def test_trips_wait_where_people_wait():
-    random, tracks = np.random.default_rng(0), []
-    for number in range(400):
-        before, (time, points) = drive([0, 1500], 0, 10, random), drive([1500, 3000], 280, 10, random)
-        wait = drive([1500, 1512], 160, 0.1, random)
-        seconds = np.r_[before[0], wait[0][:-1], time] + MONDAY + 4000 * number
-        tracks.append((seconds, np.r_[before[1], wait[1][:-1], points]))
-    model = trained(assemble(tracks, "BUS", np.arange(400) % 40), steps=200)
-    trips = model.generate(journey(0, 3000, 100))
-    slow = metres(trips).real[(trips.steps < 20) & (trips.steps > 0)]
-    assert 0.15 < len(slow) / len(trips.time) < 0.4  # really 0.28
-    assert np.mean(np.abs(slow - 1500) < 300) > 0.5  # 0.2 if trips stopped anywhere
-
-
 @pytest.mark.parametrize(
     ("requests", "message"),
     [
@@ -251,20 +233,17 @@ def test_a_journey_that_ends_where_it_began_still_has_rising_times(model):
     )
 
 
+def test_a_round_walk_of_half_an_hour_goes_somewhere_though_the_data_has_none(model):
+    trips = model.generate(journey(600 + 600j, 600 + 600j, 50, mode="WALK", duration=1800))
+    assert np.median(trips.length) == pytest.approx(SPEEDS["WALK"] * 1800, rel=0.4)
+    assert np.median([np.abs(path - path[0]).max() for path in paths(trips)]) > 300
+
+
 def test_the_flows_steps_lead_from_noise_to_a_curve(model):
     lat, lon = model.flow_steps(journey(0, 2700j, 30, mode="CAR"), steps=6)
     assert lat.shape[:2] == (7, 30) and lat[:, :, 0] == pytest.approx(48)
     length = earth.distance(lat[..., 1:], lon[..., 1:], lat[..., :-1], lon[..., :-1]).sum(axis=2).mean(axis=1)
     assert length[0] > length[-1] >= 2700
-
-
-@pytest.mark.parametrize(
-    ("most", "expected"),
-    [(np.inf, [1, 2, 9]), (2.5, [1, 2, 9]), (1.5, [2, 4, 6]), (1.2, [2.4, 4.8, 4.8]), (0.5, [4, 4, 4])],
-)
-def test_speeds_above_the_top_are_made_up_for_by_the_others(most, expected):
-    _cap_speeds(speeds := np.array([1.0, 2, 9]), most)
-    assert speeds == pytest.approx(expected)
 
 
 def test_no_trip_is_faster_than_its_mode_has_been(model, trips):
@@ -278,27 +257,3 @@ def test_no_trip_is_faster_than_its_mode_has_been(model, trips):
         top(model.generate(journey(0, 3000j, 300, mode="CAR", duration=400), interval=40)).max()
         < 1.2 * seen[0]
     )
-
-
-def test_with_a_top_speed_below_the_mean_the_speed_is_even(model):
-    route = Paths.through(earth.to_plane(*degrees([[0, 1500j, 1500 + 1500j]])))
-    conditions = Conditions(
-        route.points[:1], route.points[2:], np.array([0]), np.array([8.0]), np.array([400.0])
-    )
-    seconds = np.arange(0, 401.0, 20)
-
-    def progress(top_speed):
-        speed = replace(model.recipe.speed, top_speed=np.full(2, top_speed))
-        fixes = np.array([0, len(seconds)])
-        return speed.progress(
-            route,
-            conditions,
-            seconds,
-            fixes,
-            np.zeros(3, np.float32),
-            model.recipe.atlas,
-            np.random.default_rng(0),
-        )
-
-    assert progress(1.0) == pytest.approx(seconds / 400, abs=0.002)
-    assert progress(np.inf) != pytest.approx(seconds / 400, abs=0.002)

@@ -161,13 +161,13 @@ def test_far_from_the_map_a_route_is_its_guide_and_has_no_links(tmp_path):
     assert set(matched(network, corners).link) == {OFF}
 
 
-def test_links_have_the_time_of_entering_and_the_metres_travelled():
+def test_links_have_the_times_of_entering_and_leaving_and_the_metres_travelled():
     points = plane([0, 100, 150, 300, 400, 0, 50, 0, 200])
     routes = Routes(Paths(points, np.array([0, 5, 7, 9])), np.array([OFF, 7, 7, 4, OFF, OFF, OFF, 4, OFF]))
     progress, seconds = np.array([0, 0.5, 1, 0, 1, 0, 1]), np.array([0.0, 20, 100, 0, 5, 0, 30])
     links = routes.links(progress, seconds, np.array([0, 3, 5, 7])).to_pylist()
     found = [[[round(value) for value in link.values()] for link in trip] for trip in links]
-    assert found == [[[7, 10, 200], [4, 60, 100]], [], [[4, 0, 200]]]
+    assert found == [[[7, 10, 60, 200], [4, 60, 100, 100]], [], [[4, 0, 30, 200]]]
 
 
 def test_matching_shares_out_all_the_time_and_shrugs_off_an_outlier(tmp_path):

@@ -70,7 +70,7 @@ def test_guidance_decides_how_much_the_conditions_count(trained, recipe):
         curves = Paths.of(trips).evenly_spaced(20)
         return np.mean(((curves - curves[:, :1]).imag.mean(axis=1) > 0) == (TEST.table["mode"] == "BIKE"))
 
-    assert right_side(0) < 0.75 and right_side(1.5) > 0.85
+    assert right_side(0) < 0.75 and right_side(1.5) > 0.95
 
 
 @pytest.mark.parametrize(("recipe", "steps"), [("paper", 10), ("paper-no-fm", 10), ("paper-no-fm", 50)])

@@ -101,7 +101,7 @@ def test_a_date_needs_no_number(model, trips):
 
 
 def test_a_protected_model_makes_up_no_number_of_days(tokyo):
-    protected = replace(tokyo, card=replace(tokyo.card, epsilon=4.0, delta=1e-6))
+    protected = replace(tokyo, card=replace(tokyo.card, epsilon=4.0, delta=1e-6, knows_days=False))
     with pytest.raises(TrajFlowError) as raised:
         protected.generate(dates="2024-04-06")
     assert raised.value.options == (Option("n"),)

@@ -95,6 +95,7 @@ def questions(request, everyone, tmp_path_factory):
         "use_timezone": ["Europe/Berlin", True],
         "areas": [1],
         "weeks": [1],
+        "days": [1, "2024-04-01"],
         "ends": [1, 3, cells(3, range(6))],
         "pairs": [1, zones],
         "distances": [1],

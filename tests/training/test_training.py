@@ -103,7 +103,7 @@ def test_one_trip_without_a_mode_makes_a_personal_model():
 def test_the_shipped_models_open_and_say_that_they_are_simulated(name):
     trips = load_model(name).generate(200)
     assert set(trips.table["mode"]) == {"WALK", "BIKE", "BUS", "CAR", "TRAIN"}
-    assert "simulated" in trips.notes and trips.table["on_atlas"].mean() > 0.5
+    assert "simulated" in trips.notes and trips.table["on_atlas"].mean() > 0.7
 
 
 def test_single_trips_are_held_out_when_every_day_is_too_large():

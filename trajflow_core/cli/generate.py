@@ -56,7 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--guidance",
         type=float,
-        help="classifier-free guidance; 1 is none (default: 2, or 1 for research recipes)",
+        help="classifier-free guidance; 1 is none (default: chosen in training)",
     )
     parser.add_argument(
         "--links",

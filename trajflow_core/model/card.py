@@ -30,6 +30,7 @@ class Card:
     settings: dict[str, Any]  # the recipe's own
     losses: list[list[float]] = field(default_factory=list)  # step, training loss, held-out loss
     hours_by_origin: bool = False  # its area has several time zones, and each trip keeps that of its origin
+    knows_days: bool = True  # how many its data covers. Noise can hide that from a protected model.
     research: bool = False  # one of the paper's recipes or baselines, which take requests only
     inferred_modes: str | None = None  # how, if the training trips' modes were inferred
     network: str | None = None  # the credit of its map, if it has one

@@ -37,6 +37,11 @@ class Conditions:
             trips.duration,
         )
 
+    @staticmethod
+    def concat(parts: list["Conditions"]) -> "Conditions":
+        names = (field.name for field in fields(Conditions))
+        return Conditions(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
     def take(self, index: np.ndarray | slice) -> "Conditions":
         return Conditions(*(getattr(self, field.name)[index] for field in fields(self)))
 

@@ -2,7 +2,7 @@
 speed model times it.
 """
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -18,20 +18,20 @@ from ..network.routes import Routes
 from ..network.search import OFF
 from ..runtime.parallel import locked_property
 from .atlas.atlas import Atlas
-from .atlas.routing import AtlasRouter
+from .atlas.routing import NO_FACTORS, WIDEST_CORRIDOR, AtlasRouter, CellFactors
 from .conditions import Conditions
 from .demand import Demand
 from .demand.endpoints import EndpointDistribution
 from .device import best_device
-from .flow import Curves, Flow, FlowSettings
+from .flow import Curves, Flow, FlowSettings, Steering
+from .flow.features import LOOP_METRES
 from .links import LinkModel
 from .recipe import SamplingOptions, Tracks, mean_losses, part_of
 from .speed import SpeedModel, with_gps_noise
 from .storage import Arrays
 
-GUIDANCE = 2.0  # classifier-free
 MAX_WIDTH = 4096  # of the flow's layers
-NETWORK_CORRIDORS = (0.08, 0.64), (0.2, 0.45)  # widths on the atlas, and those that go with them on a network
+LEAST_STRAIGHTNESS = 0.2  # of a loop, in place of the distance between its ends over its length
 DURATION_LEEWAY = 1.8  # by which a drawn duration may differ from that at the links' usual speeds
 
 
@@ -41,13 +41,23 @@ class DefaultRecipe:
     demand: Demand
     speed: SpeedModel
     flow: Flow
-    corridor_width: float  # see AtlasRouter.follow
     links: LinkModel | None  # if it was trained on a network
+    # These three are chosen in training.
+    steering: Steering = field(default_factory=Steering)
+    corridor_width: float = 0.32  # of a straight curve; see AtlasRouter.follow
+    cell_factors: CellFactors = NO_FACTORS
     # Ablations: the flow's curves as they are, and the atlas along straight lines.
     use_atlas: bool = True
     use_flow: bool = True
 
-    SETTINGS: ClassVar = {"atlas": bool, "flow": bool, "width": int, "steps": int, "any_size": bool}
+    SETTINGS: ClassVar = {
+        "atlas": bool,
+        "flow": bool,
+        "tuning": bool,
+        "width": int,
+        "steps": int,
+        "any_size": bool,
+    }
 
     @staticmethod
     def check_settings(settings: dict[str, Any]) -> None:
@@ -56,13 +66,16 @@ class DefaultRecipe:
         if (steps := settings.get("steps", 1)) < 1:
             raise TrajFlowError(f"The setting steps must be at least 1, not {steps}.")
 
+    def ablated(self, settings: dict[str, Any]) -> "DefaultRecipe":
+        return replace(self, use_atlas=settings.get("atlas", True), use_flow=settings.get("flow", True))
+
     @property
     def bounds(self) -> list[float]:
         return grid.bounds_of(self.atlas.keys if len(self.atlas.keys) else self.demand.end_keys)
 
     @locked_property
     def router(self) -> AtlasRouter:
-        return AtlasRouter(self.atlas)
+        return AtlasRouter(self.atlas, self.cell_factors)
 
     @cached_property
     def endpoints(self) -> EndpointDistribution:
@@ -71,15 +84,19 @@ class DefaultRecipe:
         )
 
     def draw(self, conditions: Conditions, sampling: SamplingOptions, random: np.random.Generator) -> Tracks:
-        curves = self.curves(conditions, sampling, random)
+        return self.tracks(self.curves(conditions, sampling, random), conditions, sampling.interval, random)
+
+    def tracks(
+        self, curves: Curves, conditions: Conditions, interval: float | None, random: np.random.Generator
+    ) -> Tracks:
+        """Route and time some curves."""
         routes, on_atlas = self.routes(curves, conditions, random, self.links)
-        duration, link_speeds = curves.length / curves.speed, np.zeros(len(routes.link), np.float32)
+        speed = np.minimum(curves.speed, self.speed.top_speed[conditions.mode])
+        duration, link_speeds = curves.length / speed, np.zeros(len(routes.link), np.float32)
         drives = np.zeros(len(conditions), bool)
         if self.links:
             link_speeds = self.links.speeds_along(routes, conditions.mode, conditions.hour)
-            usual = routes.total(
-                routes.metres / np.where(link_speeds, link_speeds, curves.speed[routes.trip])
-            )
+            usual = routes.total(routes.metres / np.where(link_speeds, link_speeds, speed[routes.trip]))
             drives = self.links.keeps_to_roads[conditions.mode] & (routes.share(link_speeds > 0) > 0.5)
             likely = duration.clip(usual / DURATION_LEEWAY, usual * DURATION_LEEWAY)
             duration = np.where(drives, likely, duration)
@@ -87,7 +104,7 @@ class DefaultRecipe:
             np.isnan(conditions.duration), np.maximum(duration.round(), 1), conditions.duration
         )
         conditions = replace(conditions, duration=duration)
-        seconds, offsets = self.speed.fix_times(conditions.mode, duration, sampling.interval, random)
+        seconds, offsets = self.speed.fix_times(conditions.mode, duration, interval, random)
         progress = self.speed.progress(
             routes.paths, conditions, seconds, offsets, link_speeds, self.atlas, random
         )
@@ -103,11 +120,15 @@ class DefaultRecipe:
     ) -> tuple[Routes, np.ndarray]:
         """Routes near the curves, and the share of each that is on the network or the atlas."""
         guides, on_atlas, mode = Paths.through(curves.keypoints), np.zeros(len(conditions)), conditions.mode
+        # The more a curve winds, the closer it is followed, or its route would cut the detour short.
+        straightness = (conditions.distance + LOOP_METRES) / (guides.length + LOOP_METRES)
+        narrowing = straightness.clip(LEAST_STRAIGHTNESS, 1) ** 2
         if self.use_atlas:
-            guides, on_atlas = self.router.follow(curves.keypoints, mode, self.corridor_width)
+            guides, on_atlas = self.router.follow(curves.keypoints, mode, self.corridor_width * narrowing)
         if not links:
             return Routes.off_network(guides), on_atlas
-        corridor = float(np.interp(self.corridor_width, *NETWORK_CORRIDORS))
+        # The search on a network keeps loops by itself, so it is narrowed less.
+        corridor = np.minimum(self.corridor_width, WIDEST_CORRIDOR * narrowing)
         routes = links.route(
             guides, self.router.knows(guides, mode), curves.keypoints, mode, corridor, random
         )
@@ -120,8 +141,9 @@ class DefaultRecipe:
         random: np.random.Generator,
         traced: bool = False,
     ) -> Curves:
-        guidance = GUIDANCE if sampling.guidance is None else sampling.guidance
-        curves = self.flow.sample(conditions, random, sampling.steps, guidance, traced)
+        guidance = self.steering.guidance if sampling.guidance is None else sampling.guidance
+        steering = self.steering._replace(guidance=guidance)
+        curves = self.flow.sample(conditions, random, sampling.steps, steering, traced)
         return curves if self.use_flow else curves._replace(keypoints=curves.keypoints[..., [0, -1]])
 
     def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray:
@@ -135,6 +157,7 @@ class DefaultRecipe:
     def settings(self) -> dict[str, Any]:
         return {
             "architecture": asdict(self.flow.settings),
+            "steering": self.steering._asdict() | {"stretch": list(self.steering.stretch)},
             "corridor_width": self.corridor_width,
             "atlas": self.use_atlas,
             "flow": self.use_flow,
@@ -142,6 +165,7 @@ class DefaultRecipe:
 
     def arrays(self) -> Arrays:
         tables = {"atlas": self.atlas.pack(), "demand": vars(self.demand), "speed": vars(self.speed)}
+        tables["cell_factors"] = self.cell_factors._asdict() if len(self.cell_factors.keys) else {}
         tables["links"] = self.links.pack() if self.links else {}
         arrays = {f"{part}.{name}": array for part, table in tables.items() for name, array in table.items()}
         # Half precision halves a model's size.
@@ -160,8 +184,10 @@ class DefaultRecipe:
             Demand(**part_of(arrays, "demand")),
             speed,
             flow.to(best_device()).eval(),
-            settings["corridor_width"],
             LinkModel.unpack(links) if (links := part_of(arrays, "links")) else None,
+            Steering(**settings["steering"]),
+            settings["corridor_width"],
+            CellFactors(**factors) if (factors := part_of(arrays, "cell_factors")) else NO_FACTORS,
             settings["atlas"],
             settings["flow"],
         )

@@ -26,7 +26,7 @@ def migrated_card(card: dict[str, Any], version: int) -> dict[str, Any]:
     settings = {RENAMED_SETTINGS.get(key, key): value for key, value in card["settings"].items()}
     if architecture := dict(settings.get("architecture", {})):
         temperature = float(np.interp(architecture.pop("disguise"), [0, 1], [0.72, 0.97]))
-        settings["architecture"] = architecture | {"temperature": temperature}
+        settings |= {"architecture": architecture, "steering": {"temperature": temperature}}
     # Even if it says simulated, which those formats did when any of its trips were.
     return card | {
         "settings": settings,

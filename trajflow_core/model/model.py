@@ -137,22 +137,22 @@ class Model:
     def trips_per_day(self, dates: Dates = None) -> float | None:
         """How many trips the people in its data make on the mean day of some dates, by default of a week.
 
-        None for a protected model, which was not told how many days its data covers.
+        None for a protected model from which noise hid how many days its data covers.
 
         Example:
             >>> load_model("central-tokyo").trips_per_day(["2024-04-06"])
         """
-        if self.card.protected:
+        if not self.card.knows_days:
             return None
         per_day = self.recipe.demand.per_day.sum(axis=0, dtype=float)
         per_day = np.where(per_day > 0, per_day, per_day.max())  # for a kind of day that the data lacks
-        held_out = min(splits.SHARE, splits.MOST / self.card.trips)
+        held_out = 0 if self.card.protected else min(splits.SHARE, splits.MOST / self.card.trips)
         return float(per_day[(self._days(dates).day_of_week >= 5).astype(int)].mean() / (1 - held_out))
 
     def population(self, dates: Dates = None) -> int:
         """The number of trips on some dates together."""
         if (per_day := self.trips_per_day(dates)) is None:
-            raise TrajFlowError("A protected model does not know its trips per day.", Option("n"))
+            raise TrajFlowError("Noise hid from this model how many trips its data has a day.", Option("n"))
         return max(1, round(per_day * len(self._days(dates))))
 
     def generate(self, requests: Requests | int | None = None, **options: Any) -> Trips:

@@ -71,7 +71,7 @@ def route(
     guides: Guides,
     curves: np.ndarray,
     facing: np.ndarray,
-    corridor: float,
+    corridor: np.ndarray | float,
     prefer_main_roads: bool = True,
 ) -> Routes:
     """A link costs double at `corridor` times a curve's length from it. `curves` are (trips, K) points.
@@ -81,7 +81,15 @@ def route(
     """
     graph, hierarchy = network.graph, float(prefer_main_roads and costs.profile in (ROAD, BUS))
     points, link, sizes = _route(
-        graph, costs, new_search(graph), off_road, guides, curves, facing, corridor, hierarchy
+        graph,
+        costs,
+        new_search(graph),
+        off_road,
+        guides,
+        curves,
+        facing,
+        np.full(len(curves), corridor),
+        hierarchy,
     )
     return Routes(Paths(points, offsets_of(sizes)), link)
 
@@ -106,7 +114,7 @@ def _route(
     guides: Guides,
     curves: np.ndarray,
     facing: np.ndarray,
-    corridor: float,
+    corridor: np.ndarray,
     hierarchy: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     points, links, used = np.empty(1024, np.complex128), np.empty(1024, np.int32), 0
@@ -116,7 +124,7 @@ def _route(
         guide = guides.points[own]
         scale = 1 / np.cosh(guide[len(guide) // 2].imag / earth.RADIUS)
         connections = _connect(graph, costs, guide, guides.weight[own], scale)
-        width = corridor * distances_along(curve)[-1] + RADIUS
+        width = corridor[trip] * distances_along(curve)[-1] + RADIUS
         goal = Goal(
             guide[-1], 0.0, scale * min(EXPECTED_RATE, off_road.rate), curve, width, hierarchy * scale
         )

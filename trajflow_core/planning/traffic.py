@@ -27,7 +27,7 @@ REAL_VOLUMES = (
     "These volumes are exact counts of real trips, and may show anyone's places. Do not share them."
 )
 UNKNOWN_DAYS = Advice(
-    "A protected model does not know how many days its data covers, so these volumes are for all of them.",
+    "Noise hid from this model how many days its data covers, so these volumes are for all of them.",
     (Option("total", None, "with the trips of one day"),),
 )
 

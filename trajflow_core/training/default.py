@@ -10,21 +10,18 @@ from ..geo.paths import Paths
 from ..model.atlas import Atlas
 from ..model.atlas.atlas import LEVELS
 from ..model.atlas.building import build_atlas
-from ..model.atlas.routing import WIDEST_CORRIDOR
 from ..model.atlas.visits import steps_of
 from ..model.default import DefaultRecipe
 from ..model.links import LinkModel
 from ..network import Network, read_network
-from .calibration import calibrated_to_passes
+from .calibration import LINK_ROUNDS, round_size, with_calibrated_cells, with_calibrated_links
 from .flow import learn_flow
 from .links import learn_links
 from .run import TrainingRun
 from .speed import learn_speed
 from .training_set import TrainingSet
 from .traversals import match_trips, profiles_of
-
-# The fewer trips, the less the flow's curve is trusted: width = narrowest * sqrt(many / trips).
-NARROWEST_CORRIDOR, MANY_TRIPS = 0.08, 180_000
+from .tuning import stretched, tuned
 
 
 def learn_default(data: TrainingSet, run: TrainingRun, settings: dict[str, Any]) -> DefaultRecipe:
@@ -34,12 +31,15 @@ def learn_default(data: TrainingSet, run: TrainingRun, settings: dict[str, Any])
     links, passes = _learn_links(seen, atlas, run) if data.network else (None, None)
     speed = learn_speed(seen, atlas, np.random.default_rng(run.seed))
     demand, flow = data.demand(), learn_flow(data, run, settings)
-    width = np.clip(
-        NARROWEST_CORRIDOR * np.sqrt(MANY_TRIPS / len(seen.trips)), NARROWEST_CORRIDOR, WIDEST_CORRIDOR
-    )
-    ablations = settings.get("atlas", True), settings.get("flow", True)
-    recipe = DefaultRecipe(atlas, demand, speed, flow, round(float(width), 3), links, *ablations)
-    return recipe if passes is None else calibrated_to_passes(recipe, passes, len(seen.trips), run)
+    recipe = DefaultRecipe(atlas, demand, speed, flow, links).ablated(settings)
+    count = round_size(len(seen.trips), run)
+    if is_tuned := settings.get("tuning", True):
+        recipe = tuned(recipe, data, run)
+    if passes is not None:
+        recipe = with_calibrated_links(recipe, lambda _: passes, count, range(LINK_ROUNDS), run)
+    elif is_tuned:
+        recipe = with_calibrated_cells(recipe, min(len(seen.trips), 2 * count), run)
+    return stretched(recipe, run) if is_tuned else recipe
 
 
 def _learn_links(data: TrainingSet, atlas: Atlas, run: TrainingRun) -> tuple[LinkModel, np.ndarray]:

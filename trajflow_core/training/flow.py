@@ -17,7 +17,6 @@ from .run import TrainingRun
 from .training_set import TrainingSet
 
 FEW_TRIPS = 4000  # the fewer there are, the more the flow is regularised: by FEW_TRIPS / trips, at most 1
-TEMPERATURES = 0.72, 0.97  # of the shape's noise, from many trips to few
 MOST_EPOCHS, LEAST_STEPS = 100, 400
 RESERVE = 3  # seconds, or a tenth of the budget if that is less, to finish the model in
 
@@ -28,10 +27,7 @@ def learn_flow(
     data: TrainingSet, run: TrainingRun, settings: dict[str, Any], weight: np.ndarray | None = None
 ) -> Flow:
     """Trips are drawn in proportion to their `weight`."""
-    temperature = round(float(np.interp(_scarcity(data), [0, 1], TEMPERATURES)), 3)
-    architecture = FlowSettings(
-        width=settings.get("width", FlowSettings.width), temperature=settings.get("temperature", temperature)
-    )
+    architecture = FlowSettings(width=settings.get("width", FlowSettings.width))
     return _learn(
         lambda modes, keys: Flow(architecture, modes, keys), data, run, settings.get("steps"), weight
     )
@@ -72,7 +68,7 @@ def _learn(
     ]
     optimizer = torch.optim.AdamW(groups, lr=2e-3, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
     batch = 512 if len(data.trips) > 50_000 else 256
-    reserve = min(RESERVE, run.budget / 10) + calibration.TIME_SHARE * run.budget * bool(data.network)
+    reserve = min(RESERVE, run.budget / 10) + calibration.TIME_SHARE * run.budget
     steps = steps or max(LEAST_STEPS, MOST_EPOCHS * len(data.trips) // batch)
     fit(flow, optimizer, examples, run, Schedule(batch, reserve, steps=steps))
     return flow

@@ -56,6 +56,11 @@ class TrainingRun:
     def report_progress(self) -> None:
         self.report(Progress(self.seconds, self.budget, self.losses))
 
+    def is_late(self) -> bool:
+        """Whether all processes must stop. It reports progress too."""
+        self.report_progress()
+        return bool(processes.broadcast(self.timed and self.seconds > self.budget))
+
     def save(self, state: TrainingState, modules: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         if self.checkpoint is None:
             return

@@ -6,22 +6,29 @@ dearer the farther it is from the curve. The result is the curve for a finer lev
 must be passed, so loops keep their length, and on an empty atlas the cheapest way is the curve.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ...geo.grid import CODE_BITS, FINEST, LEVEL_BITS, code_at, find, key_of, tile_of
+from ...geo.grid import CODE_BITS, FINEST, LEVEL_BITS, code_at, find, key_of, rows_among, tile_of
 from ...geo.paths import Paths, distances_along, norm, points_at
 from ...runtime.compiled import inner, kernel
 from ...runtime.parallel import in_slices
 from ...runtime.ragged import offsets_of
 from .atlas import ANY_MODE, HEADINGS, LEVELS, Atlas, heading_of
+from .sea import Sea, is_avoided
 
 STATIONS = 80  # at most, at the first level
 WIDEST_CORRIDOR = 0.64
+MOST_POINTS = 50_000  # about, in a route. One of thousands of kilometres stays at a coarser level.
 FINE_REACH = 4  # lanes to each side at later levels
 # What a pass counts for in each heading, by the turn from its own.
 TURN_WEIGHTS = (1, 0.6, 0.15, 0.05, 0.05, 0.05, 0.15, 0.6)
-OTHER_MODES = 0.5, 3.0  # worth of a pass by any mode, and how many such passes count
+TURNS = np.stack([np.roll(TURN_WEIGHTS, heading) for heading in range(HEADINGS)], dtype=np.float32)
+FACTOR_STEP = 1 / 16
+OTHER_MODES = 0.1, 3.0  # worth of a pass by any mode, and how many such passes count
 PRIOR_PASSES = 0.01  # passes that a cell outside the atlas is worth
+SEA_COST = 6.0  # of a step at sea, against one on land outside the atlas
 SIDESTEP_COST = 1.2  # cost of a step square to the curve, against one along it
 
 FRACTION_BITS = 24  # bits of a lane's place within its cell
@@ -32,21 +39,32 @@ IN_TILE = (2 * SPREAD[:, None] + SPREAD).ravel()
 Index = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-class AtlasRouter:
-    def __init__(self, atlas: Atlas) -> None:
-        self.index = atlas.index
-        # The cost of a step in each heading; row -1 is for a cell outside the atlas.
-        self.costs = np.ones((len(atlas.keys) + 1, HEADINGS), np.float32)
-        turns = np.stack([np.roll(TURN_WEIGHTS, h) for h in range(HEADINGS)], dtype=np.float32)
-        in_slices(_fill_costs, len(atlas.keys), atlas.keys, atlas.passes, turns, *self.index, self.costs)
+class CellFactors(NamedTuple):
+    """By which calibration found that some cells' costs must differ, for trips to load them rightly."""
 
-    def follow(self, curves: np.ndarray, mode: np.ndarray, corridor: float) -> tuple[Paths, np.ndarray]:
+    keys: np.ndarray
+    steps: np.ndarray  # (cells, HEADINGS) int8: the logarithm, in FACTOR_STEPs
+
+
+NO_FACTORS = CellFactors(np.zeros(0, np.int64), np.zeros((0, HEADINGS), np.int8))
+
+
+class AtlasRouter:
+    def __init__(self, atlas: Atlas, factors: CellFactors = NO_FACTORS) -> None:
+        self.index, self.sea = atlas.index, Sea.around(atlas)
+        # The cost of a step in each heading; row -1 is for a cell outside the atlas, and -2 for one at sea.
+        self.costs = np.ones((len(atlas.keys) + 2, HEADINGS), np.float32)
+        in_slices(_fill_costs, len(atlas.keys), atlas.keys, atlas.passes, TURNS, *self.index, self.costs)
+        self.costs[rows_among(atlas.keys, factors.keys)] *= np.exp(FACTOR_STEP * factors.steps)
+        self.costs[-2] = SEA_COST
+
+    def follow(self, curves: np.ndarray, mode: np.ndarray, corridor: np.ndarray) -> tuple[Paths, np.ndarray]:
         """Routes near (trips, K) curves, with the same ends, and the share of each on the atlas.
 
-        A step costs double at `corridor` times the curve's length from it.
+        A step costs double at a trip's `corridor` times its curve's length from that curve.
         """
         index = (*self.index, np.full((CACHED_TILES**2, 3), -1))
-        points, sizes, on_atlas = _follow(curves, mode + 1, corridor, index, self.costs)
+        points, sizes, on_atlas = _follow(curves, mode + 1, corridor, index, self.sea, self.costs)
         return Paths(points, offsets_of(sizes)), on_atlas
 
     def knows(self, paths: Paths, mode: np.ndarray) -> np.ndarray:
@@ -88,24 +106,24 @@ def _fill_costs(
 
 @kernel
 def _follow(
-    curves: np.ndarray, layers: np.ndarray, corridor: float, index: Index, costs: np.ndarray
+    curves: np.ndarray, layers: np.ndarray, corridors: np.ndarray, index: Index, sea: Sea, costs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     routes, used = np.empty(1024, np.complex128), 0
     sizes, on_atlas = np.empty(len(curves), np.int64), np.empty(len(curves))
     for trip in range(len(curves)):
-        route, layer = curves[trip], layers[trip]
+        route, layer, corridor = curves[trip], layers[trip], corridors[trip]
         cells, level = distances_along(route)[-1] / FINEST, 0
         while cells > STATIONS and level < LEVELS - 1:
             cells, level = cells / 2, level + 1
         # A route that leaves the atlas, as over a river, looks once more, farther afield.
         for tried in (corridor, max(corridor, WIDEST_CORRIDOR)):
             reach = int(min(0.25 + tried / 2, 0.5) * min(cells, STATIONS)) + 2
-            route = _snap(curves[trip], level, layer, reach, tried * cells + 1, index, costs)
+            route = _snap(curves[trip], level, layer, reach, tried * cells + 1, index, sea, costs)
             if tried >= WIDEST_CORRIDOR or _misses(route, level, layer, index) == 0:
                 break
-        while level > 0:
+        while level > 0 and 4 * len(route) < MOST_POINTS:
             level = max(0, level - 2)
-            route = _snap(route, level, layer, FINE_REACH, float(FINE_REACH), index, costs)
+            route = _snap(route, level, layer, FINE_REACH, float(FINE_REACH), index, sea, costs)
         if used + len(route) > len(routes):
             routes, earlier = np.empty(2 * (used + len(route)), np.complex128), routes
             for i in range(used):
@@ -135,7 +153,7 @@ def _row_at(column: int, row: int, level: int, layer: int, index: Index) -> int:
 
 @inner
 def _unsigned(row: int, rows: int) -> int:
-    """An index that may be -1, made fit to use without a test of its sign."""
+    """An index that may be negative, made fit to use without a test of its sign."""
     return row + (row < 0) * rows
 
 
@@ -150,7 +168,14 @@ def _misses(route: np.ndarray, level: int, layer: int, index: Index) -> int:
 
 @kernel
 def _snap(
-    curve: np.ndarray, level: int, layer: int, reach: int, corridor: float, index: Index, costs: np.ndarray
+    curve: np.ndarray,
+    level: int,
+    layer: int,
+    reach: int,
+    corridor: float,
+    index: Index,
+    sea: Sea,
+    costs: np.ndarray,
 ) -> np.ndarray:
     width = FINEST * (1 << level)
     count, lanes = int(distances_along(curve)[-1] / width) + 2, 2 * reach + 1
@@ -169,7 +194,7 @@ def _snap(
     # The least cost to each lane of this station and of the one before, padded by a lane each side.
     best, rows = np.full((2, lanes + 2), np.inf, np.float32), np.empty(lanes, np.uint32)
     best[1, reach + 1] = 0
-    _search(stations, left, penalty, level, layer, index, costs, best, rows, came_from)
+    _search(stations, left, penalty, level, layer, index, sea, costs, best, rows, came_from)
     return _trace_back(stations, left, came_from)
 
 
@@ -181,6 +206,7 @@ def _search(
     level: int,
     layer: int,
     index: Index,
+    sea: Sea,
     costs: np.ndarray,
     best: np.ndarray,
     rows: np.ndarray,
@@ -197,6 +223,8 @@ def _search(
             row = _row_at(
                 x + lane * east >> FRACTION_BITS, y + lane * north >> FRACTION_BITS, level, layer, index
             )
+            if row < 0 and is_avoided(sea, stations[i] + (lane - reach) * left[i], layer):
+                row = -2
             rows[lane] = _unsigned(row, len(costs))
         last = max(i - 1, 0)
         fan = (left[i] - left[last]) * scale

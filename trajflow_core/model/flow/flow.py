@@ -1,5 +1,6 @@
 """The generator of curves: a flow of keypoints, given the length and speed that the first flow drew."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,7 +28,15 @@ class FlowSettings:
     keypoints: int = 20
     width: int = 256
     depth: int = 4
-    temperature: float = 1.0  # by which the shape's noise is scaled
+
+
+class Steering(NamedTuple):
+    """How curves are drawn."""
+
+    temperature: float = 0.8  # by which the shape's noise is scaled
+    guidance: float = 2.0  # classifier-free
+    # By mode, or 1: a curve is drawn for this multiple of its detour, since streets and fixes cut it short.
+    stretch: Sequence[float] = ()
 
 
 class Curves(NamedTuple):
@@ -75,7 +84,7 @@ class Flow(nn.Module):
         conditions: Conditions,
         random: np.random.Generator,
         steps: int,
-        guidance: float,
+        steering: Steering,
         traced: bool = False,
     ) -> Curves:
         """If `traced`, the keypoints have a first axis of `steps + 1` states, from noise to the curve."""
@@ -84,24 +93,30 @@ class Flow(nn.Module):
             self.device, random.standard_normal((count, 2 * self.settings.keypoints - 2), np.float32)
         )
         features = self.length_speed.clamped(Features.of(conditions, self.length_speed.places))
-        batches = zip(*(column.split(BATCH) for column in (noise, *features)), strict=True)
+        stretch = np.log(steering.stretch)[conditions.mode] if steering.stretch else np.zeros(count)
+        shift = np.c_[stretch, np.zeros(count)]  # of the length and speed, as the flow takes them
+        columns = noise, tensor_on(self.device, shift), *features
         with fast_precision(self.device):
-            drawn = [self._solve(first, Features(*rest), steps, guidance, traced) for first, *rest in batches]
+            drawn = [
+                self._solve(first, second, Features(*rest), steps, steering, traced)
+                for first, second, *rest in zip(*(column.split(BATCH) for column in columns), strict=True)
+            ]
         length_speed, shapes = (torch.cat(parts).double().cpu().numpy() for parts in zip(*drawn, strict=True))
         length, speed = self.length_speed.decode(length_speed, conditions)
-        frame = Frame(conditions.origin, conditions.destination, length)
+        stretched = self.length_speed.decode(length_speed + shift, conditions)[0]
+        frame = Frame(conditions.origin, conditions.destination, stretched)
         states = [frame.keypoints_of(shape.reshape(count, -1, 2)) for shape in shapes.swapaxes(0, 1)]
         return Curves(np.stack(states) if traced else states[0], length, speed)
 
     def _solve(
-        self, noise: Tensor, features: Features, steps: int, guidance: float, traced: bool
+        self, noise: Tensor, shift: Tensor, features: Features, steps: int, steering: Steering, traced: bool
     ) -> tuple[Tensor, Tensor]:
         places = self.length_speed.places(features.cells, features.blend)
         length_speed = self.length_speed.solve(noise[:, :2], features, places, steps)
-        velocity = self.shape.given(self.shape.encode(features, length_speed, places))
-        if guidance != 1:
+        velocity = self.shape.given(self.shape.encode(features, length_speed + shift, places))
+        if steering.guidance != 1:
             unconditional = self.shape.given(self.shape.no_conditions)
-            velocity = guided(velocity, unconditional, guidance, every=2 if steps >= 10 else 1)
+            velocity = guided(velocity, unconditional, steering.guidance, every=2 if steps >= 10 else 1)
         states: list[Tensor] = []
-        shape = euler(velocity, self.settings.temperature * noise[:, 2:], steps, states if traced else None)
+        shape = euler(velocity, steering.temperature * noise[:, 2:], steps, states if traced else None)
         return length_speed, torch.stack([*states, shape], dim=1)

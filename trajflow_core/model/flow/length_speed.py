@@ -16,6 +16,7 @@ DURATION_GIVEN = 0.25  # share of training examples
 LEAST_DETOUR = 0.003  # added to a detour, so that a straight trip's has a logarithm
 TEMPERATURE = 0.98
 DEPTH = 2
+SPEED_GAIN, MOST_GAIN = 0.4, 3.0  # the power of the distance by which a speed grows, and its greatest factor
 
 
 class LengthSpeedFlow(nn.Module):
@@ -78,9 +79,14 @@ class LengthSpeedFlow(nn.Module):
         length = distance + np.maximum(np.exp(drawn[:, 0] - 2) - LEAST_DETOUR, 0) * (distance + LOOP_METRES)
         mean, deviation = self.speed_scale.cpu().numpy()[conditions.mode].T
         # A given duration limits the detour, at the greatest mean speed seen.
-        fastest = np.exp(self.limits.cpu().numpy()[conditions.mode, 1, 1] * deviation + mean)
+        _, fastest, farthest = self.limits.cpu().numpy()[conditions.mode, 1].T
+        fastest = np.exp(fastest * deviation + mean)
+        # A round trip has nothing but its duration to go by, and the data may hold none like it.
+        length = np.fmax(length, np.exp(mean) * conditions.duration * (distance < LOOP_METRES))
         length = np.maximum(np.fmin(length, fastest * conditions.duration), distance)
-        return length, np.exp(drawn[:, 1] * deviation + mean)
+        # Beyond the data's distances, more of the way is on fast roads and lines.
+        gain = SPEED_GAIN * np.maximum(log_distance(conditions) - farthest, 0)
+        return length, np.exp(drawn[:, 1] * deviation + mean + np.minimum(gain, np.log(MOST_GAIN)))
 
     @torch.inference_mode()
     def sample(

@@ -50,7 +50,7 @@ class LinkModel:
         known: np.ndarray,
         curves: np.ndarray,
         mode: np.ndarray,
-        corridor: float,
+        corridor: np.ndarray | float,
         random: np.random.Generator,
     ) -> Routes:
         """See `network.routing`. `known` masks the guides' points that are on the atlas."""
@@ -64,7 +64,15 @@ class LinkModel:
                 continue
             own, costs = Guides(guides.points[points], offsets, weight[points]), self.costs(this)
             parts.append(
-                route(self.network, costs, self.off_road(this), own, curves[rows], facing[rows], corridor)
+                route(
+                    self.network,
+                    costs,
+                    self.off_road(this),
+                    own,
+                    curves[rows],
+                    facing[rows],
+                    np.full(len(mode), corridor)[rows],
+                )
             )
         return Routes.concat(parts).take(np.argsort(np.argsort(mode, kind="stable")))
 

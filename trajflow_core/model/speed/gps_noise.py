@@ -8,10 +8,11 @@ from ...runtime.compiled import inner, kernel
 from ...runtime.parallel import in_slices
 
 LEAST_DRIFT, MOST_DRIFT = 2.0, 16.0  # size of the drift in the plane, roughly metres
-ROAD_DRIFT, ROAD_MOST = 7.0, 15.0  # metres
-# A deviation persists for at least these seconds and metres, so it barely changes during a stop.
-PERSIST_SECONDS, PERSIST_METRES = 30.0, 40.0
-STILL_SECONDS = 2000.0  # for which it persists when standing
+ROAD_DRIFT, ROAD_MOST = 9.0, 15.0  # metres
+# A deviation persists for at least these seconds and metres, so it changes little during a stop.
+PERSIST_SECONDS, PERSIST_METRES = 10.0, 20.0
+STILL_SECONDS = 120.0  # for which it persists when standing
+FADE_SECONDS = 30.0  # at each end of a trip
 
 
 def with_gps_noise(
@@ -50,18 +51,20 @@ def _drift(
     for trip in range(start, stop):
         span = slice(offsets[trip], offsets[trip + 1])
         points, seconds, drift = fixes[span], times[span], noise[span]
+        rough = drift[0]
         for i in range(1, len(points)):
             wait, step = seconds[i] - seconds[i - 1], norm(points[i] - points[i - 1])
             kept = np.exp(-min(wait / PERSIST_SECONDS, step / PERSIST_METRES + wait / STILL_SECONDS))
-            drift[i] = kept * drift[i - 1] + np.sqrt(1 - kept**2) * drift[i]
+            # Filtered twice, so that its speed is continuous. Each filter keeps a variance of 1.
+            rough = kept * rough + np.sqrt(1 - kept**2) * drift[i]
+            drift[i] = kept * drift[i - 1] + rough * (1 - kept**2) / np.sqrt(1 + kept**2)
         for i in range(len(points)):  # the ends stay put
-            drift[i] *= min(1.0, min(seconds[i], seconds[-1] - seconds[i]) / PERSIST_SECONDS)
+            fade = min(1.0, min(seconds[i], seconds[-1] - seconds[i]) / FADE_SECONDS)
+            drift[i] *= fade * fade * (3 - 2 * fade)
         if drives[trip]:
             units = np.cosh(points[0].imag / earth.RADIUS)
             for i in range(len(points)):
-                drift[i] = points[i] + drift[i] * (
-                    units * min(ROAD_DRIFT, ROAD_MOST / (norm(drift[i]) + 1e-9))
-                )
+                drift[i] = points[i] + drift[i] * units / np.hypot(1 / ROAD_DRIFT, norm(drift[i]) / ROAD_MOST)
             continue
         wanted, low, high = stretch[trip] * _length(points, drift, 0.0), LEAST_DRIFT, MOST_DRIFT
         for _ in range(5):

@@ -12,12 +12,18 @@ from ...errors import Option, TrajFlowError
 from ...geo.paths import Paths
 from ...runtime.compiled import kernel
 from ...runtime.parallel import in_slices
-from ...runtime.ragged import offsets_of
+from ...runtime.ragged import items_of
 from ..atlas.atlas import Atlas
 from ..conditions import Conditions
-from .time_steps import STEP_SECONDS, draw_progress
+from .motion import draw_progress
+from .time_steps import STEP_SECONDS
 
 MAX_FIXES = 100_000_000  # in one batch of trips
+# Real trips differ more in how uneven they are than time steps alone make them. Each has its relative
+# speeds raised to a power, whose logarithm has this deviation.
+UNEVENNESS_SPREAD = 0.3
+
+Times = tuple[np.ndarray, np.ndarray]  # seconds from departure, and each trip's offset among them
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +34,11 @@ class SpeedModel:
 
     def fix_times(
         self, mode: np.ndarray, duration: np.ndarray, interval: float | None, random: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each fix's seconds from departure, at the data's intervals or a given one, and offsets."""
+    ) -> Times:
+        """At the data's intervals, or at a given one."""
         intervals = self.intervals if interval is None else np.full_like(self.intervals, interval)
-        expected = duration / intervals.mean(axis=1)[mode]
-        check_fixes(expected.sum())
-        return _draw_fix_times(intervals, mode, duration, (2 * expected).astype(int) + 16, random)
+        check_fixes((duration / intervals.mean(axis=1)[mode]).sum())
+        return _draw_times(intervals, mode, duration, random)
 
     def progress(
         self,
@@ -49,31 +54,38 @@ class SpeedModel:
 
         The usual speed at each point of the routes is that in `link_speeds`, or the atlas's where that is 0.
         """
-        step_seconds = np.maximum(np.median(self.intervals, axis=1), STEP_SECONDS)[conditions.mode]
-        steps = offsets_of(np.round(conditions.duration / step_seconds).astype(int).clip(1))
-        odds, uniform, progress = (
-            np.exp(self.logits, dtype=np.float32),
-            random.random(steps[-1]),
-            np.empty(len(seconds)),
-        )
+        mode, progress = conditions.mode, np.empty(len(seconds))
+        # Sparse fixes were the time steps in training, so they are here if they come at the same rhythm.
+        lengths = np.maximum(self.intervals, STEP_SECONDS)
+        rhythm = conditions.duration / (np.diff(offsets) - 1) / lengths.mean(axis=1)[mode]
+        steps = _draw_times(lengths, mode, conditions.duration, random)
+        steps = _either(np.abs(np.log(rhythm)) < 0.4, (seconds, offsets), steps)
         in_slices(
             draw_progress,
             len(routes),
             routes.points,
             routes.offsets,
-            conditions.mode,
+            mode,
             conditions.hour,
             link_speeds,
             atlas.speeds,
-            odds,
+            np.exp(self.logits, dtype=np.float32),
             self.top_speed,
-            uniform,
-            steps,
+            random.lognormal(0, UNEVENNESS_SPREAD, len(mode)),
+            random.random(len(steps[0])),
+            *steps,
             seconds,
             offsets,
             progress,
         )
         return progress
+
+
+def _either(first: np.ndarray, one: Times, other: Times) -> Times:
+    """Each trip's times from one or the other, by a mask."""
+    offsets = np.r_[one[1], one[1][-1] + other[1][1:]]
+    items, offsets = items_of(offsets, np.arange(len(first)) + len(first) * ~first)
+    return np.r_[one[0], other[0]][items], offsets
 
 
 def check_fixes(fixes: float) -> None:
@@ -85,21 +97,28 @@ def check_fixes(fixes: float) -> None:
         )
 
 
+def _draw_times(
+    intervals: np.ndarray, mode: np.ndarray, duration: np.ndarray, random: np.random.Generator
+) -> Times:
+    room = (2 * duration / intervals.mean(axis=1)[mode]).astype(int) + 16
+    return _add_intervals(intervals, mode, duration, room, random)
+
+
 @kernel
-def _draw_fix_times(
+def _add_intervals(
     intervals: np.ndarray,
     modes: np.ndarray,
     durations: np.ndarray,
     room: np.ndarray,
     random: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> Times:
     seconds, offsets = np.zeros(room.sum()), np.zeros(len(modes) + 1, np.int64)
     for trip in range(len(modes)):
         choices, fix = intervals[modes[trip]], offsets[trip]
         for _ in range(room[trip] - 1):
             fix += 1
             seconds[fix] = seconds[fix - 1] + choices[int(random.random() * len(choices))]
-            if seconds[fix] >= durations[trip] - choices[0] / 2:
+            if seconds[fix] >= durations[trip] - 0.4 * choices[len(choices) // 2]:
                 break
         seconds[fix], offsets[trip + 1] = durations[trip], fix + 1
     return seconds[: offsets[-1]], offsets

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geo.grid import code_at, find, key_of
-from ...geo.paths import Paths, distances_along, ground_distance, norm
+from ...geo.paths import Paths, ground_distance, norm
 from ...runtime.compiled import inner, kernel
 
 STEP_SECONDS = 20.0  # seconds, or the data's interval if that is longer
@@ -11,9 +11,15 @@ BINS = 32  # of relative speed, even in its square root, which resolves stops
 BINS_PER_ROOT = 12.0
 FEATURES = 8
 JITTER = 10.0  # metres by which a traveller seems to move when standing still
+SPACING, MOST_PLACES = 100.0, 12  # in the plane, between the places whose usual speeds are read; in a step
 COVERED, ELAPSED, PREVIOUS, RECENT, SPREAD = range(5)  # a trip's state, in shares of it and of its mean speed
 
 Speeds = tuple[np.ndarray, np.ndarray, np.ndarray]  # see Atlas.speeds
+
+
+@kernel
+def new_state() -> np.ndarray:
+    return np.array([0.0, 0.0, 1.0, 1.0, 0.0])
 
 
 @inner
@@ -51,16 +57,16 @@ def _advance(state: np.ndarray, relative: float, share: float) -> None:
 
 
 @inner
-def _segment_at(along: np.ndarray, share: float) -> int:
+def segment_at(along: np.ndarray, share: float) -> int:
     return min(max(np.searchsorted(along, min(share, 1.0) * along[-1]), 1), len(along) - 1) - 1
 
 
 @inner
-def _usual_speed(path: np.ndarray, along: np.ndarray, share: float, mode: int, atlas: Speeds) -> float:
+def usual_speed(path: np.ndarray, along: np.ndarray, share: float, mode: int, atlas: Speeds) -> float:
     """The atlas's speed for a mode, at a share of the way along a path; 0 where it has none."""
     slots, tiles, speeds = atlas
     target = min(share, 1.0) * along[-1]
-    i = _segment_at(along, share) + 1
+    i = segment_at(along, share) + 1
     beyond = (target - along[i - 1]) / max(along[i] - along[i - 1], 1e-9)
     code = code_at(path[i - 1] + (path[i] - path[i - 1]) * beyond)
     for level in (2, 4):
@@ -71,7 +77,19 @@ def _usual_speed(path: np.ndarray, along: np.ndarray, share: float, mode: int, a
 
 
 @inner
-def _mean_speed(path: np.ndarray, along: np.ndarray, duration: float) -> float:
+def speed_ahead(
+    path: np.ndarray, along: np.ndarray, share: float, steps: int, mode: int, atlas: Speeds
+) -> float:
+    """The atlas's mean speed over a usual time step from a share of the way, so that no station is missed."""
+    count, known, pace = min(int(along[-1] / steps / SPACING) + 2, MOST_PLACES), 0, 0.0
+    for i in range(count):
+        speed = usual_speed(path, along, share + i / (count - 1) / steps, mode, atlas)
+        known, pace = known + (speed > 0), pace + (1 / speed if speed else 0.0)
+    return known / pace if known else 0.0
+
+
+@inner
+def mean_speed(path: np.ndarray, along: np.ndarray, duration: float) -> float:
     return max(along[-1] * ground_distance(path[0], path[0] + 1) / duration, 1e-3)
 
 
@@ -109,9 +127,9 @@ def _observe(
                 path[steps], seconds[steps] = points[i], time[i] - time[first]
                 along[steps] = along[steps - 1] + step**3 / (step**2 + JITTER**2) + 1e-6
         path, along, duration = path[: steps + 1], along[: steps + 1], seconds[steps]
-        speed, state = _mean_speed(path, along, duration), np.array([0.0, 0.0, 1.0, 1.0, 0.0])
+        speed, state = mean_speed(path, along, duration), new_state()
         for i in range(min(steps, most - count)):
-            usual = _usual_speed(path, along, state[COVERED] + 0.5 / steps, modes[trip], atlas)
+            usual = speed_ahead(path, along, state[COVERED], steps, modes[trip], atlas)
             _features(features[count], state, steps, speed, hours[trip], usual)
             share = (seconds[i + 1] - seconds[i]) / duration
             _advance(state, (along[i + 1] - along[i]) / along[-1] / share, share)
@@ -139,59 +157,19 @@ def _draw(odds: np.ndarray, features: np.ndarray, quantile: float, product: np.n
 
 
 @inner
-def _cap_speeds(speeds: np.ndarray, most: float) -> None:
-    """Cut speeds to `most` times their mean, which the others keep by going faster. At 1 all are even."""
-    total = speeds.sum()
-    most, scale = max(most, 1.0) * total / len(speeds), 1.0
-    for _ in range(len(speeds)):
-        cut, free = 0.0, 0.0
-        for speed in speeds:
-            if speed * scale >= most:
-                cut += most
-            else:
-                free += speed
-        if cut + free * scale > 0.999 * total:
-            break
-        scale = (total - cut) / free
-    for i in range(len(speeds)):
-        speeds[i] = min(speeds[i] * scale, most)
-
-
-@kernel
-def draw_progress(
-    start: int,
-    stop: int,
-    points: np.ndarray,
-    bounds: np.ndarray,
-    modes: np.ndarray,
-    hours: np.ndarray,
-    link_speeds: np.ndarray,
-    atlas: Speeds,
+def draw_step(
     odds: np.ndarray,
-    top_speed: np.ndarray,
-    uniform: np.ndarray,
-    firsts: np.ndarray,
-    seconds: np.ndarray,
-    offsets: np.ndarray,
-    progress: np.ndarray,
-) -> None:
-    """Fill `progress` at each fix. Trip i's time steps have the uniform numbers from `firsts[i]`."""
-    features, product = np.empty(FEATURES, np.int64), np.empty(BINS)
-    for trip in range(start, stop):
-        path, steps = points[bounds[trip] : bounds[trip + 1]], firsts[trip + 1] - firsts[trip]
-        along, duration, covered = distances_along(path), seconds[offsets[trip + 1] - 1], np.zeros(steps + 1)
-        speed, state = _mean_speed(path, along, duration), np.array([0.0, 0.0, 1.0, 1.0, 0.0])
-        for i in range(steps):
-            share = state[COVERED] + 0.5 / steps
-            usual = link_speeds[bounds[trip] + _segment_at(along, share)]
-            usual = usual or _usual_speed(path, along, share, modes[trip], atlas)
-            _features(features, state, steps, speed, hours[trip], usual)
-            _advance(state, _draw(odds[modes[trip]], features, uniform[firsts[trip] + i], product), 1 / steps)
-            covered[i + 1] = state[PREVIOUS]
-        _cap_speeds(covered[1:], top_speed[modes[trip]] / speed)
-        for i in range(steps):
-            covered[i + 1] += covered[i]
-        for fix in range(offsets[trip], offsets[trip + 1]):
-            at = seconds[fix] / duration * steps
-            i = min(int(at), steps - 1)
-            progress[fix] = (covered[i] + (at - i) * (covered[i + 1] - covered[i])) / covered[-1]
+    state: np.ndarray,
+    steps: int,
+    speed: float,
+    hour: float,
+    usual: float,
+    share: float,
+    quantile: float,
+    features: np.ndarray,
+    product: np.ndarray,
+) -> float:
+    """The relative speed for the next `share` of a trip's time. The last two are room to work in."""
+    _features(features, state, steps, speed, hour, usual)
+    _advance(state, _draw(odds, features, quantile, product), share)
+    return state[PREVIOUS]

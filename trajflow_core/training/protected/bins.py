@@ -35,6 +35,7 @@ SPEEDS = LogBins(0.3, 1.2, 36)  # m/s
 DURATIONS = LogBins(30, 1.3, 30)  # seconds
 DETOURS = LogBins(0.005, 1.6, 24)  # see detour_of
 INTERVALS = np.array([1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 90, 120, 180, 300, 600])  # seconds
+DAYS = np.arange(-371, 371)  # from a Monday
 SPEED_RANGE = 1.2  # of the logarithm of a speed, either side of the usual one
 # Of the speed model: the features that are learned, and how many of their values and its bins are joined.
 TRANSITION_FEATURES, VALUES_JOINED, BINS_JOINED = (0, 3, 4), 3, 2

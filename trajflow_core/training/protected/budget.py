@@ -9,9 +9,10 @@ SMALL = {
     "modes": 0.5,
     "areas": 0.8,
     "weeks": 0.5,
-    "distances": 1.2,
+    "days": 1.2,
+    "distances": 2.0,
     "hours": 1.2,
-    "detours": 1.5,
+    "detours": 2.0,
     "speeds": 2.5,
     "durations": 0.8,
     "period speeds": 0.4,
@@ -20,6 +21,8 @@ SMALL = {
 }
 # With very few people these matter most, and the others could not be told from their noise.
 ESSENTIAL = {
+    "activity": 6,
+    "days": 0.1,
     "modes": 16,
     "areas": 6,
     "distances": 4,
@@ -30,7 +33,7 @@ ESSENTIAL = {
 }
 USUAL_PEOPLE, FEW_PEOPLE = 500, 70
 # The other tables are weights, for sharing what is left.
-PLACES = {"ends 7": 2, "ends 5": 5.5, "ends 3": 5, "zone pairs": 5, "zone hours": 3, "street speeds": 2}
+PLACES = {"ends 7": 2, "ends 5": 7, "ends 3": 7, "zone pairs": 5, "zone hours": 3, "street speeds": 2}
 ON_NETWORK = {"streets 7": 1, "streets 5": 3, "streets 3": 4, "coverage": 1, "links": 55, "link speeds": 4}
 ON_ATLAS = {"streets 7": 1.5, "streets 5": 4.5, "streets 3": 15, "streets 1": 47}
 FINEST_FROM = 5000  # people, from which the atlas and the ends have one more level

@@ -7,6 +7,7 @@ from ...model.conditions import HOURS, Conditions
 from ...model.demand import Demand
 from ...model.demand.endpoints import EndpointDistribution
 from ...model.links.groups import PERIOD_HOURS
+from ...privacy.accountant import Noisy
 from . import bins
 from .estimation import Population, draw_bins, posterior_mean, smooth_fit
 from .queries import Queries
@@ -16,6 +17,7 @@ SAMPLED_TRIPS, PAIR_LEVEL = 150_000, 4
 RAKING_ROUNDS, MOST_WEIGHT = 8, 30
 PEOPLE_PER_ZONE, FEWEST_ZONES, MOST_ZONES = 16, 3, 120
 USUAL_HOURS = np.array([2, 1, 1, 1, 1, 2, 4, 8, 10, 7, 6, 6, 7, 7, 7, 8, 9, 10, 10, 8, 6, 5, 4, 3])
+CLEAR_DAY = 4.0  # sigmas
 DAYS_A_WEEK = np.array([5, 2])
 
 
@@ -27,9 +29,13 @@ def learn_demand(
     distances: np.ndarray,
     population: Population,
     effective_people: float,
+    days: np.ndarray | None,
     random: np.random.Generator,
 ) -> Demand:
-    """A gravity model proposes trips, and raking moves their weights to the released pairs of zones."""
+    """A gravity model proposes trips, and raking moves their weights to the released pairs of zones.
+
+    `days` are the weekdays and the weekend days of the data. If they are not known, it is taken for a week.
+    """
     mode = random.choice(len(mode_shares), SAMPLED_TRIPS, p=mode_shares)
     apart = bins.PLANE_DISTANCES.at(draw_bins(distances[mode], random))
     starts, ends = [grid.key_of(0 * mode, grid.WORLD, 2 * mode + side) for side in (0, 1)]
@@ -59,10 +65,27 @@ def learn_demand(
     weight = _raked(weight, [margins[0], (pair, pairs / max(pairs.sum(), 1e-9))])
 
     hour = _draw_hours(queries, shares, zones, zones.of(codes[0]), mode, weight, population, random)
-    per_day = weight / weight.sum() * population.trips / DAYS_A_WEEK[(hour >= 24).astype(int)]
+    per_day = (
+        weight
+        / weight.sum()
+        * population.trips
+        / (DAYS_A_WEEK if days is None else days)[(hour >= 24).astype(int)]
+    )
     return Demand.learn(
         Conditions(origin, destination, mode, hour, np.full(len(mode), np.nan)), per_day, PAIR_LEVEL
     )
+
+
+def days_covered(noisy: Noisy) -> np.ndarray | None:
+    """How many weekdays and weekend days hold the trips, or None if noise may hide many of them."""
+    values, sigma = noisy
+    is_clear = values > CLEAR_DAY * sigma
+    if not is_clear.any() or is_clear[[0, -1]].any():  # those two take in all days beyond
+        return None
+    hidden = values[~is_clear].sum() - 3 * sigma * len(values) ** 0.5
+    if hidden > 0 or np.median(values[is_clear]) < (CLEAR_DAY + 1.5) * sigma:
+        return None
+    return np.bincount(bins.DAYS[is_clear] % 7 >= 5, minlength=2).clip(1)
 
 
 def _unchanged(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

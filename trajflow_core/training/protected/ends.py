@@ -12,7 +12,7 @@ from ...network.tags import CLASS_NAMES
 from .estimation import Population
 from .quadtree import Cells
 
-TRAFFIC_POWER = 0.6
+TRAFFIC_POWER = 0.8
 MOTORWAYS, ON_MOTORWAY = (
     [CLASS_NAMES.index(name) for name in ("motorway", "ramp")],
     0.1,

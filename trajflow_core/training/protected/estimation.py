@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...privacy.accountant import Noisy
-from .bins import SPEED_RANGE
+from .bins import COUNTS, SPEED_RANGE
 
 RATIOS = np.append(0, 2.0 ** np.arange(-5, 6.5, 0.5))  # that a cell may have to its prior guess
 EM_STEPS, EM_CELLS = 25, 20_000
@@ -89,6 +89,17 @@ def smooth_fit(
             covariance @ (fit * np.linalg.solve(system, values - fit + fit * shift)) - shift
         ).clip(-1, 1)
     return (start * np.exp(shift)).reshape(shape)
+
+
+def mean_counts(noisy: Noisy) -> list[float]:
+    """Of each histogram over COUNTS. Only the bins joined to its peak count, or noise would set it."""
+    means, prior = [], np.exp(-(((np.arange(COUNTS.size) - 5) / 3.5) ** 2))
+    for histogram in noisy.values:
+        odds = smooth_fit(histogram, noisy.sigma, prior, (0.8,), 1.5)
+        is_clear = odds > min(2 * noisy.sigma, odds.max() / 2)
+        run = np.cumsum(~is_clear)
+        means.append(float(np.average(COUNTS.middles, weights=odds * is_clear * (run == run[odds.argmax()]))))
+    return means
 
 
 def speed_ratio(noisy: Noisy, prior: np.ndarray | float = 1.0, spread: float = 0.3) -> np.ndarray:

@@ -1,31 +1,23 @@
 """From the releases to a recipe. Nothing here sees a trip, or the clock, which tells the data's size."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...data.dataset import TripDataset
 from ...errors import Option, TrajFlowError
 from ...files.timezones import zones_of_place
 from ...geo import earth, grid
-from ...model.atlas.routing import WIDEST_CORRIDOR
 from ...model.default import DefaultRecipe
-from ...model.recipe import SamplingOptions
-from ...model.sampler import Sampler
 from ...network import Network, read_network
 from ...network.profiles import PROFILES, STANDARD_NAMES, named_profile, profile_of
 from ...privacy.accountant import Accountant, Guarantee
-from ...runtime.parallel import mapped
-from ..calibration import calibrated, population_batches
-from ..flow import learn_flow
 from ..run import TrainingRun
-from ..training_set import TrainingSet
-from . import bins, budget
-from .demand import learn_demand
+from . import budget
+from .demand import days_covered, learn_demand
+from .distillation import with_flow
 from .ends import Traffic
-from .estimation import Population, smooth_fit
+from .estimation import Population, mean_counts
 from .movement import TYPICAL, learn_movement, learn_speed_model
 from .quadtree import Cells, children, descend, in_layers, neighbours
 from .queries import AREA_LEVEL, Queries
@@ -34,13 +26,10 @@ from .teacher import Teacher
 
 FEWEST_PEOPLE = 120  # at epsilon 4, to learn places without a network
 LEAST_MODE = 2.5  # sigmas
+FEWEST_CLEAR = 5  # cells or links that stand out of the noise, for the data to afford them
 MOST_FIXES = 6_000_000  # that the questions on streets use
 ANY_WEEK = "2024-04-01"
 USUAL_LENGTH = 4000.0  # of a trip in the plane, until it is known
-TEMPERATURE = 1.15  # above 1, since the teacher's detours are routed a second time, which shortens them
-ATLAS_CORRIDOR = 0.12
-# The work for a budget of FULL_MINUTES or more. A shorter one has its share of each.
-FULL_MINUTES, TEACHER_TRIPS, FLOW_STEPS, CALIBRATION_TRIPS = 5, 30_000, 1500, 6144
 
 
 class PublicInputs(NamedTuple):
@@ -62,7 +51,7 @@ def learn_protected(
     queries: Queries, public: PublicInputs, run: TrainingRun
 ) -> tuple[DefaultRecipe, dict[str, Any]]:
     """The recipe, and what its card says of the data."""
-    run.timed, random, effort = False, np.random.default_rng(run.seed), min(1, public.minutes / FULL_MINUTES)
+    run.timed, random = False, np.random.default_rng(run.seed)
 
     # Who, and in which modes.
     people = max(1.0, float(queries.people(budget.PEOPLE_SHARE).values[0]))
@@ -70,7 +59,7 @@ def learn_protected(
     if effective < FEWEST_PEOPLE and public.network is None and not public.settings.get("any_size"):
         raise _too_few(f"These trips come from about {people:,.0f} people, by a count with noise")
     shares = budget.shares_for(effective, public.network is not None)
-    population = _population(queries, shares["activity"], people)
+    population = Population(people, *mean_counts(queries.activity(shares["activity"])))
     modes, mode_shares = _modes(queries, shares, population, public.min_people)
     named = [public.profiles.get(mode) or named_profile(mode) or "" for mode in modes]
     queries.sample(min(1, MOST_FIXES / (population.trips * population.fixes_each)))
@@ -113,31 +102,21 @@ def learn_protected(
     top, floor = in_layers(areas, np.sqrt(mode_shares).repeat(2), 0), population.floor(public.min_people, 2)
     ends = descend(top, budget.levels_of(shares, "ends"), queries.ends, lambda _: floor, traffic.within)
     endpoints = traffic.endpoints(top, ends, population)
-    demand = learn_demand(
-        queries, shares, endpoints, mode_shares, movement.distances, population, effective, random
-    )
     weeks = queries.weeks(shares["weeks"])
+    week = str(weeks.idxmax()) if len(weeks) else ANY_WEEK
+    days = days_covered(queries.days(shares["days"], week))
+    demand = learn_demand(
+        queries, shares, endpoints, mode_shares, movement.distances, population, effective, days, random
+    )
 
     # The flow learns from a teacher that routes on those streets.
-    teacher, count = Teacher(movement), int(CALIBRATION_TRIPS * effort)
-    recipe = DefaultRecipe(atlas, demand, speed, teacher, WIDEST_CORRIDOR if links else ATLAS_CORRIDOR, links)  # type: ignore[arg-type]
-    if release:
-        recipe = calibrated(recipe, release.passes, count, range(6), run, 1 / population.trips_each)
-    taught = _taught(recipe, modes, int(TEACHER_TRIPS * effort), run)
-    steps = {"steps": int(FLOW_STEPS * effort) + 20, "temperature": TEMPERATURE}
-    flow = learn_flow(
-        taught, run, steps | public.settings, teacher.weights(taught.trips.load(), taught.conditions)
-    )
-    recipe = replace(recipe, flow=flow)
-    if release:
-        recipe = calibrated(recipe, release.passes, count, range(4, 10), run, 1 / population.trips_each)
-
-    return replace(
-        recipe, use_atlas=public.settings.get("atlas", True), use_flow=public.settings.get("flow", True)
-    ), {
+    teacher = Teacher(movement, speed.intervals.mean(axis=1), links is not None)
+    recipe = DefaultRecipe(atlas, demand, speed, teacher, links)  # type: ignore[arg-type]
+    return with_flow(recipe, teacher, release, modes, public.minutes, public.settings, run), {
         "modes": modes,
         "timezone": timezone,
-        "week": weeks.idxmax() if len(weeks) else ANY_WEEK,
+        "week": week,
+        "knows_days": days is not None,
         "people": round(people),
         "trips": round(population.trips),
         "detail": _detail(people, ends, streets, release.noisy if release else None),
@@ -151,18 +130,6 @@ def _too_few(cause: str) -> TooFewPeopleError:
         Option("person_per", "trip", "if the data has no ids and each trip is another person"),
         Option("privacy", False, "for a model that you keep to yourself"),
     )
-
-
-def _population(queries: Queries, share: float, people: float) -> Population:
-    values, sigma = queries.activity(share)
-    means = []
-    for histogram in values:
-        odds = smooth_fit(histogram, sigma, np.exp(-np.abs(np.arange(bins.COUNTS.size) - 4) / 3), (0.8,), 1.5)
-        odds = odds * (
-            odds > min(1.5 * sigma, odds.max() / 2)
-        )  # or noise in the highest bins would set the mean
-        means.append(float(np.average(bins.COUNTS.middles, weights=odds)))
-    return Population(people, *means)
 
 
 def _modes(
@@ -211,21 +178,11 @@ def _timezone_at(places: np.ndarray) -> str:
     return next(on_land, [*zones, "UTC"][0])
 
 
-def _taught(recipe: DefaultRecipe, modes: list[str], count: int, run: TrainingRun) -> TrainingSet:
-    sampler = Sampler(recipe, SamplingOptions(), "UTC", {})
-    trips = TripDataset.of(
-        mapped(
-            Sampler.trips_on_one_core, population_batches(recipe, max(count, 500), run.seed, modes), sampler
-        )
-    )
-    return TrainingSet(trips, modes, np.arange(len(trips)) % 20 == 0)
-
-
 def _detail(people: float, ends: list[Cells], streets: list[Cells], links: Any) -> str:
     """One sentence on what stood out of the noise."""
 
     def finest(levels: list[Cells]) -> str:
-        clear = [cells for cells in levels if (cells.values > 3 * cells.sigma).sum() >= 5]
+        clear = [cells for cells in levels if (cells.values > 3 * cells.sigma).sum() >= FEWEST_CLEAR]
         if not clear:
             return "only to the city"
         metres = float(grid.squares(clear[-1].keys[:1])[1][0])
@@ -233,7 +190,7 @@ def _detail(people: float, ends: list[Cells], streets: list[Cells], links: Any) 
 
     if links is None:
         routes = f"streets {finest(streets)}"
-    elif busy := int((links.values > 4.5 * links.sigma).sum()):
+    elif (busy := int((links.values > 4.5 * links.sigma).sum())) >= FEWEST_CLEAR:
         routes = f"the traffic on its {busy:,} busiest links"
     else:
         routes = "no single street's traffic, so routes follow the map alone"

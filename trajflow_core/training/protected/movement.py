@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model.atlas import Atlas
 from ...model.speed import SpeedModel
-from ...model.speed.time_steps import BINS, BINS_PER_ROOT, FEATURES
+from ...model.speed.time_steps import BINS, BINS_PER_ROOT, FEATURES, STEP_SECONDS
 from ...privacy.accountant import Noisy
 from ..speed import QUANTILES
 from . import bins
@@ -22,18 +22,22 @@ class Typical(NamedTuple):
     gain: float  # speed grows as this power of the distance
     spread: float  # of the logarithm of the speed
     top_speed: float
+    standing: float  # share of the time
 
 
 TYPICAL = {
-    "walking": Typical(500, 1.1, 0.05, 0.35, 6),
-    "cycling": Typical(2000, 3.2, 0.1, 0.35, 14),
-    "road": Typical(4000, 7, 0.3, 0.4, 45),
-    "bus": Typical(4000, 4.5, 0.2, 0.4, 33),
-    "rail": Typical(10_000, 10, 0.25, 0.4, 100),
-    "none": Typical(100_000, 30, 0.3, 1.0, 300),
-    "": Typical(2000, 4, 0.3, 1.0, 100),  # a mode whose name says nothing
+    "walking": Typical(500, 1.1, 0.05, 0.35, 6, 0.1),
+    "cycling": Typical(2000, 3.2, 0.1, 0.35, 14, 0.1),
+    "road": Typical(4000, 7, 0.3, 0.4, 45, 0.25),
+    "bus": Typical(4000, 4.5, 0.2, 0.4, 33, 0.3),
+    "rail": Typical(10_000, 10, 0.25, 0.4, 100, 0.2),
+    "none": Typical(100_000, 30, 0.3, 1.0, 300, 0.1),
+    "": Typical(2000, 4, 0.3, 1.0, 100, 0.2),  # a mode whose name says nothing
 }
-STOPS = 0.3  # how much likelier standing still is than the slowest movement, before any release
+# Before any release: the spread of the root of the relative speed, and how long a speed and a stop last.
+SPEED_SPREAD, SPEED_SECONDS, STOP_SECONDS = 0.3, 300.0, 100.0
+# By the sigmas of its highest bin, how far a histogram may leave its prior. Noise alone reaches four.
+SPREADS = (5, 12), (0.4, 1.0)
 TRANSITION_WEIGHTS = 1.0, 0.5, 0.5  # of TRANSITION_FEATURES: they overlap, so they count for less than all
 
 
@@ -79,8 +83,12 @@ def learn_movement(
 
     # A short trip is likelier to be a loop.
     usual_detour = 0.25 * np.maximum(300 / bins.DISTANCES.middles, 1)[:, None] ** 1.5
-    priors = [some[:, None] * bell(bins.DETOURS.middles, usual_detour, 1.0) for some in trips]
-    detours = _fitted(queries.detours(shares["detours"]), population, priors, (2, 2.5))
+    noisy = queries.detours(shares["detours"])
+    priors = [
+        some[:, None] * bell(bins.DETOURS.middles, usual_detour, 0.8 + _spread(values, noisy.sigma) / 2)
+        for some, values in zip(trips, noisy.values, strict=True)
+    ]
+    detours = _fitted(noisy, population, priors, (2, 2.5))
 
     priors = [
         some[:, None]
@@ -118,7 +126,8 @@ def learn_speed_model(
     noisy = queries.transitions(shares["speed transitions"], atlas)
     logits = np.zeros((len(typical), FEATURES, BINS, BINS))
     for mode, tables in enumerate(noisy.values):
-        logits[mode] = _logits(tables, noisy.sigma, population)
+        step = max(np.median(intervals[mode]), STEP_SECONDS)
+        logits[mode] = _logits(tables, noisy.sigma, population, typical[mode].standing, step)
     return SpeedModel(
         logits.astype(np.float16), intervals, np.array([float(one.top_speed) for one in typical])
     )
@@ -133,35 +142,54 @@ def _durations(queries: Queries, share: float, population: Population, movement:
     )
 
 
+def _spread(values: np.ndarray, sigma: float) -> float:
+    return float(np.interp(values.max() / sigma, *SPREADS))
+
+
 def _fitted(
     noisy: Noisy, population: Population, priors: list[np.ndarray], scales: tuple[float, ...]
 ) -> np.ndarray:
     """Each mode's counts, from a release of their roots."""
     fits = [
         smooth_fit(
-            values, noisy.sigma, population.rooted(population.trips * prior / prior.sum(), 1) + 1e-9, scales
+            values,
+            noisy.sigma,
+            population.rooted(population.trips * prior / prior.sum(), 1) + 1e-9,
+            scales,
+            _spread(values, noisy.sigma),
         )
         for values, prior in zip(noisy.values, priors, strict=True)
     ]
     return population.counts(np.stack(fits), 1)
 
 
-def _logits(tables: np.ndarray, sigma: float, population: Population) -> np.ndarray:
+def _logits(
+    tables: np.ndarray, sigma: float, population: Population, standing: float, step: float
+) -> np.ndarray:
     """Naive Bayes: the odds of each speed, times what each feature's value changes in them."""
     # The roots of relative speeds, in the middle of the joined bins and values.
     speed = (np.arange(tables.shape[2]) + 0.5) * bins.BINS_JOINED / BINS_PER_ROOT
     value = ((np.arange(tables.shape[1]) + 0.5) * bins.VALUES_JOINED / BINS_PER_ROOT)[:, None]
 
-    def near(root: np.ndarray, middle: np.ndarray | float, spread: float) -> np.ndarray:
-        return np.exp(-(((root - middle) / spread) ** 2) / 4) + 0.001  # the root of a bell
+    def odds(
+        root: np.ndarray, middle: np.ndarray | float, spread: float, stops: np.ndarray | float
+    ) -> np.ndarray:
+        moving = np.exp(-(((root - middle) / spread) ** 2) / 2) + 2e-3
+        return (1 - stops) * moving / moving.sum(axis=-1, keepdims=True) + stops * (root == root[0])
 
-    before = near(value, 1, 0.35) * near(speed, 0.6 + 0.4 * value.clip(max=1.8), 0.25)
-    priors = before, near(value, 1, 0.3) * near(speed, 1, 0.3), near(value, 1.5, 0.6) * near(speed, 1, 0.3)
+    kept, stays = np.exp(-step / SPEED_SECONDS), np.exp(-step / STOP_SECONDS)
+    stops = np.where(value == value[0], stays, (1 - stays) * standing / (1 - standing))
+    middle = np.where(value == value[0], 0.8, 1 + kept * (value.clip(max=1.8) - 1))
+    after = odds(speed, middle, SPEED_SPREAD * np.sqrt(1 - kept**2), stops)
+    overall = odds(speed, 1, SPEED_SPREAD, standing)
+    priors = [
+        np.sqrt(odds(value[:, 0], 1, SPEED_SPREAD, standing)[:, None] * after),
+        np.sqrt(odds(value[:, 0], 1, 0.3, 0)[:, None] * overall),
+        np.sqrt(odds(value[:, 0], 1.5, 0.6, 0)[:, None] * overall),
+    ]
     each_trip = len(priors) * population.fixes_each / 2
     counts = [
-        population.counts(
-            smooth_fit(table, sigma, prior * (1 + STOPS * (speed == speed[0])), (1.5, 2)), each_trip
-        )
+        population.counts(smooth_fit(table, sigma, prior, (1.5, 2)), each_trip)
         for table, prior in zip(tables, priors, strict=True)
     ]
     logits, fine = np.zeros((FEATURES, BINS, BINS)), (np.arange(BINS) + 0.5) / BINS_PER_ROOT

@@ -99,6 +99,13 @@ class Queries:
         codes, days = pd.factorize(np.datetime_as_string(mondays, "D"), sort=True)
         return self._accountant.frequent("weeks", share, Records(middle.index.to_numpy(), codes), list(days))
 
+    def days(self, share: float, monday: str) -> Noisy:
+        """Trips by local date, in DAYS from that one."""
+        day = (self._dataset.ends.local_departure(self._clock) - pd.Timestamp(monday)).days.to_numpy()
+        return self._histogram(
+            "days", share, (day - bins.DAYS[0]).clip(0, len(bins.DAYS) - 1), bins.DAYS.shape
+        )
+
     def ends(self, share: float, level: int, keys: np.ndarray) -> Noisy:
         """In sorted cells of a level, whose layers are those of EndpointDistribution."""
         own = [grid.key_of(codes, level, 2 * self._mode + side) for side, codes in enumerate(self._end_codes)]

@@ -15,15 +15,19 @@ from .estimation import draw_bins
 from .movement import Movement
 
 WAVES = 4
-CIRCUITY = 0.35  # the most detour that streets add by themselves
+CIRCUITY = 0.1, 0.3  # the detour that an atlas, and a network, add by themselves
+JITTER = 2.0  # metres that each fix adds to a trip's length
+HOOK_SHARE, HOOK_METRES = 1.0, 250.0  # a hook's size, as a share of the detour and at most
 RAKING_ROUNDS, MOST_WEIGHT = 3, 8.0
 
 
 @dataclass(frozen=True)
 class Teacher:
-    """Stands in for the flow. Its curves are random waves about the straight line, of released lengths."""
+    """Stands in for the flow, with straight lines that random hooks and waves bring to released lengths."""
 
     movement: Movement
+    intervals: np.ndarray  # each mode's seconds between fixes
+    on_network: bool
 
     def sample(self, conditions: Conditions, random: np.random.Generator, *unused: object) -> Curves:
         count, mode, distance = len(conditions), conditions.mode, conditions.distance
@@ -32,18 +36,28 @@ class Teacher:
         period = factors[mode, (conditions.hour // PERIOD_HOURS).astype(int)]
         speed = bins.SPEEDS.at(draw_bins(speeds[mode, band], random)) * period
 
-        along, waves = np.linspace(0, 1, FlowSettings.keypoints), np.arange(1, WAVES + 1)[:, None]
-        shape = (random.standard_normal((count, WAVES, 2)) @ [1, 1j]) @ (
-            np.sin(np.pi * waves * along) / waves**1.5
+        length = distance + detour * (distance + LOOP_METRES)
+        spare = np.maximum(length * (1 - JITTER / speed / self.intervals[mode]) - distance, 0)
+
+        # Many trips set off the wrong way, or overshoot, by a block or two.
+        hooks = (random.standard_normal((2, count, 2)) @ [1, 1j]) * np.minimum(
+            HOOK_SHARE * spare, HOOK_METRES
         )
-        line = np.linspace(conditions.origin, conditions.destination, len(along), axis=1)
-        spare = np.maximum(detour - CIRCUITY * random.random(count), 0.1 * detour) * (distance + LOOP_METRES)
+        along, waves = np.linspace(0, 1, FlowSettings.keypoints), np.arange(1, WAVES + 1)[:, None]
+        between = np.linspace(
+            conditions.origin + hooks[0], conditions.destination + hooks[1], len(along) - 2, axis=1
+        )
+        line = np.c_[conditions.origin, between, conditions.destination]
+        shape = (random.standard_normal((count, WAVES, 2)) @ [1, 1j]) @ (
+            np.sin(np.pi * waves * along) / waves
+        )
+        spare = np.maximum(spare - CIRCUITY[self.on_network] * distance, 0)
         low, high = np.zeros(count), 4 * (distance + spare)
         for _ in range(14):  # the height of the waves that gives that length
             middle = (low + high) / 2
             is_short = Paths.through(line + middle[:, None] * shape).length < distance + spare
             low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
-        return Curves(line + low[:, None] * shape, distance + detour * (distance + LOOP_METRES), speed)
+        return Curves(line + low[:, None] * shape, length, speed)
 
     def weights(self, trips: Trips, conditions: Conditions) -> np.ndarray:
         """Under which routed trips have the released speeds, durations and detours."""

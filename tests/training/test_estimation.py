@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from trajflow_core.privacy.accountant import Noisy
+from trajflow_core.training.protected.bins import COUNTS, DAYS
+from trajflow_core.training.protected.demand import days_covered
+from trajflow_core.training.protected.estimation import mean_counts
+
+
+def test_noise_in_far_bins_does_not_move_a_mean_count():
+    random = np.random.default_rng(0)
+    trips = random.lognormal(5.8, 0.4, 500)
+    noisy = np.bincount(COUNTS.of(trips), minlength=COUNTS.size) / 2**0.5 + random.normal(
+        0, 15, (100, COUNTS.size)
+    )
+    assert mean_counts(Noisy(noisy, 15)) == pytest.approx([trips.mean()] * 100, rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "people", "expected"),
+    [
+        (-7, 14, 600, [15, 6]),
+        (0, 3, 300, [3, 1]),
+        (-7, 14, 300, None),
+        (-300, 300, 600, None),
+        (369, 371, 600, None),
+    ],
+)
+def test_days_are_counted_only_if_noise_can_hide_none(first, last, people, expected):
+    sums = ((first <= DAYS) & (last > DAYS)) * people / (last - first) ** 0.5
+    days = days_covered(Noisy(sums + np.random.default_rng(0).normal(0, 18, len(DAYS)), 18))
+    assert (days if days is None else days.tolist()) == expected
