@@ -24,7 +24,8 @@ POINTS, DENSITY_LEVEL = 64, 1  # at which two trips are compared, and of the cel
 DENSITY_ON_NETWORK = 0.4  # its weight there, since calibration mends most of it afterwards
 LEAST_GAIN = 0.005  # in the misfit: about what chance gives
 NEAR = 0.02  # of a trip's length: being nearer to it than this gains little
-TOLERANCE = 0.02  # of the length. Making up the last of a shortfall costs single routes the most.
+# Of the length: making up a shortfall costs single routes, so a small one is left, and the last of any.
+SMALL_SHORTFALL, TOLERANCE = 0.035, 0.02
 FEWEST_OF_MODE = 30  # trips in a round, to set its stretch by
 STRETCH_ROUNDS, STRETCHES = 3, (0.5, 2.0)
 
@@ -70,8 +71,10 @@ def stretched(recipe: DefaultRecipe, run: TrainingRun) -> DefaultRecipe:
         slope = np.bincount(asked.mode, weight * (1 - asked.distance / (drawn + 1)), modes) / total + 0.01
         if turn:
             slope = ((before - shortfall) * step / (step**2 + 1e-9)).clip(slope / 2, 2 * slope)
-        shortfall *= np.bincount(asked.mode, minlength=modes) >= FEWEST_OF_MODE
-        excess = shortfall - shortfall.clip(-TOLERANCE, TOLERANCE)
+        else:
+            is_fitted = np.bincount(asked.mode, minlength=modes) >= FEWEST_OF_MODE
+            is_fitted &= np.abs(shortfall) > SMALL_SHORTFALL
+        excess = (shortfall - shortfall.clip(-TOLERANCE, TOLERANCE)) * is_fitted
         step, before = (logs + excess / slope).clip(*np.log(STRETCHES)) - logs, shortfall
         logs = logs + step
         recipe = replace(recipe, steering=recipe.steering._replace(stretch=np.exp(logs).round(3).tolist()))

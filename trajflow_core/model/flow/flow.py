@@ -33,7 +33,7 @@ class FlowSettings:
 class Steering(NamedTuple):
     """How curves are drawn."""
 
-    temperature: float = 0.8  # by which the shape's noise is scaled
+    temperature: float = 0.6  # by which the shape's noise is scaled
     guidance: float = 2.0  # classifier-free
     # By mode, or 1: a curve is drawn for this multiple of its detour, since streets and fixes cut it short.
     stretch: Sequence[float] = ()
