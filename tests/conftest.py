@@ -16,6 +16,11 @@ def pytest_configure(config):
         torch.cpu.get_capabilities = lambda: {"avx512_bf16": precision == "bfloat16"}
 
 
+def pytest_collection_modifyitems(items):
+    """The slow files first, so that neither process is left to finish one alone."""
+    items.sort(key=lambda item: item.path.parent.name != "ui" and item.path.name != "test_docs.py")
+
+
 class Cluster:
     """A Dask scheduler and two worker processes, on loopback."""
 
@@ -62,7 +67,7 @@ def trips():
 
 @pytest.fixture(scope="session")
 def model(trips):
-    return trained(trips, steps=900, tuning=True)
+    return trained(trips, steps=900)
 
 
 @pytest.fixture(scope="session")

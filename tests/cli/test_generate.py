@@ -22,7 +22,7 @@ def generate(folder, tmp_path):
 def test_train_then_generate(tmp_path):
     write_trips(town(200), tmp_path / "trips.csv")
     train = ["train", str(tmp_path / "trips.csv"), "-o", str(tmp_path / "m")]
-    assert main([*train, "--no-privacy", "--set", "steps=20"]) == 0
+    assert main([*train, "--no-privacy", "--set", "steps=20", "--set", "tuning=false"]) == 0
     assert main(["generate", str(tmp_path / "m"), "-n", "7", "-o", str(tmp_path / "out.csv")]) == 0
     table = pd.read_csv(tmp_path / "out.csv")
     assert table["trip_id"].nunique() == 7 and "user_id" not in table

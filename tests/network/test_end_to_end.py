@@ -52,7 +52,8 @@ def saved(real, tmp_path_factory):
     """A model whose map is gone."""
     folder = tmp_path_factory.mktemp("park")
     (path := folder / "town.osm").write_text(osm_text(WAYS))
-    train(real, folder / "model", network=path, minutes=2, privacy=False, settings={"steps": 60, "width": 32})
+    settings = {"steps": 60, "width": 32, "tuning": False}
+    train(real, folder / "model", network=path, minutes=2, privacy=False, settings=settings)
     path.unlink()
     return folder / "model"
 

@@ -106,7 +106,7 @@ def test_a_protected_model_makes_up_no_number_of_days(tokyo):
         protected.generate(dates="2024-04-06")
     assert raised.value.options == (Option("n"),)
     found = volumes(protected, n=5)
-    assert found.total == pytest.approx(tokyo.card.trips) and found.advice[-1].options[0].name == "total"
+    assert found.total == pytest.approx(tokyo.card.trips) and UNKNOWN_DAYS in found.advice
 
 
 def test_travel_times_are_those_of_the_towns_speeds(model):

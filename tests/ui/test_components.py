@@ -41,7 +41,8 @@ def test_a_place_is_found_whatever_its_accents_and_in_the_models_area_first():
 
 
 def test_every_export_format_is_offered():
-    assert {writing.ENDINGS[f".{ending}"] for ending in ENDINGS.values()} == set(FORMATS)
+    endings = [max(filter(f".{own}".endswith, writing.ENDINGS), key=len) for own in ENDINGS.values()]
+    assert {writing.ENDINGS[ending] for ending in endings} == set(FORMATS)
 
 
 def test_a_thinned_layer_keeps_each_trips_ends(monkeypatch):
