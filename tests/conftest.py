@@ -1,8 +1,18 @@
 import os
 import signal
+import sys
 
 import pytest
 from town import town, trained
+
+MAIN = sys.modules["__main__"]
+
+
+@pytest.fixture(autouse=True)
+def main_restored():
+    """Streamlit makes a page the main module, which a spawned process would then run."""
+    yield
+    sys.modules["__main__"] = MAIN
 
 
 def pytest_addoption(parser):

@@ -11,6 +11,7 @@ from trajflow_core.cli import main
 from trajflow_core.data import dataset
 from trajflow_core.files.exports.marks import metadata_in
 from trajflow_core.planning import counting, visits
+from trajflow_core.planning.traffic import UNKNOWN_DAYS
 
 TRIPS = trips_along((EASTWARD, 8), (EASTWARD, 17, "BUS"), (WESTWARD, 8.5), (NORTHWARD, 23.99))
 
