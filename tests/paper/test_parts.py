@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from bends import HOME, bends, trips_along
 from torch import nn
 
-from trajflow_core.geo import earth
+from trajflow_core.geo import earth, grid
 from trajflow_core.geo.paths import Paths
 from trajflow_core.model.conditions import Conditions
+from trajflow_core.model.migrations import migrated_card
 from trajflow_core.paper.backbones import Attention, Recurrent, UNet
 from trajflow_core.paper.diffusion import LEVELS, SIGNAL, ddim
 from trajflow_core.paper.generator import Generator
@@ -19,6 +22,7 @@ from trajflow_core.training.run import TrainingRun
 
 NOISE = torch.linspace(-2, 2, 9, dtype=torch.float64)
 UNBOUNDED = torch.tensor(1e9)
+ZONE = grid.FINEST * 2**ResearchSettings.zone_level
 
 
 def noise_in_gaussian(mean, deviation):
@@ -62,6 +66,35 @@ def test_normalising_each_trip_hides_its_size_and_place():
     conditions, paths = Conditions.of(trips, ["CAR"]), Paths.of(trips)
     small, large = Space.learn(ResearchSettings(k=3), conditions).encode(paths, conditions, paths.length)
     assert small == pytest.approx(large, abs=0.01)
+
+
+@pytest.mark.parametrize(("ends", "sees"), [("given", [1, 1]), ("centres", [0, 1]), ("zones", [0, 0])])
+def test_the_net_sees_of_the_ends_only_what_the_setting_says(ends, sees):
+    corner = (HOME / ZONE).real // 1 * ZONE + (HOME / ZONE).imag // 1 * ZONE * 1j
+    trips = trips_along(corner + np.array([[100, 3000], [300, 2900], [100, 9000]]) + 100j, "CAR")
+    conditions = replace(Conditions.of(trips, ["CAR"]), duration=np.full(3, 600.0))
+    described = Space.learn(ResearchSettings(ends=ends), conditions).describe(conditions, np.full(3, 9e3))
+    first, in_the_same_zones, in_another = described.numbers
+    assert [not np.allclose(first, other) for other in (in_the_same_zones, in_another)] == sees
+    assert described.zones[:, 1].tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("ends", "od"), [("given", False), ("centres", False), ("zones", True), ("zones", False)]
+)
+def test_only_the_papers_curve_in_map_coordinates_stays_where_it_is_drawn(ends, od):
+    trips = bends(3)
+    conditions, paths = Conditions.of(trips, ["BIKE", "CAR"]), Paths.of(trips)
+    space = Space.learn(ResearchSettings(ends=ends, od=od), conditions)
+    drawn = space.encode(paths, conditions, paths.length) + np.array([0.1, 0])
+    decoded = space.decode(drawn, conditions, paths.length)
+    moved = 0.1 * space.extent[2] if ends == "zones" and not od else 0
+    assert decoded.points[decoded.offsets[:-1]] - conditions.origin == pytest.approx([moved] * 3, abs=1e-3)
+
+
+def test_zones_in_a_model_of_format_2_are_their_centres():
+    old = {"settings": {"ends": "zones"}, "data": ""}
+    assert [migrated_card(old, version)["settings"]["ends"] for version in (2, 3)] == ["centres", "zones"]
 
 
 def test_departures_fall_in_bins_of_five_minutes():

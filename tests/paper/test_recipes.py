@@ -89,7 +89,7 @@ def test_the_od_head_places_ends_within_their_zones(trained):
 
     zones = {"ends": "zones", "zone_level": 7}  # 5 km wide, where the real origins are 300 m apart
     assert 10 < miss(trained("paper", **zones, epochs=8)) < 300
-    assert miss(trained("paper-no-od", **zones, **BRIEF)) > 600
+    assert miss(trained("paper-no-od", **zones | {"ends": "centres"}, **BRIEF)) > 600
 
 
 def test_a_request_may_give_zones_and_leave_out_the_rest(trained):

@@ -24,6 +24,8 @@ def migrated_card(card: dict[str, Any], version: int) -> dict[str, Any]:
     if version >= 3:
         return card
     settings = {RENAMED_SETTINGS.get(key, key): value for key, value in card["settings"].items()}
+    if settings.get("ends") == "zones":  # which then showed a research net the zones' centres
+        settings["ends"] = "centres"
     if architecture := dict(settings.get("architecture", {})):
         temperature = float(np.interp(architecture.pop("disguise"), [0, 1], [0.72, 0.97]))
         settings |= {"architecture": architecture, "steering": {"temperature": temperature}}

@@ -8,6 +8,7 @@ import torch
 
 from ..geo.paths import Paths
 from ..model.device import best_device
+from ..training import processes
 from ..training.examples import Examples
 from ..training.flow import learn_length_speed
 from ..training.loop import Schedule, fit
@@ -40,8 +41,9 @@ def learn_research(data: TrainingSet, run: TrainingRun, settings: dict[str, Any]
     rows = np.arange(len(trips))
     examples = Examples([(rows, columns)], np.ones(len(rows)), data.held, run.seed, VALIDATION_DRAWS)
     optimizer = torch.optim.Adam(generator.parameters(), chosen.rate, (chosen.momentum, 0.999), fused=True)
-    steps = chosen.epochs * -(-len(seen) // chosen.batch)
+    batch = chosen.batch * processes.world_size()
+    steps, plateau = chosen.epochs * -(-len(seen) // batch), chosen.schedule == "plateau"
     # Sixteen bits cannot hold map coordinates, and would handicap the recipes that draw in them.
-    schedule = Schedule(chosen.batch, 0, chosen.schedule == "plateau", PATIENCE, steps, bfloat16=False)
+    schedule = Schedule(batch, 0, plateau, PATIENCE, steps, bfloat16=False, clip=chosen.clip)
     fit(generator, optimizer, examples, run, schedule)
     return ResearchRecipe(space, generator, length_speed, demand, intervals.round().clip(lower=1).to_numpy())

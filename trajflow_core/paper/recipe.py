@@ -66,7 +66,7 @@ class ResearchRecipe:
             for first, *rest in zip(*(column.split(BATCH) for column in columns), strict=True)
         ]
         data, places = (torch.cat(parts).double().cpu().numpy() for parts in zip(*batches, strict=True))
-        if self.space.settings.ends == "zones":
+        if self.space.settings.ends != "given":
             conditions = self.space.moved(conditions, places)
         interval = np.broadcast_to(sampling.interval or self.intervals[conditions.mode], len(conditions))
         return _at_even_speed(self.space.decode(data, conditions, length), conditions.duration, interval)

@@ -1,4 +1,4 @@
-"""The choices that make a research recipe. The defaults are the paper's."""
+"""The choices that make a research recipe. The defaults are the paper's, but for `ends` and `clip`."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ CHOICES: dict[str, Collection[str]] = {
     "backbone": BACKBONES,
     "objective": OBJECTIVES,
     "harmonizer": HARMONIZERS,
-    "ends": ("given", "zones"),
+    "ends": ("given", "centres", "zones"),
     "schedule": ("plateau", "decay"),
 }
 RANGES = {
@@ -27,6 +27,7 @@ RANGES = {
     "dropout": (0, 0.9),
     "rate": (1e-9, 0.1),
     "momentum": (0, 0.99),
+    "clip": (0, 100),
     "batch": (2, 16384),
     "epochs": (1, 10**6),
 }
@@ -39,7 +40,7 @@ class ResearchSettings:
     harmonizer: str = "rdp_k"
     k: int = 10
     od: bool = True  # per-trip normalisation and the OD head; without, trips are drawn in map coordinates
-    ends: str = "given"  # or "zones": the generator sees only the ends' zones, and the OD head places them
+    ends: str = "given"  # or the generator sees only the "centres" of the ends' zones, or the "zones" as ids
     width: int = 128
     blocks: int = 2  # residual blocks a stage, or LSTM layers
     zone_level: int = 5  # see grid: cells of about 1 km
@@ -50,7 +51,8 @@ class ResearchSettings:
     rate: float = 1e-4
     momentum: float = 0.9
     schedule: str = "plateau"
-    batch: int = 256
+    clip: float = 1.0  # the greatest norm of a gradient, or 0 for no limit
+    batch: int = 256  # in each process
     epochs: int = 500
 
     def __post_init__(self) -> None:

@@ -37,15 +37,16 @@ class Space:
         return Space(settings, np.unique(_zone_keys(ends, settings.zone_level)), extent)
 
     def describe(self, conditions: Conditions, length: np.ndarray) -> PaperConditions:
-        """The conditions, of which `ends="zones"` hides where in its zone each end lies."""
+        """The conditions, with as much of the ends' positions as the setting `ends` shows."""
         keys = _zone_keys(_ends(conditions), self.settings.zone_level)
-        if self.settings.ends == "zones":
+        if self.settings.ends == "centres":
             conditions = self.moved(conditions, np.zeros((len(conditions), 4)))
         ends, (middle, spread) = _ends(conditions), self._map_frame(conditions)
         chord = np.diff(ends) / _trip_frame(conditions, length)[1]
-        sizes = np.log1p([length, conditions.duration, length / conditions.duration, conditions.distance]).T
+        motion = np.log1p([length, conditions.duration, length / conditions.duration]).T
+        positions = np.c_[np.log1p(conditions.distance), np.c_[chord, (ends - middle) / spread].view(float)]
         return PaperConditions(
-            np.c_[sizes, np.c_[chord, (ends - middle) / spread].view(float)],
+            np.c_[motion, positions * (self.settings.ends != "zones")],
             (conditions.hour % 24 * (DEPARTURE_BINS / 24) + 1e-6).astype(int),
             grid.rows_among(self.zone_keys, keys),
             conditions.mode,
@@ -69,10 +70,12 @@ class Space:
         return np.stack([numbers.real, numbers.imag], axis=-1)
 
     def decode(self, numbers: np.ndarray, conditions: Conditions, length: np.ndarray) -> Paths:
-        """Paths on the map, sheared to meet their ends exactly."""
+        """Paths on the map, sheared to meet their ends exactly, unless nothing but the curve places them."""
         normal = HARMONIZERS[self.settings.harmonizer].decode(numbers[..., 0] + 1j * numbers[..., 1])
         centre, scale = self._frame(conditions, length)
         curves = centre + scale * normal.points.reshape(len(conditions), -1)
+        if self.settings.ends == "zones" and not self.settings.od:
+            return Paths.through(curves)
         first, last = (_ends(conditions) - curves[:, [0, -1]]).T
         return Paths.through(curves + np.linspace(first, last, curves.shape[1], axis=1))
 

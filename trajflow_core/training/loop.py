@@ -13,7 +13,8 @@ from .examples import Columns, Examples
 from .run import TrainingRun
 
 VALIDATE_EVERY = 200  # steps
-LEAST_STEPS = 20  # however short the budget
+LEAST_STEPS = 20  # however short the budget, if they fit in the grace
+GRACE = 5.0  # seconds past the deadline, by which the last step is to end
 PATIENCE = 1000  # steps without a better held-out loss, or half of those before it if that is more
 SAVE_EVERY = 15.0  # seconds
 LEAST_GAIN = 1e-6  # in the held-out loss, to count as better
@@ -28,6 +29,7 @@ class Schedule(NamedTuple):
     patience: int = PATIENCE
     steps: float = float("inf")  # at most
     bfloat16: bool = True  # where the device is fast at it
+    clip: float = 1.0  # the greatest norm of a gradient, or 0 for no limit
 
 
 def fit(
@@ -51,6 +53,7 @@ def fit(
     weights, averaged = tuple(net.parameters()), tuple(average.parameters())
     precision = fast_precision(device, schedule.bfloat16)
     deadline, saved, recent = run.budget - schedule.reserve, run.seconds, []
+    latest = max(deadline, run.seconds) + GRACE
 
     def loss_on(sample: Columns) -> float:
         with torch.no_grad(), precision:
@@ -58,7 +61,7 @@ def fit(
 
     net.train()
     for columns in examples.draws(-(-schedule.batch // processes.world_size()), random):
-        state.step += 1
+        state.step, step_began = state.step + 1, run.seconds
         left = (deadline - run.seconds) / max(deadline - state.began, 1e-9) if run.timed else 1.0
         left = processes.broadcast(left)
         left = min(left, 1 - state.step / schedule.steps)
@@ -69,15 +72,21 @@ def fit(
             loss = learner(columns, generator).mean()
         optimizer.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+        if schedule.clip:
+            nn.utils.clip_grad_norm_(weights, schedule.clip, foreach=True)
         optimizer.step()
         recent.append(loss.detach())
         with torch.no_grad():
             torch._foreach_lerp_(averaged, weights, max(0.002, 8 / (state.step + 8)))
 
-        out_of_time = left <= 0 and state.step >= LEAST_STEPS
+        next_step_ends = 2 * run.seconds - step_began
+        too_slow = processes.broadcast(run.timed and next_step_ends > latest)
+        out_of_time = too_slow or (left <= 0 and state.step >= LEAST_STEPS)
         if state.step % VALIDATE_EVERY == 0 or out_of_time:
-            held_loss = loss_on(examples.validation)
+            sample = examples.validation
+            if out_of_time and not state.best_step:  # no weights are chosen by this loss, so a batch will do
+                sample = [column[:: -(-len(column) // schedule.batch)] for column in sample]
+            held_loss = loss_on(sample)
             run.losses.append([state.step, round(torch.stack(recent).mean().item(), 4), round(held_loss, 4)])
             recent.clear()
             if held_loss < state.best_loss - LEAST_GAIN:
