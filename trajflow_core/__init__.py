@@ -1,5 +1,6 @@
 """Learn from private GPS logs and generate pseudo trips to share."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from .simulation import simulate as simulate
     from .simulation import simulate_network as simulate_network
     from .training.train import train as train
+
+# Torch's threads sleep while they wait for one another. Spinning, they would hold the cores that the awaited
+# thread needs whenever another program has one. OpenMP reads this once, when torch is imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # Imported on first use, so that reading a file or printing help does not wait for torch.
 _MODULES = {
