@@ -1,7 +1,6 @@
-import os
-import signal
 import sys
 
+import psutil
 import pytest
 from town import town, trained
 
@@ -41,7 +40,7 @@ class Cluster:
         """Kill the worker that has the most tasks, without warning. A fresh one soon takes its place."""
         workers = list(self.local.scheduler.workers.values())
         busiest = max(workers, key=lambda worker: len(worker.processing) + len(worker.has_what))
-        os.kill(busiest.pid, signal.SIGKILL)
+        psutil.Process(busiest.pid).kill()
 
 
 @pytest.fixture(scope="session")

@@ -64,7 +64,7 @@ def test_the_command_catches_an_unprotected_model_with_no_holdout_and_exits_with
         assert printed["attacks"]["person_auc"][attack]["value"] > 0.9
     assert printed["sample"]["splits"] == 1 and "1 of 8 splits. Use --minutes" in " ".join(printed["notes"])
 
-    html = page.read_text()
+    html = page.read_text("utf-8")
     assert f"&lt;town&gt; (id {unprotected.card.id})" in html and f"{printed['membership_auc']:.3f}" in html
     assert "<img" not in html and "139." not in html
     assert main([*command, "--html", str(folder / "audit.html")]) == 1

@@ -107,12 +107,12 @@ def test_the_command_writes_a_report_and_overwrites_no_data(tmp_path, capsys):
     write_trips(town(60), trips := tmp_path / "trips.csv")
     report, command = tmp_path / "report.html", ["evaluate", str(trips), str(trips), "--html"]
     assert main([*command, str(report), "--min-people", "5", "--epsilon", "0.5"]) == 0
-    assert "at epsilon 0.5 and delta 1e-06" in report.read_text()
-    assert "exact, and so outside the guarantee" in report.read_text()
+    assert "at epsilon 0.5 and delta 1e-06" in report.read_text("utf-8")
+    assert "exact, and so outside the guarantee" in report.read_text("utf-8")
     assert "--train" in capsys.readouterr().out
-    assert "would add" not in report.read_text()
+    assert "would add" not in report.read_text("utf-8")
     assert main([*command, str(report), "--include-real-trips"]) == 0
-    assert "Not for sharing" in report.read_text()
+    assert "Not for sharing" in report.read_text("utf-8")
     assert main([*command, str(report), "--min-people", "0"]) == main([*command, str(trips)]) == 1
     assert main([*command, str(report), "--epsilon", "0"]) == 1
     assert "at least 1" in capsys.readouterr().err

@@ -6,6 +6,7 @@ town, so the chance that it puts 1% at a planted one is taken to be well under 1
 """
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -159,7 +160,7 @@ def test_what_is_exact_is_beside_the_folder_and_not_inside(default, planted, tmp
     record = load_model(default.folder).record
     assert record == default.model.record and record.trips == len(planted)
     assert sorted(path.name for path in default.folder.parent.iterdir()) == ["model", "model.private.json"]
-    assert not default.folder.with_name("model.private.json").stat().st_mode & 0o077
+    assert os.name == "nt" or not default.folder.with_name("model.private.json").stat().st_mode & 0o077
     for path in default.folder.iterdir():
         assert b"resident-" not in path.read_bytes() and record.data.encode() not in path.read_bytes()
     default.model.save(tmp_path / "copy")

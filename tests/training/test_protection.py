@@ -1,5 +1,6 @@
 """Which trainings are protected, and how one that is protected stops or resumes."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -103,7 +104,7 @@ def test_the_same_seed_draws_other_noise(tmp_path):
 )
 def test_noise_is_kept_for_the_same_run_and_for_no_other(tmp_path, change):
     assert first_release(tmp_path) == first_release(tmp_path) != first_release(tmp_path, **change)
-    assert not (tmp_path / "model.releases").stat().st_mode & 0o077
+    assert os.name == "nt" or not (tmp_path / "model.releases").stat().st_mode & 0o077
 
 
 def test_a_killed_run_draws_each_release_once_and_min_people_leaves_it_protected(drawn, tmp_path):

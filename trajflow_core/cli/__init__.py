@@ -1,6 +1,7 @@
 """The command line: argument handling only. Each command imports its work when it runs."""
 
 import argparse
+import io
 import re
 import sys
 from collections.abc import Sequence
@@ -42,6 +43,8 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe's code page lacks most characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
     with unwinding_on_signals():
         try:

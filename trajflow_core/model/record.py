@@ -18,9 +18,8 @@ class OwnerRecord:
     minutes: float  # that training took
 
     def save(self, folder: Path, card: Card) -> None:
-        with replacing(record_path(folder)) as scratch:
+        with replacing(record_path(folder), private=True) as scratch:
             scratch.write_text(json.dumps({MARK: card.id, **asdict(self)}, indent=1) + "\n", encoding="utf-8")
-            scratch.chmod(0o600)
 
     @staticmethod
     def of(card: Card, folder: Path | None) -> "OwnerRecord | None":

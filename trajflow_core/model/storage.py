@@ -8,7 +8,6 @@ import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ import safetensors.numpy
 from filelock import SoftFileLock, Timeout
 
 from ..errors import TrajFlowError
-from ..runtime.atomic import replacing
+from ..runtime.atomic import replacing, scratch_folder
 from .card import Card
 from .migrations import migrated_arrays, migrated_card
 
@@ -30,10 +29,10 @@ Arrays = dict[str, np.ndarray]
 
 def check_destination(folder: Path) -> None:
     """Refuse a path that holds anything but a model, or cannot be written."""
-    ours = _parts_in(folder) | set(folder.glob(".*"))
+    others = set(folder.glob("[!.]*")) - _parts_in(folder)
     index = folder / INDEX
     is_model = index.is_file() and b'"trajflow_format"' in index.read_bytes()
-    if folder.is_file() or (set(folder.glob("*")) - ours and not is_model):
+    if folder.is_file() or (others and not is_model):
         raise TrajFlowError(f"{folder} exists and is not a model. Name a new folder.")
     check_writable(folder)
 
@@ -41,7 +40,8 @@ def check_destination(folder: Path) -> None:
 def check_writable(folder: Path) -> None:
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     try:
-        TemporaryFile(dir=existing).close()
+        with scratch_folder(existing):
+            pass
     except OSError as error:
         raise TrajFlowError(f"Cannot write in {existing}: {error.strerror}. Name another folder.") from None
 

@@ -42,6 +42,7 @@ def read_osm(path: Path, area: Area | None, rails_only: bool) -> Ways:
             keys = ["railway"] if rails_only else ["highway", "railway", "route"]
             ways.with_filter(osmium.filter.KeyFilter(*keys)).with_filter(positions)
             found = _collect(ways, area)
+            del ways, positions  # Windows removes no file that is open
         relations = osmium.FileProcessor(file, osmium.osm.RELATION).with_filter(
             osmium.filter.KeyFilter("type")
         )

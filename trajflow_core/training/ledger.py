@@ -17,17 +17,17 @@ class Ledger:
         """Releases that a run of the same `identity` left at `path` are taken up."""
         self.path, self.identity = path, identity
         is_own = path is not None and metadata_of(path).get("identity") == identity
-        self.arrays: ReleaseArrays = safetensors.numpy.load_file(path) if path and is_own else {}
+        self.arrays: ReleaseArrays = safetensors.numpy.load(path.read_bytes()) if path and is_own else {}
 
     def __call__(self, name: str, draw: Callable[[], ReleaseArrays]) -> ReleaseArrays:
         if processes.rank() == 0 and not self._release(name):
             self.arrays |= {f"{name}/{part}": array for part, array in draw().items()}
             if self.path:  # before anything is made from it
-                with replacing(self.path) as scratch:
+                # The identity has an exact fingerprint of the trips.
+                with replacing(self.path, private=True) as scratch:
                     safetensors.numpy.save_file(
                         self.arrays, scratch, {"identity": self.identity, "trajflow": "releases"}
                     )
-                    scratch.chmod(0o600)  # the identity has an exact fingerprint of the trips
         return safetensors.numpy.load(processes.broadcast_bytes(safetensors.numpy.save(self._release(name))))
 
     def _release(self, name: str) -> ReleaseArrays:

@@ -26,7 +26,8 @@ def join(identity: str) -> None:
     if not distributed.is_initialized():
         if on_gpu := torch.cuda.is_available():
             torch.cuda.set_device(best_device())
-        distributed.init_process_group("cpu:gloo,cuda:nccl" if on_gpu else "gloo")
+        with_nccl = on_gpu and distributed.is_nccl_available()  # which Windows lacks
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if with_nccl else "gloo")
         atexit.register(distributed.destroy_process_group)
     differing = torch.tensor(int(broadcast_bytes(identity.encode()) != identity.encode()))
     distributed.all_reduce(differing)

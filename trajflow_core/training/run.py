@@ -72,11 +72,10 @@ class TrainingRun:
             "state": json.dumps(asdict(state)),
             "losses": json.dumps(self.losses),
         }
-        with replacing(self.checkpoint) as scratch:
+        with replacing(self.checkpoint, private=True) as scratch:
             safetensors.torch.save_file(
                 {name: value.cpu() for name, value in tensors.items()}, scratch, notes
             )
-            scratch.chmod(0o600)
 
     def resume(self, modules: nn.Module, optimizer: torch.optim.Optimizer) -> TrainingState:
         """Take up this same run's checkpoint, if the first process has a whole one."""

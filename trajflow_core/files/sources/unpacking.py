@@ -21,6 +21,7 @@ import pyarrow as pa
 
 from ...data import limits
 from ...errors import TrajFlowError
+from ...runtime.system import DETACHED
 from .encoding import OTHER_ENCODING
 from .folders import File, files_under, refuse_part_of_logged_table
 
@@ -96,9 +97,9 @@ class Allowance:
 @contextmanager
 def _private_folder() -> Iterator[str]:
     """A second process removes it if this one is killed, which closes the pipe between them."""
-    with TemporaryDirectory(prefix="trajflow-") as folder:
+    with TemporaryDirectory(prefix="trajflow-", ignore_cleanup_errors=True) as folder:
         command = [sys.executable, "-I", "-S", "-c", REMOVE_WHEN_INPUT_ENDS, folder]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as remover:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, **DETACHED) as remover:
             try:
                 yield folder
             finally:
