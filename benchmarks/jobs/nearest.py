@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from trajflow_core.evaluation.distances import MEASURES, ExactNeighbourIndex, paired
+from trajflow_core.evaluation.distances import MEASURES, paired
+from trajflow_core.evaluation.neighbours import ExactNeighbourIndex
 from trajflow_core.evaluation.resampling import resample_dataset
 from trajflow_core.files import read_dataset
 

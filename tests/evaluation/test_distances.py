@@ -3,7 +3,8 @@ import pytest
 import similaritymeasures
 
 from trajflow_core import simulate
-from trajflow_core.evaluation.distances import MEASURES, ExactNeighbourIndex, paired
+from trajflow_core.evaluation.distances import MEASURES, paired
+from trajflow_core.evaluation.neighbours import ExactNeighbourIndex
 from trajflow_core.evaluation.resampling import resample
 
 
@@ -66,12 +67,22 @@ def test_continuous_frechet_is_the_limit_of_the_discrete_one():
         assert limit - step <= between(a, b, "continuous_frechet") <= limit + 1e-5
 
 
+@pytest.fixture(scope="module")
+def searches():
+    """Pairs of some paths, and others among which to seek their nearest."""
+    trips, rng = simulate(600, region="central-tokyo"), np.random.default_rng(2)
+    paths = resample(trips)
+    still = paths[:1, :, :1].repeat(paths.shape[2], axis=2)
+    queries = np.r_[paths[-60::6], resample(trips.ends)[:3], paths[:2, :, ::-1], paths[:1], still]
+    tangles = rng.normal(size=(320, 3, 13)).cumsum(axis=2)  # whose summaries mislead
+    # Nearly alike, so that every bound comes close to its distance.
+    lines = np.linspace(rng.normal(0, 0.5, (220, 3)), rng.normal(9, 0.5, (220, 3)), 24, axis=2)
+    return [(queries, paths[:400]), (tangles[:20], tangles[20:]), (lines[:20].copy(), lines[20:].copy())]
+
+
 @pytest.mark.parametrize("measure", MEASURES)
-def test_nearest_gives_the_answers_of_all_pairs(measure):
-    paths = resample(simulate(1200, region="central-tokyo"))
-    rng = np.random.default_rng(2)
-    tangles = rng.normal(size=(320, 3, 12)).cumsum(axis=2)  # whose sketches mislead
-    for queries, others in ((paths[-60::3].copy(), paths[:800]), (tangles[:20], tangles[20:])):
+def test_nearest_gives_the_answers_of_all_pairs(searches, measure):
+    for queries, others in searches:
         every = np.array(
             [paired(np.repeat(query[None], len(others), axis=0), others, measure) for query in queries]
         )

@@ -11,6 +11,7 @@ from ..data.trips import Trips
 from ..geo import earth
 from ..geo.paths import Paths
 from ..runtime.compiled import kernel
+from ..runtime.parallel import in_slices
 
 POINTS = 120
 
@@ -24,9 +25,13 @@ def resample(trips: Trips, start: int = 0, stop: int | None = None) -> np.ndarra
 
 def resample_dataset(dataset: TripDataset) -> np.ndarray:
     """`resample`, with no more than a batch of fixes in memory."""
+
+    def fill(start: int, stop: int, rows: np.ndarray, batch: Trips) -> None:
+        paths[rows[start:stop]] = resample(batch, start, stop)
+
     paths = np.empty((len(dataset), 3, POINTS))
     for rows, batch in dataset.batches():
-        paths[rows] = resample(batch)
+        in_slices(fill, len(rows), rows, batch)
     return paths
 
 

@@ -15,9 +15,10 @@ from ..network import Network
 from ..network.reading import check_network_file
 from .comparison import compare
 from .density import divergence
-from .distances import MEASURES, ExactNeighbourIndex, paired
+from .distances import MEASURES, paired
 from .fastest_paths import fastest_paths
 from .histograms import ALL_MODES
+from .neighbours import ExactNeighbourIndex
 from .pairing import are_paired, rows_by_id
 from .references import replay, sample_rows, straight_lines
 from .report import Report
@@ -28,7 +29,6 @@ from .verdicts import OTHER_REAL, verdicts
 
 MAX_MEASURED = 5_000  # trips of a row whose distances are measured
 MAX_NEIGHBOURS = 200_000  # real trips among which the nearest is sought
-MAX_COMPARED = 200_000_000  # pairs of trips in that search, for each row and distance
 
 
 def evaluate(
@@ -146,9 +146,8 @@ def _distances(
     for row, trips in rows.items():
         measured = trips.take(sample_rows(trips.ends, MAX_MEASURED))
         paths = resample_dataset(measured)
-        sought = paths[: MAX_COMPARED // len(neighbours.paths)]
         for measure in MEASURES:
-            distances["nearest", measure, row] = describe_distances(neighbours.nearest(sought, measure)[0])
+            distances["nearest", measure, row] = describe_distances(neighbours.nearest(paths, measure)[0])
         if row in paired_rows:
             partners = resample_dataset(real.take(rows_by_id(real.ends, measured.ends)))
             km = {measure: paired(paths, partners, measure) for measure in MEASURES}

@@ -1,7 +1,8 @@
 """The paper's scores, and their paired forms, as one flat row."""
 
 from ...data.dataset import TripDataset
-from ...evaluation.distances import ExactNeighbourIndex, paired
+from ...evaluation.distances import paired
+from ...evaluation.neighbours import ExactNeighbourIndex
 from ...evaluation.resampling import resample_dataset
 from ...evaluation.scoring import describe_distances
 from ...evaluation.statistics import SummaryStatistics
