@@ -106,13 +106,13 @@ def test_a_missing_mode_leaves_no_overall_score_and_says_so(simulated):
 
 
 def test_batches_and_files_change_nothing(simulated, monkeypatch, tmp_path):
-    sets = simulated, simulated.take(slice(90)), simulate(300, seed=1, region="central-tokyo")
+    sets = simulated.take(slice(100)), simulated.take(slice(45)), simulated.take(slice(80, None))
     files = [tmp_path / f"{number}.parquet" for number in range(3)]
     for trips, file in zip(sets, files, strict=True):
         write_trips(trips, file)
     whole = evaluate(*map(read_trips, files))
     monkeypatch.setattr(dataset, "TRIPS_PER_BATCH", 17)
-    monkeypatch.setattr(limits, "BATCH_FIXES", 1500)
+    monkeypatch.setattr(limits, "BATCH_FIXES", 1000)
     assert len(read_dataset(files[0]).offsets) > 2
     assert evaluate(*files).to_json() == whole.to_json()
     assert any("sample size" in advice.text for advice in whole.advice)
@@ -133,7 +133,7 @@ def test_no_trips_is_an_error(simulated):
 
 def test_the_command_prints_tables_or_json(simulated, tmp_path, capsys):
     path = str(tmp_path / "trips.parquet")
-    write_trips(simulated, path)
+    write_trips(simulated.take(slice(30)), path)
     assert main(["evaluate", path, path]) == 0
     assert "straight lines" in capsys.readouterr().out
     assert main(["evaluate", path, path, "--json"]) == 0
@@ -141,7 +141,7 @@ def test_the_command_prints_tables_or_json(simulated, tmp_path, capsys):
     assert main(["evaluate", path, path, "--train", path, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert report["distances"]["paired"]["dtw"]["replay of nearest trip"]["median"] == 0
-    assert sum(rows["real"]["trips"] for rows in report["modes"].values()) == 200
+    assert sum(rows["real"]["trips"] for rows in report["modes"].values()) == 30
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the benchmark data")

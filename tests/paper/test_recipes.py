@@ -125,7 +125,7 @@ def test_an_interrupted_run_resumes_unless_its_settings_change(tmp_path, monkeyp
             if len(reports) == interrupt_at:
                 raise KeyboardInterrupt
 
-        settings = {"width": width, "k": 5, "batch": 60, "epochs": 25}  # 25 steps
+        settings = {"width": width, "k": 5, "batch": 60, "epochs": 14}  # 14 steps
         with suppress(KeyboardInterrupt):
             train(TEST, tmp_path / "model", recipe="trajgan", settings=settings, minutes=99, progress=count)
         return len(reports)

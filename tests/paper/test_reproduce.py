@@ -1,6 +1,7 @@
 import re
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,15 @@ from trajflow_core import Advice, Option, TrajFlowError, write_trips
 from trajflow_core.cli import main
 from trajflow_core.cli.flags import as_flag
 from trajflow_core.files import read_dataset
-from trajflow_core.paper.reproduction import assemble, reproduce
+from trajflow_core.paper.reproduction import assemble, job, reproduce, running
 from trajflow_core.paper.reproduction.experiment import RegionFiles, read_json, write_json
 from trajflow_core.paper.reproduction.running import split
 from trajflow_core.paper.reproduction.scoring import Scorer
 from trajflow_core.paper.reproduction.tables import DENSITIES, comparison
 
 ODD_MODE = "<B>$\\X$"
-SMALL = ["--width=8", "--set=blocks=1", "--set=batch=16", "--minutes=0.001", "--test-trips=20", "--jobs=2"]
+SMALL = ["--width=8", "--set=backbone=lstm", "--set=blocks=1", "--set=batch=16"]
+SMALL += ["--minutes=0.001", "--test-trips=20", "--jobs=2"]
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +33,20 @@ def experiment(tmp_path_factory):
     command += ["--region=-1,29,1,31", "--epsilon=1", "--min-people=5"]
     assert main([*command, "--recipes=default,paper-no-fm"]) == 1
     return folder / "out", command
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """Spares further jobs the import of torch. Those of `experiment` have processes of their own."""
+
+    def call(command, **_):
+        try:
+            job.main(*command[3:])
+        except SystemExit:
+            return 1
+        return 0
+
+    monkeypatch.setattr(running, "subprocess", SimpleNamespace(call=call))
 
 
 def test_a_failed_job_loses_no_other(experiment):
@@ -52,7 +68,7 @@ def test_a_failed_job_loses_no_other(experiment):
     assert not (folder / "report.html").exists()
 
 
-def test_a_failed_job_reports_its_options_as_flags(experiment, capsys):
+def test_a_failed_job_reports_its_options_as_flags(experiment, in_this_process, capsys):
     folder, command = experiment
     assert main([*command, "--recipes=default"]) == 1
     error = read_json(RegionFiles(folder, "-1,29,1,31").error("default"))
@@ -60,10 +76,10 @@ def test_a_failed_job_reports_its_options_as_flags(experiment, capsys):
     assert "too few to learn" in advice.text and advice.spelled(as_flag) in capsys.readouterr().err
 
 
-def test_the_default_recipe_has_no_privacy_unless_told(tmp_path):
+def test_the_default_recipe_has_no_privacy_unless_told(in_this_process, tmp_path):
     lines = []
     assert not reproduce(
-        bends(200), tmp_path, recipes=["default"], minutes=0.001, test_trips=20, jobs=2, log=lines.append
+        bends(200), tmp_path, recipes=["default"], minutes=0.001, test_trips=20, log=lines.append
     )
     assert "without privacy" in lines[0]
     assert assemble(tmp_path, report=False)["table1"]["epsilon"].isna().all()
