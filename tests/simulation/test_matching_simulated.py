@@ -55,7 +55,7 @@ def metres_by_mode(network, interval, monkeypatch, people=150):
     return pd.DataFrame(totals).T
 
 
-@pytest.mark.parametrize(("interval", "least"), [(15, 0.95), (60, 0.85)])
+@pytest.mark.parametrize(("interval", "least"), [(15, 0.98), (60, 0.98)])
 def test_the_matcher_recovers_the_true_links_of_each_mode(network, monkeypatch, interval, least):
     metres = metres_by_mode(network, interval, monkeypatch)
     assert (metres["both"] / metres["true"]).min() >= least

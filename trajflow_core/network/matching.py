@@ -39,12 +39,12 @@ from .search import (
 )
 
 # The error of a fix, in metres. It grows with the step, since maps draw fast roads coarsely.
-LEAST_ERROR, ERROR_PER_METRE, MOST_ERROR = 8.0, 0.02, 32.0
+LEAST_ERROR, ERROR_PER_METRE, MOST_ERROR = 8.0, 0.01, 32.0
 DEGREES = 4.0
 RADIUS = 8.0  # errors, within which a fix's edges lie
-EDGES = 6  # at most, for each fix
+EDGES = 8  # at most, for each fix
 LEAST_STEP = 30.0  # metres: nearer fixes say nothing new of the route
-LEAST_SCALE, SCALE_PER_METRE = 10.0, 0.06
+LEAST_SCALE, SCALE_PER_METRE = 40.0, 0.15
 BEAM = 5.0  # a state that costs this much more than the best is dropped
 # Off the map: a fix costs as one 3.5 errors from its link does, and each metre as this many on a link.
 OFF_EMISSION, OFF_RATE, SWITCH_COST = 3.5, 1.6, 3.0
