@@ -29,7 +29,8 @@ Arrays = dict[str, np.ndarray]
 
 def check_destination(folder: Path) -> None:
     """Refuse a path that holds anything but a model, or cannot be written."""
-    others = set(folder.glob("[!.]*")) - _parts_in(folder)
+    # Listed once, and before the index is read, since another program may be saving here.
+    others = [path for path in folder.glob("[!.]*") if not _is_part(path)]
     index = folder / INDEX
     is_model = index.is_file() and b'"trajflow_format"' in index.read_bytes()
     if folder.is_file() or (others and not is_model):
@@ -70,7 +71,7 @@ def write(folder: Path, card: Card, arrays: Arrays) -> None:
             for name, content in files.items():
                 with replacing(folder / name) as scratch:
                     scratch.write_bytes(content)
-            for older in _parts_in(folder) - {folder / name for name in files}:
+            for older in [path for path in folder.iterdir() if _is_part(path) and path.name not in files]:
                 older.unlink()
     except Timeout:
         raise TrajFlowError(
@@ -125,8 +126,8 @@ def _file_name(part: str, digest: str) -> str:
     return PARTS[part].format(digest[:12])
 
 
-def _parts_in(folder: Path) -> set[Path]:
-    return {path for name in PARTS.values() for path in folder.glob(name.format("?" * 12))}
+def _is_part(path: Path) -> bool:
+    return any(path.match(name.format("?" * 12)) for name in PARTS.values())
 
 
 def damaged(folder: Path, cause: str) -> TrajFlowError:
