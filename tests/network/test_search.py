@@ -72,6 +72,31 @@ def test_a_fragment_of_the_map_does_not_strand_a_fastest_path(tmp_path):
     assert routes.total(routes.metres) == pytest.approx(90 + 900, abs=2)
 
 
+def route_between(network, ends, rates, spread=0.0):
+    """A route for each of some (trips, 2) ends, at a cost for each metre of each edge."""
+    lines = Paths.through(ends := plane(ends))
+    link = (np.repeat(rates, 2) * network.length).astype(np.float32)
+    guides, facing = Guides(lines.points, lines.offsets, np.ones(ends.size)), np.zeros(len(ends), np.int64)
+    costs = Costs(link, turn_costs(30, 300), ROAD, spread)
+    return route(network, costs, OffRoad(8.0, 2000.0), guides, ends, facing, 0.5)
+
+
+def test_equal_ways_share_their_trips_and_a_dearer_one_gets_none(tmp_path):
+    forks = [[200, 700 + side, 1200] for side in (20j, -20j, 60j)]
+    network = network_in(tmp_path, [(way, STREET) for way in [[0, 200], *forks, [1200, 1400]]])
+    ends = np.c_[np.linspace(0, 100, 400), np.full(400, 1400)]
+    routes = route_between(network, ends, [1, 1, 1, 1.5, 1], spread=0.15)
+    shares = [(routes.total(routes.link == 2 * edge) > 0).mean() for edge in (1, 2, 3)]
+    assert shares == pytest.approx([0.5, 0.5, 0], abs=0.07)
+
+
+def test_a_long_drive_finds_the_cheaper_motorway_though_another_begins_at_its_door(tmp_path):
+    ways = [[-200, 0], [0, 20_000], [0, 800j], [800j, 19_000 + 800j, 20_000], [20_000, 20_200]]
+    network = network_in(tmp_path, [(way, {"highway": "motorway", "oneway": "no"}) for way in ways])
+    routes = route_between(network, [[-200, 20_200]], [1, 0.75, 1, 0.5, 1])
+    assert way_ids(network, routes.link) == [1, 3, 4, 5]
+
+
 # A direct way, 2, between two approaches, and a slightly longer one, 4.
 DETOUR = [[-200, 0], [0, 600], [600, 800], [0, 100 + 150j, 500 + 150j, 600]]
 

@@ -12,7 +12,8 @@ from town import metres
 from trajflow_core import TrajFlowError, read_trips, volumes, write_trips
 from trajflow_core.files.demand.closures import read_closures
 from trajflow_core.network.detours import Detours, map_costs
-from trajflow_core.network.passes import Passes, with_matched_links
+from trajflow_core.network.matched_links import with_matched_links
+from trajflow_core.network.passes import Passes
 from trajflow_core.network.profiles import BUS, RAIL, ROAD
 
 PROFILES = {"CAR": ROAD, "BUS": BUS, "TRAIN": RAIL}

@@ -41,11 +41,13 @@ RADIUS, EDGES = 50.0, 4  # metres within which the guide connects to edges, and 
 FARTHEST = 3000.0  # metres, to which the radius at a trip's ends may grow until it holds an edge
 SPACING = 20  # connections lie this many times nearer to each other than to the nearer end
 LOOP_METRES = 600.0  # a shorter stretch is judged as if it were this long
-# A*'s guess at the cost of a metre. Some links cost less, which trades a little for speed.
-EXPECTED_RATE = 0.8
+# A*'s guess at the cost of a metre, and on a driver's local streets. Some links cost less, which trades a
+# little for speed.
+EXPECTED_RATE, LOCAL_RATE = 0.8, 1.0
 MISS_RATE = 3.0  # the cost of each metre by which a loop falls short of its turning point
 LAG = 0.25  # of a road class's reach: how far behind the search a road of that class is still tried
 MAX_CONNECTIONS = MAX_TARGETS // 2
+EITHER_WAY = -1  # in place of the direction that a trip faces
 FIRST: Any = np.int64(0)  # connection, and target; see OFF for its type
 
 
@@ -76,7 +78,7 @@ def route(
 ) -> Routes:
     """A link costs double at `corridor` times a curve's length from it. `curves` are (trips, K) points.
 
-    `facing` is 0 or 1 for each trip: the direction of its first edge in which it sets off without a U-turn.
+    `facing` is for each trip the direction of its first edge, 0 or 1, in which it sets off without a U-turn.
     `prefer_main_roads` makes minor roads cost a driver more far from both ends; see RoadClass.
     """
     graph, hierarchy = network.graph, float(prefer_main_roads and costs.profile in (ROAD, BUS))
@@ -125,9 +127,8 @@ def _route(
         scale = 1 / np.cosh(guide[len(guide) // 2].imag / earth.RADIUS)
         connections = _connect(graph, costs, guide, guides.weight[own], scale)
         width = corridor[trip] * distances_along(curve)[-1] + RADIUS
-        goal = Goal(
-            guide[-1], 0.0, scale * min(EXPECTED_RATE, off_road.rate), curve, width, hierarchy * scale
-        )
+        rate = min(LOCAL_RATE if hierarchy else EXPECTED_RATE, off_road.rate)
+        goal = Goal(guide[-1], 0.0, scale * rate, curve, width, hierarchy * scale)
         search.counts[0].labels, first = 0, FIRST
         label = add_label(search, OFF, 0.0, 0.0, 0.0, NOBODY, FIRST)
         for last in _turning_points(guide[connections.at], scale, off_road.least_loop):
@@ -285,7 +286,7 @@ def _search_leg(
                 link: Any = np.int32(2 * edge.edge + (side & 1))
                 if costs.link[link] < np.inf:
                     cost = label.cost + rate * edge.distance + off_road.rejoining * (label.target & 1)
-                    cost += costs.turn[ANGLES] * (c == 0 and side & 1 != facing)
+                    cost += costs.turn[ANGLES] * (c == 0 and facing == 1 - (side & 1))
                     enter(graph, costs, search, goal, link, abs((side & 1) - edge.share), cost, number)
     return best
 

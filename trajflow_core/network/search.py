@@ -38,6 +38,10 @@ STOP = np.dtype(
 )
 ENTRY = np.dtype([("estimate", np.float32), ("label", np.int32)])
 COUNTS = np.dtype([("search", np.int32), ("labels", np.int64), ("queued", np.int32), ("stops", np.int32)])
+# Beyond this distance from the goal, A* expects a driver to be on fast roads, which cost this share less.
+# If it expected more than they cost, it would take the first that it found and never try a second.
+LOCAL_METRES, FAST_SAVING = 2500.0, 0.55
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, which mixes the bits of a product
 MAX_LABELS, MAX_TARGETS, MAX_STOPS = 4_000_000, 4096, 32_768
 SPARE_LABELS = 50_000  # more than any one step of a search adds
 
@@ -48,6 +52,8 @@ class Costs(NamedTuple):
     link: np.ndarray  # float32; infinite where it may not go
     turn: np.ndarray  # float32, by the angle in 1 / ANGLES of a circle; the last is for turning straight back
     profile: int
+    # Each trip finds each link dearer or cheaper by up to this share, so that equal ways share their trips.
+    spread: float = 0.0
 
 
 class Goal(NamedTuple):
@@ -151,7 +157,9 @@ def pop(search: Search) -> int:
 @inner
 def remaining(goal: Goal, point: complex) -> float:
     """A*'s estimate of the cost from a point on."""
-    return goal.rate * max(0.0, norm(point - goal.point) - goal.radius)
+    distance = max(0.0, norm(point - goal.point) - goal.radius)
+    far = max(0.0, distance - LOCAL_METRES / goal.hierarchy) if goal.hierarchy else 0.0
+    return goal.rate * (distance - FAST_SAVING * far)
 
 
 @inner
@@ -199,7 +207,7 @@ def enter(
     _visit(search, link)
     visit = search.visits[link]
     if visit.weight == 0:
-        visit.weight = costs.link[link] * _penalty(graph, goal, link)
+        visit.weight = costs.link[link] * _penalty(graph, goal, link) * _taste(costs, goal, link)
     at = visit.stop
     while at != NOBODY:
         stop = search.stops[at]
@@ -243,6 +251,14 @@ def _penalty(graph: Graph, goal: Goal, link: int) -> float:
         distance = min(distance, projected(middle, curve[i], curve[i + 1])[1])
     from_ends = min(norm(middle - curve[0]), norm(middle - curve[-1]))
     return (1 + (distance / goal.corridor) ** 2) * (1 + from_ends * goal.hierarchy / graph.reach[link])
+
+
+@inner
+def _taste(costs: Costs, goal: Goal, link: int) -> float:
+    """From a hash of the link and of the trip, which its corridor's exact width tells from any other."""
+    mixed = (np.uint64(link) + np.uint64(goal.corridor * 1e6 % 1e15)) * GOLDEN
+    mixed = (mixed ^ mixed >> np.uint64(32)) * GOLDEN
+    return 1 + costs.spread * (np.int64(mixed) / 2.0**63)
 
 
 @inner

@@ -18,7 +18,8 @@ from ..model.model import Dates
 from ..network import Network, read_network
 from ..network.area import WIDTH, points_along
 from ..network.detours import ModeCosts, map_costs
-from ..network.passes import Passes, with_matched_links
+from ..network.matched_links import with_matched_links
+from ..network.passes import Passes
 from ..network.profiles import NONE, profiles_of_modes
 
 SAMPLE = 100_000  # trips of a model, unless the user says

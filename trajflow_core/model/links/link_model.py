@@ -8,6 +8,7 @@ import numpy as np
 
 from ...geo import grid
 from ...geo.paths import Paths
+from ...harmonize import rdp_keypoints
 from ...network import Network
 from ...network.profiles import CYCLING, NONE
 from ...network.routes import Routes
@@ -23,6 +24,8 @@ LEAST_LOOPS = 0.03, 0.22  # at those rates. On a patchy map, small detours are w
 WELL_COVERED = 0.9
 REJOINING = 40.0
 UNKNOWN_GROUND = 2.0  # where no one was seen to go, leaving the map costs this many times more
+SPREAD = 0.15  # see Costs
+CURVE_POINTS = 8  # enough to measure a corridor from
 PACKED = ("rate", "speed")
 
 
@@ -55,6 +58,7 @@ class LinkModel:
     ) -> Routes:
         """See `network.routing`. `known` masks the guides' points that are on the atlas."""
         parts, facing = [], random.integers(2, size=len(mode))
+        curves = rdp_keypoints(Paths.through(curves), CURVE_POINTS)
         weight = np.where(known, 1.0, UNKNOWN_GROUND)
         for this in np.unique(mode):
             rows = np.flatnonzero(mode == this)
@@ -102,7 +106,7 @@ class LinkModel:
     def costs(self, mode: int) -> Costs:
         if mode not in self._costs:
             link = BYTE_VALUES[self.rate[mode]] * self.network.length
-            self._costs[mode] = Costs(link, self.turn[mode], int(self.profile[mode]))
+            self._costs[mode] = Costs(link, self.turn[mode], int(self.profile[mode]), SPREAD)
         return self._costs[mode]
 
     def speeds(self, links: np.ndarray, mode: np.ndarray, hour: np.ndarray) -> np.ndarray:
