@@ -5,10 +5,14 @@ import pytest
 from scipy.ndimage import convolve1d
 from town import MONDAY, assemble, degrees, drive, journey, metres, trained
 
+from trajflow_core.data.dataset import TripDataset
 from trajflow_core.geo import earth
 from trajflow_core.geo.paths import Paths
+from trajflow_core.model.atlas import Atlas
 from trajflow_core.model.conditions import Conditions
 from trajflow_core.model.speed.motion import MAX_ACCELERATION, averaged, cap_speeds
+from trajflow_core.training.speed import learn_speed
+from trajflow_core.training.training_set import TrainingSet
 
 CORNER = [0, 1500j, 1500 + 1500j]
 
@@ -39,6 +43,23 @@ def test_with_a_top_speed_below_the_mean_the_speed_is_even(model):
         metres_covered(model, [0, 3000j], seconds, top_speed=np.full(2, top)) for top in (1, np.inf)
     )
     assert slow[0] == pytest.approx(7.5 * seconds, abs=10) and free[0] != pytest.approx(7.5 * seconds, abs=10)
+
+
+def test_a_traveller_who_stays_in_one_bin_of_speed_cruises(model):
+    logits = np.zeros_like(model.recipe.speed.logits)
+    logits[:, 0, :, 12] = 30
+    speed = np.diff(metres_covered(model, [0, 6000j], np.arange(0, 601.0, 20), logits=logits))
+    assert speed == pytest.approx(np.full_like(speed, 200), abs=0.5)
+
+
+def test_gps_faults_do_not_set_a_modes_top_speed():
+    random = np.random.default_rng(0)
+    tracks = [drive([0, 1500], MONDAY + 2000 * n, 1.4, random) for n in range(40)]
+    for _, points in tracks[:5]:
+        points[50] += 300j
+    data = TrainingSet(TripDataset.of([assemble(tracks, "WALK", "a")]), ["WALK"], np.zeros(40, bool))
+    nowhere = Atlas(np.zeros(0, np.int64), np.zeros((0, 8)), np.zeros(0))
+    assert learn_speed(data, nowhere, random).top_speed == pytest.approx([2.5], abs=0.5)  # with 3 m of noise
 
 
 def test_averaging_agrees_with_a_convolution():

@@ -12,7 +12,7 @@ from ..model.speed.time_steps import BINS, FEATURES, observe
 from .training_set import TrainingSet
 
 QUANTILES = np.linspace(0.03, 0.97, 48)  # of the time between fixes; longer silences are lost signal
-TOP_QUANTILE = 0.9999  # of the speeds between fixes
+TOP_QUANTILE = 0.995  # of the speeds between fixes; GPS faults lie beyond
 SAMPLED_FIXES = 500_000  # for each mode: more than its few tables need
 MOST_TIME_STEPS = 400_000
 FIT_STEPS, FIT_BATCH = 200, 4096

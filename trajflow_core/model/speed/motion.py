@@ -29,6 +29,7 @@ LEAST_SHARPNESS = 0.2  # 1 - cos of a turn, for a corner
 MOST_WAITING = 0.5  # as a share of the route's length
 SUBSTEPS = 6
 MAX_ACCELERATION = 3.0  # m/s^2
+INERTIA = 1 / 450  # seconds that a change of speed takes, for each (m/s)^3 of the mean: fast trips are steady
 
 
 @kernel
@@ -77,7 +78,8 @@ def draw_progress(
         times, relative = _subdivided(times, relative)
         cap_speeds(relative, np.diff(times), most)
         knots, rates = _rates(times, relative, effort, reached)
-        width = max(rates.max() * speed * duration / MAX_ACCELERATION, duration / steps / SUBSTEPS)
+        peak = rates.max() * speed * duration
+        width = max(peak / MAX_ACCELERATION, INERTIA * speed**3, duration / steps / SUBSTEPS)
         fixes = slice(offsets[trip], offsets[trip + 1])
         averaged(knots, rates, min(width, duration), seconds[fixes], progress[fixes])
 

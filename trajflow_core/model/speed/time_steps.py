@@ -171,5 +171,7 @@ def draw_step(
 ) -> float:
     """The relative speed for the next `share` of a trip's time. The last two are room to work in."""
     _features(features, state, steps, speed, hour, usual)
-    _advance(state, _draw(odds, features, quantile, product), share)
+    drawn = _draw(odds, features, quantile, product)
+    # A bin is wide, so a traveller who stays in one keeps their speed, or a cruise would flutter.
+    _advance(state, state[PREVIOUS] if _bin(drawn) == features[0] else drawn, share)
     return state[PREVIOUS]
