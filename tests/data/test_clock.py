@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from releases import Exact
-from town import journey
+from town import journey, trained
 
 from trajflow_core import Requests, read_requests, read_trips, write_trips
 from trajflow_core.data.clock import Clock
@@ -97,3 +97,21 @@ def test_in_one_zone_both_clocks_give_the_same_trips(model):
     wide = replace(model, card=replace(model.card, hours_by_origin=True))
     requests = journey(0, 900, 5, mode="CAR")
     assert np.array_equal(wide.generate(requests).time, model.generate(requests).time)
+
+
+def test_a_model_of_two_coasts_sends_each_off_at_its_own_hour():
+    """New York leaves at 07:30 and Los Angeles at 17:30."""
+    drives = []
+    for trip in range(120):
+        zone, hour = [("America/New_York", 7), ("America/Los_Angeles", 17)][trip % 2]
+        (lat, lon), start = CITIES[zone], datetime(2024, 7, 1 + trip % 5, hour, 30)
+        time = pd.date_range(start, periods=20, freq="30s", tz=zone).tz_convert("UTC")
+        drive = {"time": time, "lat": lat + 0.002 * np.arange(20), "lon": lon + trip / 10_000}
+        drives.append(pd.DataFrame({"trip_id": trip, "user_id": trip, "mode": "CAR", **drive}))
+    trips = trained(pd.concat(drives), steps=20).generate(300, dates="2024-07-03")
+    instants, is_west = (
+        pd.to_datetime(trips.time[trips.first], unit="s", utc=True),
+        trips.lon[trips.first] < -100,
+    )
+    for zone, hour, own in [("America/New_York", 7, ~is_west), ("America/Los_Angeles", 17, is_west)]:
+        assert np.mean(instants[own].tz_convert(zone).hour == hour) > 0.75

@@ -5,7 +5,7 @@ from town import assemble, drive
 
 from trajflow_core.geo import earth, grid
 from trajflow_core.geo.coastlines import land_within
-from trajflow_core.geo.paths import Paths
+from trajflow_core.geo.paths import Paths, mirror_images
 from trajflow_core.model.atlas.atlas import Atlas
 from trajflow_core.model.atlas.building import build_atlas
 from trajflow_core.model.atlas.routing import MOST_POINTS, AtlasRouter, CellFactors
@@ -66,6 +66,21 @@ def test_routes_keep_to_their_modes_ways():
 def test_the_curve_chooses_between_equal_streets():
     atlas = atlas_of(NORTH, SOUTH)
     assert [np.sign(np.median(follow(atlas, [0, 1000 + y, 2000])[0].imag)) for y in (150j, -150j)] == [1, -1]
+
+
+def test_mirror_images_keep_the_ends_and_flip_the_rest():
+    turn = np.exp(0.7j)
+    images = mirror_images(5 + turn * np.array([[0, 1 + 2j, 10]]))[:, 0]
+    assert (images - 5) / turn == pytest.approx(
+        np.array([[0, x, 10] for x in (1 + 2j, 1 - 2j, 9 - 2j, 9 + 2j)])
+    )
+
+
+def test_the_streets_choose_among_a_curves_images():
+    street = np.array([0, 300 + 900j, 2000])
+    images = mirror_images(street[None])[:, 0]
+    chosen = AtlasRouter(atlas_of(street)).cheapest_images(images, np.zeros(4, int), np.full(4, 0.05))
+    assert chosen == pytest.approx(np.tile(street, (4, 1)))
 
 
 def test_off_the_atlas_the_curve_stands():

@@ -5,6 +5,7 @@ import pytest
 from town import MONDAY, assemble, drive, journey, metres, paths, trained
 
 from trajflow_core import load_model
+from trajflow_core.training.calibration import _correction
 
 MAIN, MINOR = [0, 300j, 4000 + 300j, 4000], [0, -300j, 4000 - 300j, 4000]
 RAILS = [0, 2000 + 900j, 4000]
@@ -33,6 +34,11 @@ def model():
 def test_two_roads_keep_their_shares(model):
     trips = paths(model.generate(journey(0, 4000, 600, mode="CAR")))
     assert np.mean([np.median(path.imag) < 0 for path in trips]) == pytest.approx(1 / 3, abs=0.1)
+
+
+def test_a_way_that_takes_its_twins_trips_by_turns_keeps_its_cost():
+    full, empty = (_correction(np.array(passes), np.array(500), np.array(1), 0) for passes in (1000, 0))
+    assert full == pytest.approx(-empty) and full > 0.9
 
 
 def test_trains_keep_to_their_rails_beside_busier_roads(model):

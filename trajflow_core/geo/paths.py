@@ -96,3 +96,12 @@ def _space(start: int, stop: int, points: np.ndarray, offsets: np.ndarray, space
     shares = np.linspace(0, 1, spaced.shape[1])
     for path in range(start, stop):
         spaced[path] = points_at(points[offsets[path] : offsets[path + 1]], shares)
+
+
+def mirror_images(curves: np.ndarray) -> np.ndarray:
+    """(4, trips, K) curves with the same ends: as given, flipped over the chord, and both end for end."""
+    first, last = curves[:, :1], curves[:, -1:]
+    flipped = first + np.conj(curves - first) * np.exp(2j * np.angle(last - first))
+    images = np.stack([curves, flipped, (first + last - curves)[:, ::-1], (first + last - flipped)[:, ::-1]])
+    images[..., [0, -1]] = curves[:, [0, -1]]  # exactly
+    return images

@@ -32,6 +32,7 @@ from .storage import Arrays
 
 MAX_WIDTH = 4096  # of the flow's layers
 LEAST_STRAIGHTNESS = 0.2  # of a loop, in place of the distance between its ends over its length
+MOST_LONGER = 9.0  # than its mode's usual trip, beyond which a corridor's share of the length is constant
 DURATION_LEEWAY = 1.8  # by which a drawn duration may differ from that at the links' usual speeds
 
 
@@ -42,9 +43,10 @@ class DefaultRecipe:
     speed: SpeedModel
     flow: Flow
     links: LinkModel | None  # if it was trained on a network
-    # These three are chosen in training.
+    # These four are chosen in training.
     steering: Steering = field(default_factory=Steering)
     corridor_width: float = 0.32  # of a straight curve; see AtlasRouter.follow
+    mirrored: bool = False  # see AtlasRouter.cheapest_images
     cell_factors: CellFactors = NO_FACTORS
     # Ablations: the flow's curves as they are, and the atlas along straight lines.
     use_atlas: bool = True
@@ -69,6 +71,13 @@ class DefaultRecipe:
     def ablated(self, settings: dict[str, Any]) -> "DefaultRecipe":
         return replace(self, use_atlas=settings.get("atlas", True), use_flow=settings.get("flow", True))
 
+    def changed(self, **changes: Any) -> "DefaultRecipe":
+        """As `replace`, for fields but the atlas and the demand. It keeps the indexes that still hold."""
+        kept = {"endpoints"} if "cell_factors" in changes else {"endpoints", "router"}
+        recipe = replace(self, **changes)
+        vars(recipe).update({name: vars(self)[name] for name in kept & vars(self).keys()})
+        return recipe
+
     @property
     def bounds(self) -> list[float]:
         return grid.bounds_of(self.atlas.keys if len(self.atlas.keys) else self.demand.end_keys)
@@ -82,6 +91,12 @@ class DefaultRecipe:
         return EndpointDistribution.on_atlas(
             self.demand.end_keys, self.demand.end_weights, 2 * len(self.speed.logits), self.atlas
         )
+
+    @cached_property
+    def usual_distance(self) -> np.ndarray:
+        """By mode. One with no demand of its own has the greatest."""
+        known = self.demand.usual_distance
+        return np.pad(known, (0, len(self.intervals) - len(known)), "maximum")
 
     def draw(self, conditions: Conditions, sampling: SamplingOptions, random: np.random.Generator) -> Tracks:
         return self.tracks(self.curves(conditions, sampling, random), conditions, sampling.interval, random)
@@ -119,19 +134,23 @@ class DefaultRecipe:
         self, curves: Curves, conditions: Conditions, random: np.random.Generator, links: LinkModel | None
     ) -> tuple[Routes, np.ndarray]:
         """Routes near the curves, and the share of each that is on the network or the atlas."""
-        guides, on_atlas, mode = Paths.through(curves.keypoints), np.zeros(len(conditions)), conditions.mode
+        keypoints, mode = curves.keypoints, conditions.mode
+        guides, on_atlas = Paths.through(keypoints), np.zeros(len(conditions))
         # The more a curve winds, the closer it is followed, or its route would cut the detour short.
         straightness = (conditions.distance + LOOP_METRES) / (guides.length + LOOP_METRES)
         narrowing = straightness.clip(LEAST_STRAIGHTNESS, 1) ** 2
+        # So is a long one, or its corridor would take in every main road, and costs alone would choose.
+        longer = np.abs(conditions.destination - conditions.origin) / self.usual_distance[mode]
+        width = self.corridor_width / np.sqrt(longer.clip(1, MOST_LONGER) if self.use_flow else 1)
         if self.use_atlas:
-            guides, on_atlas = self.router.follow(curves.keypoints, mode, self.corridor_width * narrowing)
+            if self.mirrored and self.use_flow:
+                keypoints = self.router.cheapest_images(keypoints, mode, width * narrowing)
+            guides, on_atlas = self.router.follow(keypoints, mode, width * narrowing)
         if not links:
             return Routes.off_network(guides), on_atlas
         # The search on a network keeps loops by itself, so it is narrowed less.
-        corridor = np.minimum(self.corridor_width, WIDEST_CORRIDOR * narrowing)
-        routes = links.route(
-            guides, self.router.knows(guides, mode), curves.keypoints, mode, corridor, random
-        )
+        corridor = np.minimum(width, WIDEST_CORRIDOR * narrowing)
+        routes = links.route(guides, self.router.knows(guides, mode), keypoints, mode, corridor, random)
         return routes, routes.share((routes.link != OFF) | self.router.knows(routes.paths, mode))
 
     def curves(
@@ -159,6 +178,7 @@ class DefaultRecipe:
             "architecture": asdict(self.flow.settings),
             "steering": self.steering._asdict() | {"stretch": list(self.steering.stretch)},
             "corridor_width": self.corridor_width,
+            "mirrored": self.mirrored,
             "atlas": self.use_atlas,
             "flow": self.use_flow,
         }
@@ -187,6 +207,7 @@ class DefaultRecipe:
             LinkModel.unpack(links) if (links := part_of(arrays, "links")) else None,
             Steering(**settings["steering"]),
             settings["corridor_width"],
+            settings.get("mirrored", False),
             CellFactors(**factors) if (factors := part_of(arrays, "cell_factors")) else NO_FACTORS,
             settings["atlas"],
             settings["flow"],

@@ -1,7 +1,7 @@
 """Calibrating costs, so that generated trips load each link, or each cell of the atlas, as the real ones did.
 
-Each round generates a population, and multiplies a cost by (generated / observed passes)^step. It reads
-nothing of the data but those passes.
+Each round generates a population, and adds step * (generated / observed passes - 1) to the logarithm of a
+cost. It reads nothing of the data but those passes.
 """
 
 from collections.abc import Callable
@@ -14,25 +14,24 @@ from ..model.atlas.atlas import ANY_MODE
 from ..model.atlas.building import build_atlas
 from ..model.atlas.routing import FACTOR_STEP, TURNS, CellFactors
 from ..model.atlas.visits import steps_of
+from ..model.conditions import Conditions
 from ..model.default import DefaultRecipe
+from ..model.flow import Curves
 from ..model.links.link_model import BYTE_VALUES, to_bytes
-from ..model.recipe import SamplingOptions
-from ..model.sampler import Batch, one_core
 from ..network.search import OFF
 from ..runtime.groups import groups_of
-from ..runtime.parallel import mapped
 from .links import normalised
-from .populations import population, population_batches
+from .populations import answers, from_curves, population
 from .run import TrainingRun
 
-LINK_ROUNDS, CELL_ROUNDS = 14, 5
+CELL_ROUNDS = 5
 MOST_TRIPS, FEWEST_TRIPS = 8192, 256  # in a round
 TRIPS_PER_SECOND = 20  # in a round, for each second of the budget
 LINK_STEP, CELL_STEP, HALVING_ROUND = 0.14, 0.35, 4
-SMOOTHING = 1.5  # passes added to both sides, against the noise of small counts
-CELL_SMOOTHING = 3.0
+SMOOTHING = 2.0  # passes added to both sides, against the noise of small counts
 LEAST_PASSES = 20  # through a cell, to calibrate it
 LEAST_INTERVAL = 30.0  # seconds between generated fixes: more would only take time
+MOST_EXCESS = 2.0
 TIME_SHARE = 0.15
 
 
@@ -55,18 +54,16 @@ def with_calibrated_cells(recipe: DefaultRecipe, count: int, run: TrainingRun) -
     logs = np.zeros(observed.shape)
     logs[grid.rows_among(keys, recipe.cell_factors.keys)] = FACTOR_STEP * recipe.cell_factors.steps
     for turn in range(CELL_ROUNDS):
-        asked, _, tracks = population(recipe, count, run.seed ^ (turn + 1), interval)
+        asked = population(recipe, count, seed := run.seed ^ (turn + 1))
+        tracks = answers(recipe, asked, seed, interval)[1]
         steps = steps_of(tracks.fixes, tracks.seconds, np.arange(len(asked)))
         found = build_atlas([steps], len(steps), asked.mode)
         generated = np.pad(found.passes, ((0, 1), (0, 0)))[grid.rows_among(found.keys, keys)] @ turns
         totals = [np.bincount(group, passes.sum(axis=1))[group, None] for passes in (generated, observed)]
-        scale = totals[0] / totals[1]
-        smoothing = CELL_SMOOTHING * np.maximum(scale, 1)
-        excess = (generated + smoothing) / (scale * observed + smoothing)
-        logs += CELL_STEP / (1 + turn / HALVING_ROUND) * np.log(excess)
+        logs += CELL_STEP * _correction(generated, observed, totals[0] / totals[1], turn)
         whole = np.round(logs / FACTOR_STEP).clip(-127, 127).astype(np.int8)
         differs = np.abs(whole).max(axis=1) > 1
-        recipe = replace(recipe, cell_factors=CellFactors(keys[differs], whole[differs]))
+        recipe = recipe.changed(cell_factors=CellFactors(keys[differs], whole[differs]))
         if run.is_late():
             break
     return recipe
@@ -88,30 +85,36 @@ def with_calibrated_links(
     links, length, rate = recipe.links, recipe.links.network.length, BYTE_VALUES[recipe.links.rate]
     so_far = np.zeros(rate.shape)
 
-    def metres_by_link(_: None, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-        with one_core():
-            asked = batch.requests.conditions
-            curves = recipe.curves(asked, SamplingOptions(), batch.random)
-            routes = recipe.routes(curves, asked, batch.random, links)[0]
-        on, weight = routes.link != OFF, (routes.total(routes.metres) + 100) ** (-min(bounding, 1) / 2)
-        trip = routes.trip[on]
-        return asked.mode[trip] * len(length) + routes.link[on], routes.metres[on] * weight[
-            trip
-        ] / weight.mean()
+    def metres_by_link(
+        curves: Curves, asked: Conditions, random: np.random.Generator
+    ) -> tuple[np.ndarray, ...]:
+        routes = recipe.routes(curves, asked, random, links)[0]
+        weight = (routes.total(routes.metres) + 100) ** (-min(bounding, 1) / 2)
+        on, metres = routes.link != OFF, routes.metres * weight[routes.trip] / weight.mean()
+        return asked.mode[routes.trip[on]] * len(length) + routes.link[on], metres[on]
 
     for turn in rounds:
-        batches = population_batches(recipe, max(count, FEWEST_TRIPS), run.seed ^ (turn + 1))
-        where, metres = map(np.concatenate, zip(*mapped(metres_by_link, batches, None), strict=True))
+        asked = population(recipe, max(count, FEWEST_TRIPS), seed := run.seed ^ (turn + 1))
+        where, metres = from_curves(metres_by_link, recipe, asked, seed)
         generated = np.bincount(where, metres, rate.size).reshape(rate.shape) / length
         so_far = so_far / 2 + generated
         passes = observed(so_far + SMOOTHING / 10 * np.isfinite(rate))
         for mode in np.flatnonzero(generated.any(axis=1) & passes.any(axis=1)):
             scale = (generated[mode] @ length) / (passes[mode] @ length)
-            smoothing = SMOOTHING * max(1, scale)
-            excess = (generated[mode] + smoothing) / (scale * passes[mode] + smoothing)
-            step = LINK_STEP / (1 + turn / HALVING_ROUND)
-            rate[mode] = normalised(rate[mode] * excess**step, passes[mode] * length)
+            factor = np.exp(LINK_STEP * _correction(generated[mode], passes[mode], scale, turn))
+            rate[mode] = normalised(rate[mode] * factor, passes[mode] * length)
         links = replace(links, rate=to_bytes(rate))
         if run.is_late():
             break
-    return replace(recipe, links=links)
+    return recipe.changed(links=links)
+
+
+def _correction(generated: np.ndarray, observed: np.ndarray, scale: np.ndarray, turn: int) -> np.ndarray:
+    """To the logarithm of a cost, for a step of 1. `scale` brings observed passes to the generated total.
+
+    It is linear in the generated passes. Two equal ways take all the trips by turns, and under a logarithm
+    the empty one would get cheaper by more than the full one got dearer, so that both drew too many.
+    """
+    expected = scale * observed
+    excess = (generated - expected) / (expected + SMOOTHING * np.maximum(scale, 1))
+    return np.minimum(excess, MOST_EXCESS) / (1 + turn / HALVING_ROUND)

@@ -14,14 +14,16 @@ from ..model.atlas.visits import steps_of
 from ..model.default import DefaultRecipe
 from ..model.links import LinkModel
 from ..network import Network, read_network
-from .calibration import LINK_ROUNDS, round_size, with_calibrated_cells, with_calibrated_links
+from .calibration import round_size, with_calibrated_cells, with_calibrated_links
 from .flow import learn_flow
 from .links import learn_links
 from .run import TrainingRun
 from .speed import learn_speed
 from .training_set import TrainingSet
 from .traversals import match_trips, profiles_of
-from .tuning import stretched, tuned
+from .tuning import fitted
+
+EARLY_ROUNDS, LATE_ROUNDS = range(5), range(5, 14)  # of calibrating links, before and after tuning
 
 
 def learn_default(data: TrainingSet, run: TrainingRun, settings: dict[str, Any]) -> DefaultRecipe:
@@ -32,14 +34,16 @@ def learn_default(data: TrainingSet, run: TrainingRun, settings: dict[str, Any])
     speed = learn_speed(seen, atlas, np.random.default_rng(run.seed))
     demand, flow = data.demand(), learn_flow(data, run, settings)
     recipe = DefaultRecipe(atlas, demand, speed, flow, links).ablated(settings)
-    count = round_size(len(seen.trips), run)
-    if is_tuned := settings.get("tuning", True):
-        recipe = tuned(recipe, data, run)
-    if passes is not None:
-        recipe = with_calibrated_links(recipe, lambda _: passes, count, range(LINK_ROUNDS), run)
-    elif is_tuned:
-        recipe = with_calibrated_cells(recipe, min(len(seen.trips), 2 * count), run)
-    return stretched(recipe, run) if is_tuned else recipe
+    count, is_tuned = round_size(len(seen.trips), run), settings.get("tuning", True)
+
+    def calibrated(recipe: DefaultRecipe, rounds: range = LATE_ROUNDS) -> DefaultRecipe:
+        if passes is not None:
+            return with_calibrated_links(recipe, lambda _: passes, count, rounds, run)
+        return with_calibrated_cells(recipe, min(len(seen.trips), 2 * count), run) if is_tuned else recipe
+
+    if passes is not None:  # or tuning would choose the settings that best make up for wrong costs
+        recipe = calibrated(recipe, EARLY_ROUNDS)
+    return fitted(recipe, data, calibrated, run, is_tuned)
 
 
 def _learn_links(data: TrainingSet, atlas: Atlas, run: TrainingRun) -> tuple[LinkModel, np.ndarray]:

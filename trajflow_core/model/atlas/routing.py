@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geo.grid import CODE_BITS, FINEST, LEVEL_BITS, code_at, find, key_of, rows_among, tile_of
-from ...geo.paths import Paths, distances_along, norm, points_at
+from ...geo.paths import Paths, distances_along, mirror_images, norm, points_at
 from ...runtime.compiled import inner, kernel
 from ...runtime.parallel import in_slices
 from ...runtime.ragged import offsets_of
@@ -63,14 +63,25 @@ class AtlasRouter:
 
         A step costs double at a trip's `corridor` times its curve's length from that curve.
         """
-        index = (*self.index, np.full((CACHED_TILES**2, 3), -1))
-        points, sizes, on_atlas = _follow(curves, mode + 1, corridor, index, self.sea, self.costs)
+        points, sizes, on_atlas = _follow(curves, mode + 1, corridor, self._new_index(), self.sea, self.costs)
         return Paths(points, offsets_of(sizes)), on_atlas
+
+    def cheapest_images(self, curves: np.ndarray, mode: np.ndarray, corridor: np.ndarray) -> np.ndarray:
+        """Of each curve's mirror images, the one whose route costs least.
+
+        Few trips can teach a flow how far routes stray, but not to which side. The streets know that.
+        """
+        images, index = mirror_images(curves), self._new_index()
+        totals = [_route_costs(image, mode + 1, corridor, index, self.sea, self.costs) for image in images]
+        return images[np.argmin(totals, axis=0), np.arange(len(curves))]
 
     def knows(self, paths: Paths, mode: np.ndarray) -> np.ndarray:
         """A mask of the points that are on the atlas."""
-        index = (*self.index, np.full((CACHED_TILES**2, 3), -1))
-        return _knows(paths.points, np.repeat(mode + 1, np.diff(paths.offsets)), index)
+        return _knows(paths.points, np.repeat(mode + 1, np.diff(paths.offsets)), self._new_index())
+
+    def _new_index(self) -> Index:
+        """With a memory of tiles of its own, for one thread."""
+        return *self.index, np.full((CACHED_TILES**2, 3), -1)
 
 
 @kernel
@@ -111,16 +122,11 @@ def _follow(
     routes, used = np.empty(1024, np.complex128), 0
     sizes, on_atlas = np.empty(len(curves), np.int64), np.empty(len(curves))
     for trip in range(len(curves)):
-        route, layer, corridor = curves[trip], layers[trip], corridors[trip]
-        cells, level = distances_along(route)[-1] / FINEST, 0
-        while cells > STATIONS and level < LEVELS - 1:
-            cells, level = cells / 2, level + 1
+        layer, corridor = layers[trip], corridors[trip]
+        route, level = _coarse_route(curves[trip], layer, corridor, index, sea, costs)
         # A route that leaves the atlas, as over a river, looks once more, farther afield.
-        for tried in (corridor, max(corridor, WIDEST_CORRIDOR)):
-            reach = int(min(0.25 + tried / 2, 0.5) * min(cells, STATIONS)) + 2
-            route = _snap(curves[trip], level, layer, reach, tried * cells + 1, index, sea, costs)
-            if tried >= WIDEST_CORRIDOR or _misses(route, level, layer, index) == 0:
-                break
+        if corridor < WIDEST_CORRIDOR and _misses(route, level, layer, index):
+            route, level = _coarse_route(curves[trip], layer, WIDEST_CORRIDOR, index, sea, costs)
         while level > 0 and 4 * len(route) < MOST_POINTS:
             level = max(0, level - 2)
             route = _snap(route, level, layer, FINE_REACH, float(FINE_REACH), index, sea, costs)
@@ -133,6 +139,32 @@ def _follow(
             used += 1
         sizes[trip], on_atlas[trip] = len(route), 1 - _misses(route, 1, layer, index) / len(route)
     return routes[:used], sizes, on_atlas
+
+
+@kernel
+def _coarse_route(
+    curve: np.ndarray, layer: int, corridor: float, index: Index, sea: Sea, costs: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """At the finest level that needs at most STATIONS, and that level."""
+    cells, level = distances_along(curve)[-1] / FINEST, 0
+    while cells > STATIONS and level < LEVELS - 1:
+        cells, level = cells / 2, level + 1
+    reach = int(min(0.25 + corridor / 2, 0.5) * min(cells, STATIONS)) + 2
+    return _snap(curve, level, layer, reach, corridor * cells + 1, index, sea, costs), level
+
+
+@kernel
+def _route_costs(
+    curves: np.ndarray, layers: np.ndarray, corridors: np.ndarray, index: Index, sea: Sea, costs: np.ndarray
+) -> np.ndarray:
+    totals = np.zeros(len(curves))
+    for trip in range(len(curves)):
+        route, level = _coarse_route(curves[trip], layers[trip], corridors[trip], index, sea, costs)
+        for i in range(1, len(route)):
+            step, middle = route[i] - route[i - 1], (route[i] + route[i - 1]) / (FINEST * (2 << level))
+            row = _row_at(int(np.floor(middle.real)), int(np.floor(middle.imag)), level, layers[trip], index)
+            totals[trip] += costs[row, heading_of(step)] * norm(step)
+    return totals
 
 
 @inner

@@ -62,6 +62,13 @@ class Demand:
     def mode(self) -> np.ndarray:
         return grid.parts_of(self.origin_keys)[2] // 2
 
+    @property
+    def usual_distance(self) -> np.ndarray:
+        """By mode: the geometric mean of the distance between a trip's ends, in the plane."""
+        trips = self.per_day.sum(axis=1) + 1e-9
+        band = np.bincount(self.mode, trips * (self.band + 0.5)) / np.bincount(self.mode, trips).clip(1e-9)
+        return SHORTEST_DISTANCE * 2**band
+
     def mode_odds(self, distance: np.ndarray) -> np.ndarray:
         """(trips, modes) for distances in the plane."""
         trips = np.zeros((BANDS, self.mode.max() + 1))

@@ -14,7 +14,6 @@ from .velocity_field import VelocityField
 
 DURATION_GIVEN = 0.25  # share of training examples
 LEAST_DETOUR = 0.003  # added to a detour, so that a straight trip's has a logarithm
-TEMPERATURE = 0.98
 DEPTH = 2
 SPEED_GAIN, MOST_GAIN = 0.4, 3.0  # the power of the distance by which a speed grows, and its greatest factor
 
@@ -70,7 +69,7 @@ class LengthSpeedFlow(nn.Module):
         """From (trips, 2) noise to the flow's two numbers."""
         velocity = self.field.given(self.field.encode(features, features.duration, places))
         # A few Euler steps would narrow the distribution enough to show in lengths.
-        drawn = midpoint(velocity, TEMPERATURE * noise, (steps + 1) // 2)
+        drawn = midpoint(velocity, noise, (steps + 1) // 2)
         return drawn.clamp(*self.limits[features.mode, :, :2].unbind(1))
 
     def decode(self, drawn: np.ndarray, conditions: Conditions) -> tuple[np.ndarray, np.ndarray]:
