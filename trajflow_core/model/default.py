@@ -32,7 +32,6 @@ from .storage import Arrays
 
 MAX_WIDTH = 4096  # of the flow's layers
 LEAST_STRAIGHTNESS = 0.2  # of a loop, in place of the distance between its ends over its length
-MOST_LONGER = 9.0  # than its mode's usual trip, beyond which a corridor's share of the length is constant
 DURATION_LEEWAY = 1.8  # by which a drawn duration may differ from that at the links' usual speeds
 
 
@@ -43,9 +42,10 @@ class DefaultRecipe:
     speed: SpeedModel
     flow: Flow
     links: LinkModel | None  # if it was trained on a network
-    # These four are chosen in training.
+    # Training chooses these.
     steering: Steering = field(default_factory=Steering)
     corridor_width: float = 0.32  # of a straight curve; see AtlasRouter.follow
+    long_narrowing: float = 1.0  # the most by which a long trip's is narrower
     mirrored: bool = False  # see AtlasRouter.cheapest_images
     cell_factors: CellFactors = NO_FACTORS
     # Ablations: the flow's curves as they are, and the atlas along straight lines.
@@ -141,7 +141,7 @@ class DefaultRecipe:
         narrowing = straightness.clip(LEAST_STRAIGHTNESS, 1) ** 2
         # So is a long one, or its corridor would take in every main road, and costs alone would choose.
         longer = np.abs(conditions.destination - conditions.origin) / self.usual_distance[mode]
-        width = self.corridor_width / np.sqrt(longer.clip(1, MOST_LONGER) if self.use_flow else 1)
+        width = self.corridor_width / np.sqrt(longer).clip(1, self.long_narrowing if self.use_flow else 1)
         if self.use_atlas:
             if self.mirrored and self.use_flow:
                 keypoints = self.router.cheapest_images(keypoints, mode, width * narrowing)
@@ -178,6 +178,7 @@ class DefaultRecipe:
             "architecture": asdict(self.flow.settings),
             "steering": self.steering._asdict() | {"stretch": list(self.steering.stretch)},
             "corridor_width": self.corridor_width,
+            "long_narrowing": self.long_narrowing,
             "mirrored": self.mirrored,
             "atlas": self.use_atlas,
             "flow": self.use_flow,
@@ -207,6 +208,7 @@ class DefaultRecipe:
             LinkModel.unpack(links) if (links := part_of(arrays, "links")) else None,
             Steering(**settings["steering"]),
             settings["corridor_width"],
+            settings.get("long_narrowing", 1.0),
             settings.get("mirrored", False),
             CellFactors(**factors) if (factors := part_of(arrays, "cell_factors")) else NO_FACTORS,
             settings["atlas"],

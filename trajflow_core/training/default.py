@@ -23,6 +23,7 @@ from .training_set import TrainingSet
 from .traversals import match_trips, profiles_of
 from .tuning import fitted
 
+LONG_NARROWING = 3.0  # only a flow that saw real trips knows which main road they take
 EARLY_ROUNDS, LATE_ROUNDS = range(5), range(5, 14)  # of calibrating links, before and after tuning
 
 
@@ -33,7 +34,7 @@ def learn_default(data: TrainingSet, run: TrainingRun, settings: dict[str, Any])
     links, passes = _learn_links(seen, atlas, run) if data.network else (None, None)
     speed = learn_speed(seen, atlas, np.random.default_rng(run.seed))
     demand, flow = data.demand(), learn_flow(data, run, settings)
-    recipe = DefaultRecipe(atlas, demand, speed, flow, links).ablated(settings)
+    recipe = DefaultRecipe(atlas, demand, speed, flow, links, long_narrowing=LONG_NARROWING).ablated(settings)
     count, is_tuned = round_size(len(seen.trips), run), settings.get("tuning", True)
 
     def calibrated(recipe: DefaultRecipe, rounds: range = LATE_ROUNDS) -> DefaultRecipe:

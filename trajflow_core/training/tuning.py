@@ -22,7 +22,8 @@ CHOICES = {
     "guidance": (1.0, 2.0, 3.0),
 }
 # Where trials start with thin data, whose few held-out trips can seldom show that another choice is better.
-THIN_DATA, FOR_THIN_DATA = 10_000, {"mirrored": True, "corridor_width": 0.64, "guidance": 1.0}
+THIN_DATA = 10_000
+FOR_THIN_DATA = {"mirrored": True, "corridor_width": 0.64, "long_narrowing": 1.0, "guidance": 1.0}
 MOST_TRIPS, TRIPS_PER_SECOND = 2048, 4  # for each trial, and for each second of the budget
 POINTS, DENSITY_LEVEL = 64, 1  # at which two trips are compared, and of the cells that count those
 LEAST_GAIN = 0.005  # in the misfit: about what chance gives with MOST_TRIPS held out
@@ -46,10 +47,10 @@ def fitted(
 def _tuned(recipe: DefaultRecipe, data: TrainingSet, run: TrainingRun) -> DefaultRecipe:
     """With each of CHOICES in turn set to suit the held-out trips."""
     count, held = _trial_size(run), np.flatnonzero(data.held)
-    if count < FEWEST_TRIPS or not len(held):
-        return recipe
     if len(data.trips) < THIN_DATA:
         recipe = _with(recipe, **FOR_THIN_DATA)
+    if count < FEWEST_TRIPS or not len(held):
+        return recipe
     rows = np.sort(np.random.default_rng(run.seed).permutation(held)[:count])
     real, again = Paths.of(data.trips.take(rows).load()), np.arange(count) % len(rows)
     asked = replace(data.conditions.take(rows[again]), duration=np.full(count, np.nan))
