@@ -144,7 +144,10 @@ def read_features(document: Any) -> Table:
 
 def load_features(path: Path, encoding: str | None = None) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The features of a GeoJSON file, and the whole document."""
-    if not is_geojson(document := load_json(path, encoding)):
+    document = load_json(path, encoding)
+    if isinstance(document, dict) and "type" in document and document.keys() & {"coordinates", "geometries"}:
+        return [{"geometry": document}], document  # a geometry alone is GeoJSON too
+    if not is_geojson(document):
         raise NoFixesError("This JSON is neither GeoJSON nor MF-JSON: it has no features.")
     return _features_of(document)
 
