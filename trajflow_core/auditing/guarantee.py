@@ -12,7 +12,7 @@ NOT_COVERED = [
     "Groups. The guarantee is for one person. A household or a team with shared places has much less.",
     "Wrong ids. Someone who appears under several ids, or whose every trip counts as another person, is "
     "protected only as a group is.",
-    "Trips generated like real ones (--like), which keep real ends and departure times.",
+    "Trips generated to answer real ones, which keep real ends and departure times.",
     "What is true of many people, such as a busy street. A model exists to show that.",
     "This report. Its figures are exact and outside the guarantee, so it is for the data's owner, and is "
     "not part of the model.",

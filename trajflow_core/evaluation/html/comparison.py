@@ -1,6 +1,6 @@
 """Generated trips beside real ones, as a page whose pictures by default protect each person."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -55,6 +55,7 @@ def comparison_html(
     real_trips: bool = False,
     timezone: str | None = None,
     population: TripDataset | None = None,
+    cautions: Sequence[str] = (),
 ) -> str:
     """The first of the named `reports` is that of `generated`.
 
@@ -62,6 +63,7 @@ def comparison_html(
     Their hours are those of `timezone`, or else of each trip's origin. With `real_trips` they are exact,
     and show the trips themselves.
     A protected model's `population` stands in for `generated` in the noisy pictures.
+    `cautions` say how the trips were chosen, and stand above the scores.
     """
     guarantee = check_options(epsilon, min_people)
     given = " The model was given the departures." * are_paired(generated.ends, real.ends)
@@ -84,8 +86,18 @@ def comparison_html(
     credit = (
         [paragraph(f"Network: {notes['network']}.")] if "network" in (notes := generated.ends.notes) else []
     )
-    scores = _scores(real, generated, reports, modes)
-    return document("Generated trips beside real ones", [privacy, scores, *parts, *credit])
+    scores = _scores(real, reports, modes, cautions)
+    if len(reports) > 1:
+        parts.insert(
+            0, warning(f"The generated trips in the pictures below are those of {next(iter(reports))}.")
+        )
+    return document(
+        f"Generated trips beside {_kind_of(real).lower()} ones", [privacy, scores, *parts, *credit]
+    )
+
+
+def _kind_of(real: TripDataset) -> str:
+    return "Simulated" if real.ends.are_simulated else "Real"
 
 
 def _are_safe_answers(generated: TripDataset, real: TripDataset) -> bool:
@@ -96,27 +108,23 @@ def _are_safe_answers(generated: TripDataset, real: TripDataset) -> bool:
 
 
 def _scores(
-    real: TripDataset, generated: TripDataset, reports: Mapping[str, Report], modes: list[str]
+    real: TripDataset, reports: Mapping[str, Report], modes: list[str], cautions: Sequence[str]
 ) -> str:
     """Only these `modes` may be named. The routes between zones are left out, as they name places."""
-    (name, report), scores = next(iter(reports.items())), score_table(reports)
+    scores = score_table(reports)
     glossary = pd.DataFrame(list(meanings(scores).items()), columns=["Term", "Meaning"])
-    found = pd.DataFrame(findings(report.verdicts), columns=["Verdict", "Finding"])
-    of_modes = by_mode(report.verdicts[report.verdicts.index.isin(modes, level="mode")])
-    return section(
-        "Scores",
-        paragraph(EXACT),
-        paragraph(
-            f"{len(generated):,} trips ({name}) beside {len(real):,} real ones. Lower is better throughout."
-        ),
-        # Advice with options is for whoever ran the evaluation, and may name a rare mode.
-        *(warning(advice.text) for advice in report.advice if not advice.options),
-        *([table(found), paragraph(LEGEND)] if len(found) else []),
-        *([table(of_modes.reset_index()), "<br>"] if len(of_modes) else []),
-        table(scores),
-        "<br>",
-        table(glossary),
-    )
+    # Advice with options is for whoever ran the evaluation, and may name a rare mode.
+    advice = [advice.text for report in reports.values() for advice in report.advice if not advice.options]
+    parts = [paragraph(EXACT), *map(warning, dict.fromkeys([*cautions, *advice]))]
+    for name, report in reports.items():
+        found = pd.DataFrame(findings(report.verdicts), columns=["Verdict", "Finding"])
+        of_modes = by_mode(report.verdicts[report.verdicts.index.isin(modes, level="mode")])
+        count, kind = int(report.scores["trips"]["generated"]), _kind_of(real).lower()
+        parts.append(paragraph(f"{count:,} trips ({name}) beside {len(real):,} {kind} ones."))
+        parts += [table(found), "<br>"] if len(found) else []
+        parts += [table(of_modes.reset_index())] if len(of_modes) else []
+    legend = paragraph(f"{LEGEND} Lower is better throughout.")
+    return section("Scores", *parts, legend, table(scores), "<br>", table(glossary))
 
 
 def _noisy_pictures(releases: Releases, min_people: int, timezone: str | None) -> tuple[list[str], list[str]]:
@@ -151,16 +159,16 @@ def _zone_of(cells: pd.DataFrame) -> str:
 
 
 def _exact_pictures(real: TripDataset, generated: TripDataset, given: str) -> list[str]:
-    cells, bins = density_map(real, generated), histograms({"Real": real, "Generated": generated})
+    cells, bins = density_map(real, generated), histograms({_kind_of(real): real, "Generated": generated})
     caption = f"Trips that pass through each {cells['metres'].iloc[0]:,} m cell."
     return [
-        section(WHERE, picture(caption, pictures.density_maps(cells, "% of trips"))),
+        section(WHERE, picture(caption, pictures.density_maps(cells, "% of trips", _kind_of(real)))),
         section(HOW, picture(f"Shares of each mode's trips.{given}", pictures.histogram_grid(bins))),
     ]
 
 
 def _trips(real: TripDataset, generated: TripDataset) -> str:
-    sets = {"Real": real, "Generated": generated}
+    sets = {_kind_of(real): real, "Generated": generated}
     maps = pictures.trip_maps(
         {name: dataset.take(sample_rows(dataset.ends, TRIPS_DRAWN)).load() for name, dataset in sets.items()}
     )

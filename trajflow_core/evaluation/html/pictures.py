@@ -18,12 +18,12 @@ COLOURS = {"Real": "#B07D2B", "Generated": "#7C5CD6"}
 CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
 
-def density_maps(cells: pd.DataFrame, unit: str) -> Figure:
+def density_maps(cells: pd.DataFrame, unit: str, kind: str = "Real") -> Figure:
     """Real, and any generated and their difference, over the area where most of the real trips are.
 
-    A difference within three times a cell's `noise` is drawn as none.
+    A difference within three times a cell's `noise` is drawn as none. `kind` is the real trips' title.
     """
-    titles = ["Real", "Generated", "Generated less real"][: 3 if "generated" in cells else 1]
+    titles = [kind, "Generated", f"Generated less {kind.lower()}"][: 3 if "generated" in cells else 1]
     figure = Figure((13, 5.4) if len(titles) > 1 else (6.5, 7), layout="constrained")
     all_axes = figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)[0]
     lat, lon = cells["lat"].to_numpy(), _unwrapped(cells["lon"].to_numpy(), cells["lon"].iloc[0])
@@ -56,13 +56,18 @@ def density_maps(cells: pd.DataFrame, unit: str) -> Figure:
 
 def trip_maps(sets: Mapping[str, Trips]) -> Figure:
     figure = Figure((13, 6.5), layout="constrained")
-    all_axes, real = figure.subplots(1, len(sets), sharex=True, sharey=True), sets["Real"]
+    all_axes, real = figure.subplots(1, len(sets), sharex=True, sharey=True), next(iter(sets.values()))
     _frame(all_axes, real.lat, _unwrapped(real.lon, real.lon[0]), np.ones(len(real.lat)))
     for axes, (name, trips) in zip(all_axes, sets.items(), strict=True):
         lines = np.split(np.c_[_unwrapped(trips.lon, real.lon[0]), trips.lat], trips.first[1:])
-        axes.add_collection(LineCollection(lines, color=COLOURS[name], linewidth=0.6, alpha=0.4), False)
+        axes.add_collection(LineCollection(lines, color=_colour_of(name), linewidth=0.6, alpha=0.4), False)
         axes.set_title(name)
     return figure
+
+
+def _colour_of(name: str) -> str:
+    """Simulated trips that stand in for real ones take their colour."""
+    return COLOURS.get(name, COLOURS["Real"])
 
 
 def _unwrapped(lon: np.ndarray, near: float) -> np.ndarray:
@@ -105,6 +110,6 @@ def histogram_grid(bins: pd.DataFrame) -> Figure:
 
 def _stairs(axes: Axes, bins: pd.DataFrame) -> None:
     for name, own in bins.groupby("set", sort=False):
-        edges, filled = [*own["low"], own["high"].iloc[-1]], name == "Real"
+        edges, filled = [*own["low"], own["high"].iloc[-1]], name != "Generated"
         style: dict = {"fill": filled, "alpha": 0.45 if filled else 1, "linewidth": 0 if filled else 1.8}
-        axes.stairs(own["percent"], edges, color=COLOURS[str(name)], label=name, **style)
+        axes.stairs(own["percent"], edges, color=_colour_of(str(name)), label=name, **style)
