@@ -1,7 +1,8 @@
-"""The app's entry point. Its pages are in pages/, and each stands alone."""
+"""The app's entry point, which shows the first of the pages in pages/. Each of them stands alone."""
 
-import streamlit as st
+import runpy
 
 from trajflow_core.runtime.bundled import bundled
 
-st.switch_page(bundled("pages/1_Home.py"), query_params=st.query_params.to_dict())
+# A redirect to that page would trap the browser's Back button.
+runpy.run_path(str(bundled("pages/1_Home.py")))

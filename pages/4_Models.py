@@ -1,7 +1,8 @@
 import streamlit as st
 
 from trajflow_core.ui.models.listing import add_model, list_models, show_chosen
-from trajflow_core.ui.models.training import ask_training, show_runs
+from trajflow_core.ui.models.progress import show_runs
+from trajflow_core.ui.models.training import ask_training
 from trajflow_core.ui.page import ask_view, page
 
 with page("Models") as choices:

@@ -1,19 +1,15 @@
 import streamlit as st
 
+from trajflow_core.ui.basemap import streets_of
 from trajflow_core.ui.choices import describe_model
 from trajflow_core.ui.generate import journeys, populations
-from trajflow_core.ui.generate.downloads import offer_download
+from trajflow_core.ui.generate.formats import offer_files
 from trajflow_core.ui.generate.options import ask_options
-from trajflow_core.ui.generate.results import (
-    MAP_VIEWS,
-    Generation,
-    advice_on,
-    layers_of,
-    show_advice,
-    show_metrics,
-)
+from trajflow_core.ui.generate.results import MAP_VIEWS, Generation, advice_on, layers_of, show_metrics
+from trajflow_core.ui.layers import Layer
 from trajflow_core.ui.map import draw_map
-from trajflow_core.ui.page import ask_view, messages, page
+from trajflow_core.ui.memory import remembered
+from trajflow_core.ui.page import ask_view, messages, page, show_advice
 
 with page("Generate", uses=["model"]) as choices:
     chosen = choices.model
@@ -22,34 +18,35 @@ with page("Generate", uses=["model"]) as choices:
     map_area, below, fields = st.container(), st.container(), st.sidebar.container()
     with st.sidebar:
         options = ask_options()
-    layers, markers = [], None
+    layers, markers = list[Layer](), None
     with below, messages():
-        with fields:
-            match kind:
-                case "Conditions":
+        match kind:
+            case "Conditions":
+                with fields:
                     asked = journeys.ask_journeys(chosen)
-                    markers = asked[-1].markers
-                    card = chosen.model.card
-                    requests = journeys.requests_for(asked, None if card.hours_by_origin else card.timezone)
-                    total = len(requests)
-                case "Population":
-                    requests, total = (
-                        populations.population(populations.ask_count()),
-                        populations.ask_total(1_000_000),
+                markers, card = asked[-1].markers, chosen.model.card
+                journeys.offer_other_models(asked, chosen)
+                requests = journeys.requests_for(asked, None if card.hours_by_origin else card.timezone)
+                total: int | None = len(requests)
+            case "Population":
+                with fields:
+                    requests = populations.population(populations.ask_count())
+                    total = populations.ask_total("a population", "those of a day")
+            case "Scenario":
+                with fields:
+                    files, total = (
+                        populations.ask_scenario(),
+                        populations.ask_total("a matrix", "the matrix's"),
                     )
-                case "Scenario":
-                    requests, in_matrix = populations.scenario(
-                        *populations.ask_scenario(), populations.ask_count()
-                    )
-                    total = populations.ask_total(in_matrix)
-        generation = Generation(chosen, requests, options)
-        layers = layers_of(generation, map_view, total)
-        show_advice(advice_on(generation))
+                requests, in_matrix = populations.scenario(*files)
+                total = total or in_matrix
+        generation = Generation(chosen, requests, options, total)
+        layers, advice = layers_of(generation, map_view)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             show_metrics(generation.trips)
-            advice = offer_download(generation, total)
-        show_advice(advice)
+            of_file = offer_files(generation)
+        show_advice(advice_on(generation, [*of_file, *advice]))
     with map_area:
-        scene = f"{chosen.key} {kind} {st.session_state.get('typed') if markers else len(layers)}"
-        draw_map("map", {"": layers}, scene, chosen, markers, reserved_pixels=310)
+        scene = f"{chosen.key} {kind} {remembered().get('places typed') if markers else len(layers)}"
+        draw_map("map", {"": layers}, scene, streets_of(chosen), markers, reserved_pixels=310)
     describe_model(chosen)

@@ -65,8 +65,8 @@ def session(home: str, logs: str, count: int, minutes: float) -> Results:
     steps: dict[str, Callable[[Page], float]] = {
         "prepare": partial(prepare, logs=logs),
         "train": partial(train, minutes=minutes),
-        "compare on maps": partial(visit, name="Compare"),
-        "evaluate": partial(press, name="Scores and report"),
+        "evaluate": partial(visit, name="Compare"),
+        "compare on maps": partial(press, name="Side by side"),
         "audit": partial(audit, minutes=minutes),
         "compress": partial(visit, name="Compression"),
         "a click on the map to 50 journeys": journey,
@@ -147,7 +147,8 @@ def press(page: Page, name: str) -> float:
 def response_seconds(page: Page) -> float:
     """Wait for the end of the run that the user began, and return its seconds."""
     page.wait_for_function("window.heard > window.clicked")
-    user.let_it_run(page)
+    page.wait_for_timeout(400)  # for a second run, which the first may begin
+    user.settle(page)
     faults = page.get_by_test_id("stException").or_(page.get_by_test_id("stAlertContentError"))
     assert not faults.count(), faults.all_inner_texts()
     finish_drawing(page)

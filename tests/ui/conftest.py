@@ -5,12 +5,12 @@ import pytest
 from tests.ui.driving import chromium, new_tab, serving
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def served_home(tmp_path_factory):
     return tmp_path_factory.mktemp("home")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def address(served_home):
     with serving(served_home, OMP_NUM_THREADS="1") as address:
         yield address

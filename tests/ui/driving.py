@@ -40,7 +40,7 @@ def chromium():
 
 def new_tab(browser, address):
     page = browser.new_page(
-        base_url=address, viewport={"width": 1200, "height": 800}, reduced_motion="reduce"
+        base_url=address, viewport={"width": 1100, "height": 800}, reduced_motion="reduce"
     )
     page.set_default_timeout(PATIENCE)
     return page
@@ -52,12 +52,6 @@ def canvas(page):
 
 def settle(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def let_it_run(page):
-    """Wait out the run that an edit starts. An edit made in the same instant as the next can be lost."""
-    page.wait_for_timeout(400)
-    settle(page)
 
 
 def wait_for_legend(page, pattern):
@@ -77,13 +71,11 @@ def field(page, name):
 def enter(page, name, text):
     field(page, name).fill(text)
     field(page, name).press("Enter")
-    let_it_run(page)
 
 
 def choose(page, name, option):
     page.get_by_role("combobox", name=name, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
-    let_it_run(page)
 
 
 def control(page, name):
@@ -94,12 +86,20 @@ def control(page, name):
     return button.or_(view).or_(link).filter(visible=True).first
 
 
+def visit(page, name):
+    press(page, name)
+    expect(page).to_have_title(f"{name} · TrajFlow")
+    settle(page)
+
+
 def press(page, name):
     control(page, name).click()
 
 
 def upload(page, label, path):
     page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(path)
+    expect(control(page, f"Uploaded Remove {path.name}")).to_be_visible()
+    settle(page)
 
 
 def download(page, name="Download"):

@@ -1,21 +1,28 @@
 import subprocess
 import sys
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import shapely
 from town import town
 
+from tests.ui.scripted import SHIPPED
+from trajflow_core import Requests, load_model
 from trajflow_core.cli import main
 from trajflow_core.files import FORMATS, writing
 from trajflow_core.runtime.bundled import bundled
 from trajflow_core.ui import layers
 from trajflow_core.ui.basemap import land_around
+from trajflow_core.ui.choices import ChosenModel
 from trajflow_core.ui.colours import mode_colours
-from trajflow_core.ui.generate.downloads import ENDINGS
-from trajflow_core.ui.generate.journeys import locate
+from trajflow_core.ui.compare.maps import difference_layer
+from trajflow_core.ui.generate.formats import ENDINGS
 from trajflow_core.ui.map import bounds_of
+from trajflow_core.ui.markdown import duration_text
+from trajflow_core.ui.places import matches
+from trajflow_core.ui.routes import along_links
 
 
 def test_a_mode_keeps_its_colour_and_others_differ_from_it():
@@ -33,11 +40,60 @@ def test_the_basemap_has_the_whole_world_wherever_the_model_is(box):
     assert not shapely.contains_xy(land, -40, 30).any()
 
 
-def test_a_place_is_found_whatever_its_accents_and_in_the_models_area_first():
-    assert locate("sao paulo", [-90, -180, 90, 180])[0] == pytest.approx((-23.55, -46.63), abs=0.1)
-    assert locate("London", [50, -2, 53, 2])[0] == pytest.approx((51.51, -0.13), abs=0.1)
-    assert locate("London", [42, -83, 44, -79])[0] == pytest.approx((42.98, -81.23), abs=0.1)
-    assert {locate(text, [0, 0, 1, 1]) for text in ("", "nan, 1", "91, 0", "1", "q(.*")} == {(None, None)}
+@pytest.fixture(scope="module")
+def tokyo():
+    return ChosenModel(SHIPPED, "tokyo", load_model("central-tokyo"))
+
+
+@pytest.mark.usefixtures("home")
+def test_places_near_the_model_come_first_and_a_word_is_matched_from_its_start(tokyo):
+    expected = {
+        "Shinagawa": (35.628, 139.739),
+        "ueno": (35.714, 139.777),
+        "Hakata": (33.590, 130.421),
+        "Osaka, Japan": (34.70, 135.50),
+        "sao paulo": (-23.55, -46.63),
+        "London": (51.51, -0.13),
+        "London, Canada": (42.98, -81.23),
+        "35.7, 139.7": (35.7, 139.7),
+    }
+    for text, point in expected.items():
+        assert next(iter(matches(text, tokyo).values())) == pytest.approx(point, abs=0.01), text
+    assert not any(
+        "Buenos" in label or "Whakatane" in label
+        for text in ("ueno", "Hakata")
+        for label in matches(text, tokyo)
+    )
+    label, (lat, lon) = next(iter(matches("asamori dori", tokyo).items()))
+    street = tokyo.model.network.to_geopandas().query("name == 'Asamori-dori'").union_all()
+    assert label.startswith("Asamori-dori (street") and street.distance(shapely.Point(lon, lat)) < 1e-6
+    assert not any(matches(text, tokyo) for text in ("", "nan, 1", "91, 0", "1", "qq(.*"))
+
+
+def test_a_trip_is_drawn_along_its_streets_however_few_its_fixes(tokyo):
+    requests = Requests.of(mode=["CAR"]).repeat(20)
+    sparse, dense = (tokyo.model.generate(requests, interval=seconds) for seconds in (240, 2))
+
+    def metres_from_the_route(trips):
+        lines = (some.to_geopandas().to_crs(6677).geometry for some in (trips, dense))
+        return np.median(shapely.hausdorff_distance(*lines))
+
+    drawn = along_links(sparse, tokyo.model.network)
+    assert metres_from_the_route(drawn) < 30 and metres_from_the_route(sparse) > 150
+    assert drawn.ends.to_pandas().equals(sparse.ends.to_pandas())
+    assert (np.delete(np.diff(drawn.time), drawn.last[:-1]) >= 0).all()
+    layer = layers.trips_layer(replace(sparse, links=None), model=tokyo.model)
+    assert layer["legend"][-1][0] == "Matched to the network" and len(layer["points"]) > 3 * len(sparse.lat)
+
+
+def test_one_trip_too_few_is_coloured_like_one_too_many():
+    trips = town(3)
+    layer = difference_layer(trips.take([0, 1]), trips.take([0, 2]))
+    assert dict(zip(layer["values"].round(), layer["group"], strict=True)) == {-50: 1, 0: 2, 50: 3}
+
+
+def test_long_durations_are_in_hours():
+    assert [*map(duration_text, (59.4, 945, -61))] == ["59 min", "15 h 45 min", "-1 h 1 min"]
 
 
 def test_every_export_format_is_offered():

@@ -13,6 +13,7 @@ from ..geo import earth
 from ..runtime.ragged import offsets_of
 from . import modes
 
+FILE = Path(__file__).with_name("corridors.toml")
 STEP = 400  # between a curve's points, in the plane
 SHORE_MARGIN = 400
 
@@ -28,7 +29,7 @@ def corridors(towns: dict[str, complex], land: shapely.Geometry) -> Iterator[Cor
     """Every line. Towns and land are given in the plane."""
     known, inland = dict(towns), land.buffer(-SHORE_MARGIN, quad_segs=2)
     shapely.prepare(inland)
-    for kind, lines in tomllib.loads(Path(__file__).with_name("corridors.toml").read_text("utf-8")).items():
+    for kind, lines in tomllib.loads(FILE.read_text("utf-8")).items():
         for name, line in lines.items():
             entries = [entry.split() for entry in line.split(",")]
             known |= {words[0]: position(words) for words in entries if len(words) == 3}

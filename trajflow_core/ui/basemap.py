@@ -1,27 +1,66 @@
-"""What lies under the trips: land, place names and the model's atlas. All of it works offline."""
+"""What lies under the trips: land, place names and a network or atlas. All of it works offline."""
 
 from functools import lru_cache
 from math import ceil, floor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 
 from ..geo import coastlines, gazetteer
+from ..network import Network
+from ..network.network import PER_DEGREE
+from ..network.tags import CLASSES
+from ..runtime.ragged import row_of
 from .choices import ChosenModel, cached
 
-MAX_CELLS = 100_000
+MAX_CELLS, MAX_SEGMENTS = 100_000, 80_000
 MAX_PLACES = 1200
 MARGIN = 2  # degrees of detailed coast around what is shown
 MAX_DETAILED_POINTS = 60_000
 COARSE = 0.15  # degrees that the rest of the world's coast may be off
 
 
+class Streets(NamedTuple):
+    """Drawn in grey, the most important first. The last column is a weight from 0 to 1."""
+
+    key: str
+    segments: np.ndarray  # of a network: the longitude and latitude of one end, and of the other
+    cells: np.ndarray  # or of an atlas: longitude, latitude, and width in metres
+    credit: str | None = None
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.r_[self.segments[:, :2], self.cells[:, :2]]
+
+    def main(self, count: int) -> "Streets":
+        return Streets(f"{self.key} {count}", self.segments[:count], self.cells[:count], self.credit)
+
+
+NO_STREETS = Streets("", np.empty((0, 5)), np.empty((0, 4)))
+
+
 @cached()
-def atlas_cells(chosen: ChosenModel) -> np.ndarray:
-    """Longitude, latitude, width in metres, and a weight from 0 to 1. The busiest come first."""
+def streets_of(chosen: ChosenModel) -> Streets:
+    if network := chosen.model.network:
+        return streets_on(network, chosen.key)
     cells = chosen.model.streets(MAX_CELLS)
-    return np.c_[cells["lon"], cells["lat"], cells["metres"], cells["volume"].rank(pct=True)].astype("<f4")
+    rows = np.c_[cells["lon"], cells["lat"], cells["metres"], cells["volume"].rank(pct=True)]
+    return NO_STREETS._replace(key=chosen.key, cells=rows.astype("<f4"))
+
+
+def streets_on(network: Network, key: str) -> Streets:
+    """Of a large network, the faster kinds of way, and of the slowest that fits, those nearest the middle."""
+    lon, lat = network.lon / PER_DEGREE, network.lat / PER_DEGREE
+    edge = row_of(network.offsets)
+    start = np.flatnonzero(np.diff(edge) == 0)
+    kmh = np.array([road_class.kmh for road_class in CLASSES.values()])
+    weight = (kmh / kmh.max())[network.road_class[2 * edge[start]]]
+    from_middle = np.hypot(lon[start] - np.median(lon), lat[start] - np.median(lat))
+    kept = np.lexsort((from_middle, -weight))[:MAX_SEGMENTS]
+    start = start[kept]
+    rows = np.c_[lon[start], lat[start], lon[start + 1], lat[start + 1], weight[kept]]
+    return NO_STREETS._replace(key=key, segments=rows.astype("<f4"), credit=network.credit)
 
 
 def land_and_places(bounds: list[list[float]]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The data, region and model that the user has chosen. They carry across pages and, in the URL, reloads."""
+"""The data, region and model that the user has chosen. They are kept in the URL."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -27,7 +27,11 @@ class Cacheable:
 class ChosenData(Cacheable):
     trips: Trips
     summary: Summary  # of the whole set, before any region
-    left_out: str = ""  # how many of the whole set cannot judge a model, and why
+
+    @property
+    def kind(self) -> str:
+        """What to call its trips beside generated ones."""
+        return "Simulated" if self.trips.are_simulated else "Real"
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,9 @@ def cached(waiting: str | None = None, entries: int = 8) -> Callable[..., Any]:
     """Decorates a function of ChosenData, ChosenModel and uploads. Tabs share its results: change none."""
     by_key: dict = dict.fromkeys([ChosenData, ChosenModel], lambda item: item.key)
     by_key[UploadedFile] = lambda upload: upload.file_id
-    return st.cache_resource(hash_funcs=by_key, max_entries=entries, show_spinner=waiting or False)
+    return st.cache_resource(
+        hash_funcs=by_key, max_entries=entries, show_spinner=waiting or False, show_time=True
+    )
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Choices:
     @property
     def whole(self) -> ChosenData:
         """The chosen data, wherever it lies."""
-        return _data(name := self.names["data"], datasets.file_of(name).stat().st_mtime_ns)
+        return data_named(self.names["data"])
 
     @property
     def region(self) -> regions.Region:
@@ -66,26 +72,28 @@ class Choices:
 
 
 def ask_choices(shown: Collection[str]) -> Choices:
+    """Only a choice writes to the URL. Each write is a step of the browser's history, which Back undoes."""
     names = {}
     for kind, listed in CHOOSABLE.items():
-        options, key = listed(), f"chosen {kind}"
-        wanted = st.session_state.get(key, st.query_params.get(kind))
-        names[kind] = st.session_state[key] = wanted if wanted in options else options[0]
+        options, wanted = listed(), st.query_params.get(kind)
+        names[kind] = wanted if wanted and wanted in options else options[0]
         if kind in shown:
             st.session_state[kind] = names[kind]
             st.selectbox(kind.title(), options, key=kind, on_change=_follow, args=[kind])
-    if st.query_params.to_dict() != names:
-        st.query_params.from_dict(names)
     return Choices(names)
 
 
 def choose(**names: str) -> None:
     """Takes effect in the next run: call it in a callback, or before `st.rerun`."""
-    st.session_state.update({f"chosen {kind}": name for kind, name in names.items()})
+    st.query_params.update(names)
 
 
 def _follow(kind: str) -> None:
     choose(**{kind: st.session_state[kind]})
+
+
+def data_named(name: str) -> ChosenData:
+    return _data(name, datasets.file_of(name).stat().st_mtime_ns)
 
 
 def model_named(name: str) -> ChosenModel:

@@ -15,7 +15,7 @@ from ..harmonize import HARMONIZERS
 from .choices import ChosenData, cached
 from .colours import NEUTRAL
 from .markdown import escaped
-from .page import persistent
+from .memory import ask
 
 CURVE_KS = sorted({3, 50, *KS})
 METHODS = {  # colours from Paul Tol's schemes for colour-blind readers, so that none is a mode's
@@ -27,24 +27,20 @@ METHODS = {  # colours from Paul Tol's schemes for colour-blind readers, so that
     "dct_deviation": ("#DDAA33", "Cosine transform of the distance from the straight line"),
     "fft_complex": ("#6F6FD8", "Fourier transform"),
 }
+TRANSFORMS = ("dct", "dct_deviation", "fft_complex")  # the others keep points, or a spline's control points
 ERRORS = {"dtw_km": "DTW, km", "frechet_km": "Fréchet, km"}
 
 
 def show_trip(data: ChosenData) -> None:
     examples = _examples(data)
-    left, right = st.columns([2, 5])
+    left, right = st.columns([3, 5])
     with left:
-        number = st.number_input("Trip, by rank of length", 1, len(examples), len(examples) // 10 + 1)
-        k = st.slider(min_value=2, max_value=60, value=10, **persistent("Points kept, K"))
+        rank = len(examples) // 10 + 1
+        number = ask(st.number_input, "Trip, by rank of length", rank, min_value=1, max_value=len(examples))
+        k = ask(st.slider, "Points kept, K", 10, min_value=2, max_value=60)
         hint = "\n".join(f"- `{name}`: {text}" for name, (_, text) in METHODS.items())
-        methods = st.pills(
-            "Harmonizers",
-            list(METHODS),
-            selection_mode="multi",
-            default=["rdp_k", "dct"],
-            help=hint,
-            wrap=True,
-        )
+        several = {"options": list(METHODS), "selection_mode": "multi", "help": hint, "wrap": True}
+        methods = ask(st.pills, "Harmonizers", ["rdp_k", "dct"], **several)
         trip = examples.take([number - 1])
         errors = compression(trip, [k]).set_index("method").loc[methods, list(ERRORS)]
         st.dataframe(errors.rename(columns=ERRORS).round(3))
@@ -53,6 +49,8 @@ def show_trip(data: ChosenData) -> None:
         size = f"{trip.length[0] / 1000:,.1f} km, {len(trip.time):,} fixes"
         st.caption(escaped(f"Rank {number:,} of {len(examples):,}: {mode}, {size}, with the id {name}"))
         st.plotly_chart(_overlay(trip, k, methods), config={"displaylogo": False})
+        if transforms := [method for method in methods if method in TRANSFORMS]:
+            st.caption(f"No points for {escaped(', '.join(transforms))}: a transform keeps K coefficients.")
 
 
 @cached()
@@ -66,13 +64,15 @@ def _overlay(trip: Trips, k: int, methods: list[str]) -> go.Figure:
 
     def add(points: np.ndarray, name: str, **style: object) -> None:
         km = (points - path.points[0]) * earth.ground_scale(path.points[0]) / 1000
-        mode = "lines+markers" if len(points) <= k else "lines"
-        figure.add_scatter(x=km.real, y=km.imag, name=name, mode=mode, line=style, marker_size=8)
+        figure.add_scatter(x=km.real, y=km.imag, name=name, legendgroup=name, **style)
 
-    add(path.points, "original", color=NEUTRAL, width=5)
+    add(path.points, "original", mode="lines", line={"color": NEUTRAL, "width": 5})
     for method in methods:
-        encode, decode = HARMONIZERS[method]
-        add(decode(encode(path, k)).points, method, color=METHODS[method][0], width=2)
+        (encode, decode), colour = HARMONIZERS[method], METHODS[method][0]
+        kept = encode(path, k)
+        add(decode(kept).points, method, mode="lines", line={"color": colour, "width": 2})
+        if method not in TRANSFORMS:
+            add(kept[0], method, mode="markers", marker={"color": colour, "size": 8}, showlegend=False)
     figure.update_layout(xaxis_title="East of the origin, km", yaxis_title="North, km", yaxis_scaleanchor="x")
     return figure.update_layout(height=400, margin={"t": 10, "b": 10}, showlegend=True)
 
@@ -94,7 +94,9 @@ def show_errors(data: ChosenData) -> None:
         )
     with right:
         st.markdown("**The paper's Table 2, for this data**")
-        label = st.segmented_control("Mean distance", list(ERRORS.values()), default="DTW, km", required=True)
+        label = ask(
+            st.segmented_control, "Mean distance", "DTW, km", options=[*ERRORS.values()], required=True
+        )
         rows = errors[errors["k"].isin(KS)].rename(columns=ERRORS)
         table = rows.pivot(index="method", columns="k", values=label).add_prefix("K = ")
         st.dataframe(table.style.format("{:.3f}").highlight_min(color="#0072B233"))

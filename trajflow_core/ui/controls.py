@@ -14,10 +14,19 @@ COLUMN_LABELS = {
     "user_id": "Person column",
     "trip_id": "Trip column",
     "mode": "Mode column",
+    "geometry": "Geometry column",
+    "times": "Column of a line's times",
+    "start": "Start column",
+    "end": "End column",
+    "duration": "Duration column",
+    "zone": "Time zone column",
+    "accuracy": "Accuracy column",
+    "valid": "Validity column",
 }
 READING_LABELS = {  # on the Data page
     "timezone": "Time zone",
     "source_timezone": "Source time zone",
+    "source_date": "Day of bare times",
     "crs": "Coordinate system",
     "encoding": "Encoding",
     "layer": "Layer",
@@ -27,13 +36,19 @@ READING_LABELS = {  # on the Data page
     "stay_radius": "Stay radius, metres",
     "stay_minutes": "Stay, minutes",
     "gap_minutes": "Gap, minutes",
+    "max_accuracy": "Worst accuracy, metres",
+    "keep_invalid": "Keep invalid fixes",
+    "trust_ids": "Trust the ids",
+    "where": "Keep rows where",
+    "dates": "Keep the dates",
+    "modes_from": "Learn modes from",
+    "network": "Network",
 }
 LABELS = {  # for training, generating and auditing
-    "person_per": READING_LABELS["person_per"],
     "region": "Region",
     "recipe": "Recipe",
     "minutes": "Minutes",
-    "privacy": "Protect each person",
+    "privacy": "Who will see the trips",
     "epsilon": "Epsilon",
     "min_people": "Fewest people",
     "network": "Network",
@@ -52,6 +67,7 @@ LABELS = {  # for training, generating and auditing
     "places": "Places",
     "holdout": "Other people's trips",
 }
+AUDIENCES = {True: "Others", False: "Only me"}  # the choices for "privacy"
 
 
 def with_controls(advice: Advice, labels: Mapping[str, str] = LABELS) -> Advice:
@@ -84,6 +100,11 @@ def _label(option: Option, labels: Mapping[str, str]) -> str:
         return " and ".join(f"“{COLUMN_LABELS[role]}”" for role in roles if role in COLUMN_LABELS)
     if option.name not in labels:
         return ""
-    if isinstance(option.value, bool):
-        return f"“{labels[option.name]}” turned {'on' if option.value else 'off'}"
-    return f"“{labels[option.name]}”" + ("" if option.value is None else f" set to {option.value}")
+    label, value = f"“{labels[option.name]}”", option.value
+    if option.name == "privacy":
+        value = f"“{AUDIENCES[value]}”"
+    elif isinstance(value, bool):
+        return f"{label} turned {'on' if value else 'off'}"
+    elif isinstance(value, Mapping):
+        value = ", ".join(f"{column} is {wanted}" for column, wanted in value.items())
+    return label if value is None else f"{label} set to {value}"

@@ -8,13 +8,16 @@ import pandas as pd
 import shapely
 
 from ..data.trips import Trips
-from ..runtime.ragged import items_of, offsets_of, row_of
+from ..model import Model
+from ..runtime.ragged import offsets_of, row_of
 from .colours import NEUTRAL, mode_colours
+from .routes import along_links, matched, needs_matching
 
 Layer = dict[str, Any]
 
 MAX_PATHS = 20_000
 MAX_POINTS = 400_000
+MAX_LINKS = 100_000
 
 
 def trips_layer(
@@ -24,36 +27,52 @@ def trips_layer(
     modes: Sequence[str] = (),
     timed: bool = False,
     most: int = MAX_PATHS,
+    model: Model | None = None,
 ) -> Layer:
     """Trips in one colour under a `label`, or else in their modes' colours, as those are among `modes`.
 
-    `timed` adds a player. Past `most` trips a sample is drawn, and past MAX_POINTS only some of the fixes.
+    `timed` adds a player. Past `most` trips a sample is drawn, and past MAX_POINTS only some of the points.
+    With a `model` that has a network, trips follow its streets between their fixes.
     """
-    rows = np.sort(np.random.default_rng(0).permutation(len(trips))[:most])
-    fixes, offsets = _thinned(*items_of(trips.offsets, rows))
+    drawn = trips.take(rows := _sample(trips, most))
+    is_matched = model is not None and needs_matching(drawn, model)
+    if model and model.network:
+        drawn = along_links(matched(drawn, model) if is_matched else drawn, model.network)
+    fixes, offsets = _thinned(drawn.offsets)
     group, names = pd.factorize(trips.table["mode"] if label is None else pd.Series(label, trips.table.index))
     colours = mode_colours([*modes, *names]) if label is None else {label: colour}
     legend = [
         [f"{name}: {count:,}", colours[name]] for name, count in zip(names, np.bincount(group), strict=True)
     ]
+    remarks = [f"{len(rows):,} of them are drawn"] * (len(rows) < len(trips))
+    remarks += ["Matched to the network"] * is_matched
     layer = {
         "kind": "paths",
-        "points": np.c_[trips.lon[fixes], trips.lat[fixes]],
+        "points": np.c_[drawn.lon[fixes], drawn.lat[fixes]],
         "offsets": offsets,
         "group": group[rows],
         "palette": [colours[name] for name in names],
-        "legend": sorted(legend) + [[f"{most:,} of them are drawn", None]] * (len(trips) > most),
+        "legend": sorted(legend) + [[remark, None] for remark in remarks],
     }
     if timed:
         clock = trips.local_departure()
         start = (clock.hour * 3600 + clock.minute * 60 + clock.second).to_numpy() - trips.time[trips.first]
-        layer["seconds"] = trips.time[fixes] + start[rows][row_of(offsets)]  # from each trip's own midnight
+        layer["seconds"] = drawn.time[fixes] + start[rows][row_of(offsets)]  # from each trip's own midnight
     return layer
 
 
-def _thinned(fixes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    row = row_of(offsets)
-    keep = (np.arange(len(fixes)) - offsets[row]) % (len(fixes) // MAX_POINTS + 1) == 0
+def _sample(trips: Trips, most: int) -> np.ndarray:
+    """Fewer if their routes are long, since thinning those would take them off their streets."""
+    rows = np.random.default_rng(0).permutation(len(trips))[:most]
+    if trips.links is not None:
+        links = trips.links.value_lengths().to_numpy()[rows]
+        rows = rows[np.cumsum(links) - links < MAX_LINKS]
+    return np.sort(rows)
+
+
+def _thinned(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    row, fixes = row_of(offsets), np.arange(offsets[-1])
+    keep = (fixes - offsets[row]) % (len(fixes) // MAX_POINTS + 1) == 0
     keep[offsets[1:] - 1] = True
     return fixes[keep], offsets_of(np.bincount(row[keep]))
 

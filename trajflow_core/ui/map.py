@@ -11,15 +11,15 @@ import pydeck
 import streamlit as st
 import streamlit.components.v1 as components
 
-from .basemap import atlas_cells, float32_bytes, land_and_places
-from .choices import ChosenModel
+from .basemap import NO_STREETS, Streets, float32_bytes, land_and_places
 from .layers import Layer
+from .memory import remembered
 
 Point = tuple[float, float]  # latitude, longitude
 Ends = list[Point | None]
 Corners = list[list[float]]  # south-west and north-east, each as longitude, latitude
 
-BUSIEST = 15_000  # cells of the atlas: small maps side by side show only its main streets
+MAIN_STREETS = 15_000  # segments or cells, which are all that small maps side by side show
 CANVAS = Path(__file__).with_name("canvas")
 DECK_GL = Path(pydeck.__file__).parent / "nbextension/static"  # internal to pydeck, hence its narrow range
 
@@ -36,7 +36,7 @@ def draw_map(
     key: str,
     panels: Mapping[str, Sequence[Layer]],
     scene: str,
-    atlas: ChosenModel | None = None,
+    streets: Streets = NO_STREETS,
     markers: Markers | None = None,
     reserved_pixels: int = 260,
     credit: str | None = None,
@@ -45,7 +45,7 @@ def draw_map(
     """Linked maps side by side, each under its title, leaving `reserved_pixels` of the window's height.
 
     The view fits what is shown when `scene` changes, and stays put otherwise. `credit` is that of the network
-    which the trips follow: by default, that of the model whose `atlas` is shown. `on_click` is given the
+    which the trips follow: by default, that of the `streets`. `on_click` is given the
     edge of a road that is clicked.
     """
     arrays: list[np.ndarray] = []
@@ -64,15 +64,16 @@ def draw_map(
     numbers = float32_bytes(np.concatenate([[], *arrays]))
     shown = [_points_of(layer) for layers in panels.values() for layer in layers]
     shown += [np.array([end[::-1]] * 100) for end in (markers.ends if markers else []) if end]
-    cells = atlas_cells(atlas)[: BUSIEST if len(panels) > 1 else None] if atlas else np.empty((0, 4))
-    bounds, focus = bounds_of(np.concatenate([np.empty((0, 2)), *shown]), cells[:, :2])
+    streets = streets.main(MAIN_STREETS) if len(panels) > 1 else streets
+    bounds, focus = bounds_of(np.concatenate([np.empty((0, 2)), *shown]), streets.points)
     # Declaring a folder as a component is how Streamlit comes to serve its files.
     components.declare_component("deck", path=DECK_GL)
     components.declare_component("canvas", path=CANVAS)(
-        **land_and_places(bounds_of(cells[:, :2])[0] if markers and len(cells) else bounds),
-        atlas=float32_bytes(cells),
-        atlas_key=atlas and f"{atlas.key} {len(cells)}",
-        credit=credit or (atlas and atlas.model.card.network),
+        **land_and_places(bounds_of(streets.points)[0] if markers and len(streets.points) else bounds),
+        network=float32_bytes(streets.segments),
+        atlas=float32_bytes(streets.cells),
+        streets_key=streets.key,
+        credit=credit or streets.credit,
         panels=described,
         numbers=numbers,
         content=zlib.crc32(numbers, zlib.crc32(described.encode())),
@@ -80,7 +81,7 @@ def draw_map(
         bounds=bounds,
         focus=focus,
         spare=reserved_pixels,
-        tiles=st.session_state.get("tiles", False),
+        tiles=remembered().get("tiles", False),
         markers=markers and {"names": markers.names, "ends": markers.ends},
         closable=on_click is not None,
         key=key,
@@ -89,11 +90,12 @@ def draw_map(
 
 
 def _points_of(layer: Layer) -> np.ndarray:
-    """Busy cells count for more, so that a few long trips do not decide the view."""
+    """Busy cells and roads count for more, so that a few long trips do not decide the view."""
     if "values" not in layer:
         return layer["points"]
+    places = layer["points"][layer["offsets"][:-1]] if "offsets" in layer else layer["points"]
     weight = np.abs(layer["values"]) + 1e-9
-    return np.random.default_rng(0).choice(layer["points"], 5000, p=weight / weight.sum())
+    return np.random.default_rng(0).choice(places, 5000, p=weight / weight.sum())
 
 
 def bounds_of(*candidates: np.ndarray) -> tuple[Corners, Corners]:

@@ -6,17 +6,20 @@ from pathlib import Path
 
 import streamlit as st
 
-from ..errors import TrajFlowError
+from ..errors import Advice, TrajFlowError
 from ..runtime.bundled import bundled
 from .choices import CHOOSABLE, Choices, ask_choices
-from .controls import message_of
+from .controls import in_app_words, message_of
 from .markdown import escaped
+from .memory import ask, remembered, remembering
 
 STYLE = """<style>
-[data-testid=stMainBlockContainer] { padding: 3.6rem 2rem 1rem }
-[data-testid=stSidebarHeader] { height: 2.5rem; margin: 0 }
+[data-testid=stHeader] { height: 2.75rem; min-height: 0 }
+[data-testid=stMainBlockContainer] { padding: 3.25rem 2rem 1rem }
+[data-testid=stSidebarHeader] { height: 2.25rem; margin: 0 }
 [data-testid=stSidebarUserContent] { padding-bottom: 1rem }
 [data-testid=stMetricValue] { font-size: 1.5rem }
+[data-testid=stElementContainer]:has(.no-room), [class*=st-key-file-] { display: none }
 </style>"""
 
 
@@ -29,24 +32,22 @@ def page(title: str, uses: Collection[str] = tuple(CHOOSABLE)) -> Iterator[Choic
     """`uses` says which of the data, region and model the sidebar offers."""
     st.set_page_config(page_title=f"{title} · TrajFlow", layout="wide")
     st.html(STYLE)
-    with st.sidebar:
-        st.header("TrajFlow")
-        choices = ask_choices(uses)
-    with st.container(horizontal=True):
-        for name in pages():
-            link(name, choices)
-    with messages():
-        yield choices
-    st.sidebar.toggle(
-        "Online street tiles",
-        key="tiles",
-        persist_state="session",
-        help="Fetches a street map from tile.openstreetmap.org, which then sees which places you look at.",
-    )
+    with remembering(title):
+        with st.sidebar:
+            st.header("TrajFlow")
+            choices = ask_choices(uses)
+        with st.container(horizontal=True, gap="xsmall"):
+            for name in pages():
+                link(name, choices)
+        with messages():
+            yield choices
+        hint = "Fetches a street map from tile.openstreetmap.org, which then sees which places you look at."
+        ask(st.sidebar.toggle, "Online street tiles", False, "tiles", help=hint)
 
 
 def pages() -> dict[str, Path]:
-    return {path.stem.partition("_")[2]: path for path in sorted(bundled("pages").glob("*_*.py"))}
+    found = {path.stem.partition("_")[2]: path for path in sorted(bundled("pages").glob("*_*.py"))}
+    return found | {"Home": bundled("app.py")}
 
 
 def link(name: str, choices: Choices, label: str | None = None) -> None:
@@ -64,15 +65,21 @@ def messages() -> Iterator[None]:
         st.error(escaped(message_of(error)))
 
 
+def show_advice(advice: list[Advice]) -> None:
+    for each in advice:
+        st.warning(escaped(in_app_words(each)))
+
+
 def ask_view(*views: str) -> str:
-    """Like tabs, but only the chosen view is worked out. `choose(view=...)` opens one."""
+    """Like tabs, but only the chosen view is worked out."""
     key = " or ".join(views)
-    if st.session_state.get("chosen view") in views:
-        st.session_state[key] = st.session_state.pop("chosen view")
-    st.session_state.setdefault(key, views[0])
-    return st.segmented_control(options=views, required=True, label_visibility="collapsed", **persistent(key))
+    if remembered().get("next view") in views:
+        remembered()[key] = remembered().pop("next view")
+    return ask(
+        st.segmented_control, key, views[0], options=views, required=True, label_visibility="collapsed"
+    )
 
 
-def persistent(label: str) -> dict:
-    """The label and key of a widget that keeps its value across pages."""
-    return {"label": label, "key": label, "persist_state": "session"}
+def open_view(view: str) -> None:
+    """In the next run of the page that has it."""
+    remembered()["next view"] = view

@@ -47,15 +47,16 @@ function render({ args: next, theme }) {
   document.body.classList.toggle("dark", args.dark);
 
   if (changed("content")) showPanels();
-  const repaint = changed("land_key", "atlas_key", "tiles", "dark");
+  const repaint = changed("land_key", "streets_key", "tiles", "dark");
   for (const panel of panels) {
     if (repaint || !panel.backdrop.length) panel.backdrop = backdropLayers(args, args.dark);
   }
   if (repaint) places = args.tiles ? [] : JSON.parse(args.places);
-  const sources = args.tiles ? "© OpenStreetMap contributors" : "Natural Earth, GeoNames";
-  const credits = [args.atlas.length && "Grey: the model's atlas", args.credit, sources];
-  byId("credit").textContent = credits.filter(Boolean).join(" · ");
-  // Only news from the page may move a marker, which the user could be dragging.
+  const grey = args.network.length ? "Grey: the network" : args.atlas.length && "Grey: the model's atlas";
+  byId("sources").textContent = [grey, args.credit, "Natural Earth, GeoNames"].filter(Boolean).join(" · ");
+  byId("tile-credit").hidden = !args.tiles;
+  if (changed("tiles")) byId("notice").textContent = "";
+  // Only a change on the page may move a marker, which the user could be dragging.
   if (changed("markers")) ends = [...(args.markers?.ends ?? [null, null])];
   look(changed("scene") ? (JSON.parse(sessionStorage.getItem(args.scene)) ?? fitted(args.focus, height)) : view);
   if (changed("content")) rewind();

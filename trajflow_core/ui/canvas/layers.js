@@ -1,4 +1,4 @@
-// deck.gl layers for what backdrop.py and layers.py send.
+// deck.gl layers for what basemap.py and layers.py send.
 
 const TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png";
 
@@ -11,7 +11,8 @@ const rounded = (value) => Number(value.toPrecision(3)).toLocaleString("en");
 const LINE = { positionFormat: "XY", wrapLongitude: true, widthUnits: "pixels" };
 
 function backdropLayers(args, dark) {
-  const [coast, rings, polygons, atlas] = [args.land, args.land_rings, args.land_polygons, args.atlas].map(floats);
+  const [coast, rings, polygons] = [args.land, args.land_rings, args.land_polygons].map(floats);
+  const [network, atlas] = [args.network, args.atlas].map(floats);
   return [
     new deck.SolidPolygonLayer({
       id: "land",
@@ -29,11 +30,19 @@ function backdropLayers(args, dark) {
         data: TILES,
         maxZoom: 19,
         tileSize: 256,
-        onTileError: () => (byId("credit").textContent = "The street tiles cannot be reached."),
+        onTileError: () => (byId("notice").textContent = "Some street tiles cannot be reached."),
         renderSubLayers: ({ id, data, tile }) =>
           new deck.BitmapLayer({ id, image: data, bounds: tile.boundingBox.flat(), desaturate: 0.8, opacity: dark ? 0.1 : 0.6 }),
       }),
-    new deck.ScatterplotLayer({
+    network.length && new deck.LineLayer({
+      id: "network",
+      data: { length: network.length / 5 }, // two ends, and a weight
+      getSourcePosition: (_, { index }) => [network[5 * index], network[5 * index + 1]],
+      getTargetPosition: (_, { index }) => [network[5 * index + 2], network[5 * index + 3]],
+      getColor: (_, { index }) => [135, 140, 150, 35 + 90 * network[5 * index + 4]],
+      getWidth: (_, { index }) => 0.6 + 1.2 * network[5 * index + 4],
+    }),
+    atlas.length && new deck.ScatterplotLayer({
       id: "atlas",
       data: { length: atlas.length / 4 }, // longitude, latitude, metres, weight
       getPosition: (_, { index }) => [atlas[4 * index], atlas[4 * index + 1]],
@@ -99,7 +108,7 @@ const KINDS = {
     return { at, clock: (moment) => `step ${Math.round(moment * (frames - 1))} of ${frames - 1}`, seconds: 5 };
   },
 
-  roads({ points, offsets, ids, amounts, widths, group, palette, name, names, unit }, id) {
+  roads({ points, offsets, ids, values, widths, group, palette, name, names, unit }, id) {
     const colours = palette.map(rgba);
     const roads = {
       ...LINE,
@@ -111,7 +120,7 @@ const KINDS = {
       getColor: (_, { index }) => colours[group[index]],
       getWidth: (_, { index }) => widths[index],
       pickable: true,
-      describe: (index) => `${names[name[index]]}: ${rounded(amounts[index])} ${unit}`,
+      describe: (index) => `${names[name[index]]}: ${rounded(values[index])} ${unit}`,
     };
     return { at: () => new deck.PathLayer(roads) };
   },

@@ -1,1 +1,1 @@
-"""The Compare page: real and generated trips on maps, in pairs, in histograms and in scores."""
+"""The Compare page: real and generated trips in verdicts and scores, on maps, in pairs and in histograms."""

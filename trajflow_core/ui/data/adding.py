@@ -1,112 +1,99 @@
 """Reading the user's files, correcting what was understood, and keeping the trips."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from ...data.trips import UNKNOWN_MODE
 from ...errors import TrajFlowError
 from ...files import prepare
 from ...files.options import ReadingOptions
+from ...files.preview import first_rows
 from ..choices import ChosenData, cached, choose
-from ..controls import COLUMN_LABELS, READING_LABELS, in_app_words, with_controls
+from ..controls import READING_LABELS, in_app_words, with_controls
 from ..markdown import escaped
-from ..page import NeedsInput, messages
-from ..uploads import on_disk
-from ..workspace import datasets, home, regions, suggested_name, typed_path
+from ..memory import ask, forget, remembered
+from ..page import NeedsInput, messages, open_view
+from ..uploads import Source, ask_network, ask_sources, on_disk, version_of
+from ..workspace import datasets, home, regions, suggested_name
+from .networks import streets_near
+from .options import PREFIX, ask_corrections, ask_modes, entered
 from .overview import show_overview, show_summary
 
-TEXT_OPTIONS = {  # each with its help
-    "timezone": "Of local hours, such as Asia/Tokyo.",
-    "source_timezone": "Of times that state none, such as UTC.",
-    "crs": "Of a file that declares none, such as EPSG:6677.",
-    "encoding": "Of text files, such as gbk.",
-    "layer": "Of a GeoPackage that has several.",
-}
-AUTOMATIC = "automatic"
-STANDARD_MODES = ("WALK", "BIKE", "BUS", "CAR", "TRAIN")
+ROWS_SAMPLED = 1000  # for the values to select rows by
 
 
 def add_data() -> None:
-    left, right = st.columns(2)
-    uploads = left.file_uploader("Upload GPS logs or trips", accept_multiple_files=True)
-    typed = right.text_input("Or name a file or folder on this computer", help="Better for large data.")
-    notice, opened = st.empty(), st.session_state.get("needs correcting", False)
-    with st.expander("Correct the columns, the time zone, the modes, or how logs are cut into trips", opened):
-        options = _ask_options()
-    if not uploads and not typed.strip():
+    labels = "Upload GPS logs or trips", "Or name a file or folder on this computer"
+    sources = ask_sources(*labels, f"{PREFIX}files", accept_multiple_files=True)
+    network = ask_network(f"{PREFIX}network")
+    if not sources:
         raise NeedsInput(
             "Upload files or name a path: CSV, Parquet, GPX, KML, GeoJSON, GeoPackage, GeoLife's folders, or "
-            "a zip archive of them. Nothing leaves this computer."
+            "a zip archive of them. With a street map too, a model gives better routes from fewer people, "
+            "and can close roads. Nothing leaves this computer."
         )
-    path = typed_path(typed) if typed.strip() else None
+    version = version_of(*sources)
+    lacks_modes, needs_correcting = f"{PREFIX}{version} lacks modes", f"{PREFIX}{version} needs correcting"
+    options = ask_modes(lacks_modes in remembered())
+    above = st.container()  # the panel, which can fill the window
+    with st.expander("See the rows, and correct how they are read", needs_correcting in remembered()):
+        options |= ask_corrections(_first_rows(version, entered("encoding"), entered("layer"), sources[0]))
     try:
-        data = _read(uploads, path, path and path.exists() and path.stat().st_mtime_ns, options)
+        railways = network if ReadingOptions.of(options).infers_modes else None
+        data = _read(version, version_of(railways), options, sources, railways)
+        streets = streets_near(data, network) if network else None
     except TrajFlowError as error:
-        if with_controls(error.advice, READING_LABELS).options and not opened:
-            st.session_state["needs correcting"] = True
-            st.rerun()
-        notice.error(
-            escaped(in_app_words(error.advice, READING_LABELS))
-        )  # above the panel, which can fill the window
+        if with_controls(error.advice, READING_LABELS).options:
+            _note_once(needs_correcting)
+        above.error(escaped(in_app_words(error.advice, READING_LABELS)))
         return
-    _offer_to_keep(data)
+    if data.summary.modes.get(UNKNOWN_MODE, 0) > len(data.trips) / 2:
+        _note_once(lacks_modes)
+    with above:
+        _offer_to_keep(data, network)
     show_summary(data.summary)
-    show_overview(data, regions.Region(None))
+    show_overview(data, regions.Region(None), streets)
 
 
-def _ask_options() -> dict[str, Any]:
-    st.caption("Give a column by its name or number.")
-    row = st.container(horizontal=True)
-    typed = {role: row.text_input(label, placeholder=AUTOMATIC) for role, label in COLUMN_LABELS.items()}
-    options: dict[str, Any] = {
-        "columns": {role: name.strip() for role, name in typed.items() if name.strip()}
-    }
-    row = st.container(horizontal=True)
-    for name, hint in TEXT_OPTIONS.items():
-        options[name] = row.text_input(READING_LABELS[name], placeholder=AUTOMATIC, help=hint).strip() or None
-    row = st.container(horizontal=True)
-    return options | {
-        "date_order": row.selectbox(
-            READING_LABELS["date_order"], ["dmy", "mdy", "ymd"], None, placeholder=AUTOMATIC
-        ),
-        "person_per": row.selectbox(
-            READING_LABELS["person_per"], ["trip", "file"], None, placeholder="data set"
-        ),
-        "modes": row.selectbox(
-            READING_LABELS["modes"],
-            ["infer", *STANDARD_MODES],
-            None,
-            placeholder="unknown",
-            accept_new_options=True,
-            help="Infer each trip's mode from its movement, or choose or type one mode for all.",
-        ),
-        "stay_radius": row.number_input(
-            READING_LABELS["stay_radius"], 1, value=int(ReadingOptions.stay_radius)
-        ),
-        "stay_minutes": row.number_input(
-            READING_LABELS["stay_minutes"], 1, value=int(ReadingOptions.stay_minutes)
-        ),
-        "gap_minutes": row.number_input(READING_LABELS["gap_minutes"], 1, value=None, placeholder=AUTOMATIC),
-    }
+def _note_once(key: str) -> None:
+    """Of something that changes the controls which have just been drawn."""
+    if key not in remembered():
+        remembered()[key] = True
+        st.rerun()
+
+
+@cached(entries=2)
+def _first_rows(version: int, encoding: str | None, layer: str | None, _source: Source) -> pd.DataFrame:
+    with suppress(TrajFlowError), on_disk(_source) as (path,):  # reading will say what is wrong
+        return first_rows(path, ROWS_SAMPLED, encoding=encoding, layer=layer)
+    return pd.DataFrame()
 
 
 @cached("Reading and cleaning…", entries=2)
 def _read(
-    uploads: list[UploadedFile], path: Path | None, version: int, options: dict[str, Any]
+    version: int, of_network: int, options: dict[str, Any], _sources: list[Source], _network: Source | None
 ) -> ChosenData:
-    with on_disk(*uploads) as paths:
-        paths += [path] if path else []
-        return ChosenData(paths[0].stem, uuid4().hex, *prepare(paths, **options))
+    with on_disk(_network, *_sources) as (network, *paths):
+        return ChosenData(Path(paths[0]).stem, uuid4().hex, *prepare(paths, network=network, **options))
 
 
-def _offer_to_keep(data: ChosenData) -> None:
+def _offer_to_keep(data: ChosenData, network: Source | None) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    name = row.text_input("Name", suggested_name(data.name, datasets.names()), width=300).strip()
-    if row.button("Use these trips", type="primary", help=f"Keeps a cleaned copy in `{home()}`."):
+    name = ask(
+        row.text_input, "Name", suggested_name(data.name, datasets.names()), f"{PREFIX}name", width=300
+    )
+    pressed = row.button("Use these trips", type="primary", help=f"Keeps a cleaned copy in `{home()}`.")
+    people = f"{data.summary.people:,} people" if "user_id" in data.trips.table else "people with no ids"
+    row.text(f"{len(data.trips):,} trips of {people}. Check them below.")
+    if pressed:
         with messages(), st.spinner("Keeping the trips…"):
-            datasets.add(name, data.trips, data.summary)
-            choose(data=name, region=regions.EVERYWHERE, view="Overview")
+            datasets.add(name.strip(), data.trips, data.summary, network)
+            forget(PREFIX)
+            choose(data=name.strip(), region=regions.EVERYWHERE)
+            open_view("Overview")
             st.rerun()

@@ -5,17 +5,35 @@ import pandas as pd
 import streamlit as st
 
 from ...files import Summary
-from ..choices import ChosenData, cached
+from ..basemap import NO_STREETS, Streets
+from ..choices import Choices, ChosenData, cached
 from ..colours import mode_colours
 from ..controls import with_app_remarks
 from ..layers import Layer, outline_layer, trips_layer
+from ..managing import offer_changes
 from ..map import draw_map
+from ..page import open_view, pages
+from ..workspace import datasets, spending
 from ..workspace.regions import Region
 
 TRIPS_DRAWN = 2000  # enough for a glance, and a browser with no graphics card stalls on many more
 
 
-def show_overview(data: ChosenData, region: Region) -> None:
+def show_actions(choices: Choices) -> None:
+    """Drawn before the trips are read, so that data or a region that gives an error can be deleted."""
+    name = choices.names["data"]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Train a model on these trips", type="primary"):
+            open_view("Train a model")
+            st.switch_page(pages()["Models"], query_params=choices.names)
+        offer_changes("data", name)
+        offer_changes("region", choices.names["region"])
+    if name not in datasets.SAMPLES:
+        network = datasets.network_of(name)
+        st.text(f"Network: {network.name if network else 'none'}. {spending.described(spending.of(name))}")
+
+
+def show_overview(data: ChosenData, region: Region, streets: Streets | None = None) -> None:
     counts, people = _counts(data)
     with st.container(horizontal=True):
         st.metric("Simulated trips" if "simulated" in data.trips.notes else "Trips", f"{len(data.trips):,}")
@@ -26,7 +44,8 @@ def show_overview(data: ChosenData, region: Region) -> None:
     with left:
         outline = [outline_layer([region.outline], "Region")] if region.outline else []
         credit = data.trips.notes.get("network")
-        draw_map("data map", {"": [layer_of(data), *outline]}, data.key, reserved_pixels=300, credit=credit)
+        panels = {"": [layer_of(data), *outline]}
+        draw_map("data map", panels, data.key, streets or NO_STREETS, reserved_pixels=330, credit=credit)
     with right:
         _show_counts(counts)
 

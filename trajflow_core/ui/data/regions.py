@@ -8,30 +8,36 @@ from ...files.demand.zones import read_zones
 from ..choices import ChosenData, cached, choose
 from ..layers import outline_layer
 from ..map import Ends, Markers, draw_map
-from ..page import NeedsInput, messages
-from ..uploads import ZONE_FORMATS, on_disk
-from ..workspace import regions
+from ..memory import ask, forget, remembered
+from ..page import NeedsInput, messages, open_view
+from ..uploads import ZONE_FORMATS, ask_upload, on_disk
+from ..workspace import regions, suggested_name
 from .overview import layer_of
 
+PREFIX = "new region "  # of the keys of what is entered
 CORNERS = ("first corner", "opposite corner")
 
 
 def add_region(whole: ChosenData) -> None:
     left, right = st.columns([5, 2])
-    corners: Ends = st.session_state.get("corners", [None, None])
+    corners: Ends = remembered().get(f"{PREFIX}corners", [None, None])
     outline = []
     with right, messages():
-        upload = st.file_uploader("Click two corners, or upload polygons", help=ZONE_FORMATS)
+        upload = ask_upload("Click two corners, or upload polygons", f"{PREFIX}file", help=ZONE_FORMATS)
+        name = ask(
+            st.text_input, "Name", suggested_name("My region", regions.names()), f"{PREFIX}name"
+        ).strip()
         polygon = _polygon_in(upload) if upload else _box(corners)
         outline = [outline_layer([polygon], "New region")]
         st.metric("Trips wholly inside", f"{len(regions.around(polygon).select(whole.trips)):,}")
-        name = st.text_input("Name", "My region").strip()
         if st.button("Use this region", type="primary"):
             regions.add(name, polygon)
-            choose(region=name, view="Overview")
+            forget(PREFIX)
+            choose(region=name)
+            open_view("Overview")
             st.rerun()
     with left:
-        markers = Markers(CORNERS, corners, lambda ends: st.session_state.update(corners=ends))
+        markers = Markers(CORNERS, corners, lambda ends: remembered().update({f"{PREFIX}corners": ends}))
         draw_map(
             "region map", {"": [layer_of(whole), *outline]}, whole.key, markers=markers, reserved_pixels=200
         )

@@ -1,6 +1,6 @@
-"""The journeys that the user asks for, by typing or on the map, and the trips generated for them."""
+"""The journeys that the user asks for, by typing or on the map."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +10,14 @@ import streamlit as st
 from ...data.requests import Requests
 from ...errors import TrajFlowError
 from ...files import parse_departure
-from ...geo import gazetteer
-from ..choices import ChosenModel, cached
+from .. import places
+from ..choices import ChosenModel, cached, choose
 from ..controls import LABELS
 from ..map import Ends, Markers, Point
 from ..markdown import escaped
-from ..page import NeedsInput, persistent
+from ..memory import ask, forget, remembered
+from ..page import NeedsInput
+from ..workspace import models
 
 FIELDS = ("Origin", "Destination")
 MAX_TRIPS = 500
@@ -31,58 +33,89 @@ class Journey(NamedTuple):
 
     @property
     def markers(self) -> Markers:
-        return Markers([name.lower() for name in FIELDS], self.ends, move_ends)
+        return Markers([name.lower() for name in FIELDS], self.ends, _move_ends)
 
 
 def ask_journeys(chosen: ChosenModel) -> list[Journey]:
-    """Those that were kept, and then the one in the fields. A new model starts with an example."""
-    state = st.session_state
-    if state.get("journey model") != chosen.key:
-        ends, mode = example(chosen)
-        move_ends(ends)
-        state.update({"journey model": chosen.key, LABELS["mode"]: mode, "kept": [], "typed": None})
-    typed, ends = zip(*(_ask_end(name, chosen) for name in FIELDS), strict=True)
+    """Those that were kept, and then the one in the fields. Until it is changed, that is an example."""
+    example_ends, example_mode = example(chosen)
+    fields = [_ask_end(name, end, chosen) for name, end in zip(FIELDS, example_ends, strict=True)]
+    typed, ends = zip(*fields, strict=True)
     left, right = st.columns(2)
-    mode = left.selectbox(options=chosen.model.modes, **persistent(LABELS["mode"]))
-    count = right.number_input(min_value=1, max_value=MAX_TRIPS, value=20, **persistent("Trips"))
+    mode = ask(left.selectbox, LABELS["mode"], example_mode, "journey mode", options=chosen.model.modes)
+    count = ask(right.number_input, "Trips", 20, min_value=1, max_value=MAX_TRIPS)
     hint = "Such as 08:30, 07:00-09:00 or 2024-04-01 08:30. If it is empty, the model draws one."
-    depart = left.text_input(value="08:30", placeholder="drawn", help=hint, **persistent(LABELS["depart"]))
-    minutes = right.number_input(min_value=1, value=None, placeholder="drawn", **persistent("Minutes"))
-    journey = Journey(typed, list(ends), mode, depart.strip(), minutes, count)
-    st.button("Keep this pair, and add another", on_click=_keep, args=[journey], disabled=not all(ends))
-    for number, kept in enumerate(state["kept"]):
-        label = escaped(f"Remove pair {number + 1}: {kept.trips} by {kept.mode}")
-        st.button(label, type="tertiary", on_click=_remove, args=[kept])
-    return [*state["kept"], journey]
+    depart = ask(left.text_input, LABELS["depart"], "08:30", placeholder="drawn", help=hint)
+    minutes = ask(right.number_input, "Minutes", None, "duration", min_value=1, placeholder="drawn")
+    if any(_key_of(name) in remembered() for name in FIELDS):  # the rest of the example is now the user's too
+        for key, value in (*zip(map(_key_of, FIELDS), typed, strict=True), ("journey mode", mode)):
+            remembered().setdefault(key, value)
+    journey, kept = Journey(typed, list(ends), mode, depart.strip(), minutes, count), _kept()
+    if st.button("Keep this pair, and add another") and all(ends):
+        kept.append(journey)
+        _move_ends([None, None])
+        st.rerun()
+    for number, pair in enumerate(kept):
+        if st.button(escaped(f"Remove pair {number + 1}: {pair.trips} by {pair.mode}"), type="tertiary"):
+            del kept[number]
+            st.rerun()
+    return [*kept, journey]
 
 
-def _ask_end(name: str, chosen: ChosenModel) -> tuple[str, Point | None]:
-    text = st.text_input(
-        placeholder="a place, or latitude, longitude", on_change=_note_typing, **persistent(name)
-    )
-    point, place = locate(text, chosen.model.bounds)
-    if place:
-        st.caption(escaped(place))
-    return text, point
+def _kept() -> list[Journey]:
+    return remembered().setdefault("journey pairs", [])
+
+
+def _key_of(field: str) -> str:
+    return f"journey {field}"
+
+
+def _ask_end(name: str, example_end: Point | None, chosen: ChosenModel) -> tuple[str, Point | None]:
+    hints = {"placeholder": "a place, or latitude, longitude", "on_change": _note_typing}
+    text = ask(st.text_input, name, _text_of(example_end), _key_of(name), **hints)
+    found = places.matches(text, chosen)
+    label = next(iter(found), text)
+    if len(found) > 1:
+        hints = {"options": list(found), "on_change": _note_typing, "label_visibility": "collapsed"}
+        label = ask(st.selectbox, f"Which {name.lower()}", label, f"{name} meant by {text}", **hints)
+    elif label != text:
+        st.caption(escaped(label))
+    return text, found.get(label)
 
 
 def _note_typing() -> None:
     """What is typed may lie off the map, so unlike a click it moves the view."""
-    st.session_state["typed"] = [st.session_state[name] for name in FIELDS]
+    remembered()["places typed"] = remembered().get("places typed", 0) + 1
 
 
-def _keep(journey: Journey) -> None:
-    st.session_state["kept"].append(journey)
-    move_ends([None, None])
+def _text_of(end: Point | None) -> str:
+    return f"{end[0]:.5f}, {end[1]:.5f}" if end else ""
 
 
-def _remove(journey: Journey) -> None:
-    st.session_state["kept"] = [kept for kept in st.session_state["kept"] if kept is not journey]
+def _move_ends(ends: Ends) -> None:
+    remembered().update({_key_of(name): _text_of(end) for name, end in zip(FIELDS, ends, strict=True)})
 
 
-def move_ends(ends: Ends) -> None:
-    for name, end in zip(FIELDS, ends, strict=True):
-        st.session_state[name] = f"{end[0]:.5f}, {end[1]:.5f}" if end else ""
+def offer_other_models(journeys: list[Journey], chosen: ChosenModel) -> None:
+    """If the journeys leave the model's area: the smallest that covers them, or a fresh start."""
+    lat, lon = np.reshape([end for journey in journeys for end in journey.ends if end], (-1, 2)).T
+    if models.covers(chosen.model.card, lat, lon).all():
+        return
+    areas = {}
+    for name in models.names():
+        with suppress(TrajFlowError):  # it is damaged
+            south, west, north, east = (card := models.card_of(name)).bounds
+            if models.covers(card, lat, lon).all():
+                areas[name] = (north - south) * ((east - west) % 360)
+    row = st.container(horizontal=True, vertical_alignment="center")
+    row.text("This journey leaves the model's area.", width="content")
+    if areas and row.button(escaped(f"Use {(best := min(areas, key=areas.__getitem__))}, which covers it")):
+        choose(model=best)
+        st.rerun()
+    if row.button("Start again with an example"):
+        forget("journey ")
+        _note_typing()
+        st.rerun()
 
 
 @cached("Warming up the model…")
@@ -97,31 +130,12 @@ def example(chosen: ChosenModel) -> tuple[Ends, str]:
     return ends, trips.table["mode"].iloc[trip]
 
 
-def locate(text: str, bounds: Sequence[float]) -> tuple[Point | None, str | None]:
-    """The point that the text means, and the place if it names one. Places inside the bounds come first."""
-    if not any(map(str.isalpha, text)):
-        try:
-            lat, lon = map(float, text.replace(",", " ").split())
-        except ValueError:
-            return None, None
-        return (lat, lon) if abs(lat) <= 90 and abs(lon) <= 180 else None, None
-    south, west, north, east = bounds
-    if (found := gazetteer.find_towns(text)).empty:
-        return None, None
-    inside = found["lat"].between(south, north) & ((found["lon"] - west) % 360 <= (east - west) % 360)
-    name, country, lat, lon = found.iloc[inside.argmax()][["name", "country", "lat", "lon"]]
-    return (lat, lon), f"{name} ({country}): {lat}, {lon}"
-
-
 def requests_for(journeys: list[Journey], timezone: str | None) -> Requests:
     """The last journey may be unfinished if others were kept."""
     *kept, last = journeys
     for name, text, end in zip(map(str.lower, FIELDS), last.typed, last.ends, strict=True):
         if end is None and text.strip():
-            raise TrajFlowError(
-                f"The {name} was not found. Name a town of 15,000 people or more, in Latin letters, or give "
-                "latitude, longitude in degrees, such as 35.681, 139.767."
-            )
+            raise TrajFlowError(f"The {name} was not found. {places.HOW_TO_NAME}")
         if end is None and not kept:
             raise NeedsInput(f"Click the map to set the {name}, or type it.")
     whole = journeys if all(last.ends) else kept

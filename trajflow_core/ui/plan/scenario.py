@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -14,10 +12,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from ...planning import Table
 from ..choices import ChosenModel, cached
 from ..controls import LABELS, in_app_words
+from ..downloads import badge_of, marked_name, offer_download
 from ..generate.options import ask_date
 from ..markdown import escaped
-from ..page import persistent
-from ..uploads import on_disk
+from ..memory import ask, remembered
+from ..uploads import ask_upload, on_disk
 
 BADGED = ("simulated", "protected")  # notes that `describe_model` shows
 
@@ -40,25 +39,25 @@ class Scenario(NamedTuple):
 
 
 def ask_scenario(chosen: ChosenModel, modes: list[str]) -> Scenario:
-    kept: dict[str, Any] = {"persist_state": "session"}
-    mode = st.multiselect(LABELS["mode"], modes, placeholder="all", key=f"modes of {modes}", **kept)
+    mode = ask(st.multiselect, LABELS["mode"], [], "modes to plan", options=modes, placeholder="all")
     left, right = st.columns(2)
-    hours = left.text_input(placeholder="all day", help="Such as 7-9.", **persistent(LABELS["hours"]))
+    hours = ask(left.text_input, LABELS["hours"], "", placeholder="all day", help="Such as 7-9.")
     with right:
         scenario = Scenario(tuple(mode), hours.strip() or None, ask_date())
     if chosen.model.network is None:
+        st.caption("To close roads, train a model with a network.")
         return scenario
     hint = "Whole roads, by name. A click on the map closes one stretch."
-    roads = st.multiselect(LABELS["close"], _road_names(chosen), help=hint, key=f"roads {chosen.key}", **kept)
-    if edges := st.session_state.setdefault(_clicks(chosen), []):
+    roads = ask(st.multiselect, LABELS["close"], [], options=_road_names(chosen), help=hint)
+    if edges := remembered().setdefault(_clicks(chosen), []):
         st.button(f"Reopen the {len(edges)} clicked", type="tertiary", on_click=edges.clear)
-    hint = "Lines, polygons, points or names, with optional modes and hours."
-    file = st.expander("Closures from a file").file_uploader("Closures", help=hint)
+    with st.expander("Closures from a file"):
+        file = ask_upload("Closures", help="Lines, polygons, points or names, with optional modes and hours.")
     return scenario._replace(roads=tuple(roads), edges=tuple(edges), file=file)
 
 
 def toggle_edge(chosen: ChosenModel, edge: int) -> None:
-    edges = st.session_state[_clicks(chosen)]
+    edges = remembered()[_clicks(chosen)]
     edges[:] = sorted(set(edges) ^ {edge})
 
 
@@ -71,16 +70,11 @@ def show_advice_on(result: Table, chosen: ChosenModel) -> None:
             show(escaped(in_app_words(advice)))
 
 
-def offer_download(result: Table, stem: str, ending: str) -> None:
+def offer_table(result: Table, chosen: ChosenModel, stem: str, ending: str) -> None:
     notes = result.metadata.notes
-    name = "simulated_" * ("simulated" in notes) + stem + "_not_for_sharing" * ("not_for_sharing" in notes)
-
-    def content() -> bytes:
-        with TemporaryDirectory() as folder:
-            result.write(path := Path(folder, name + ending))
-            return path.read_bytes()
-
-    st.download_button("Download", content, name + ending, on_click="ignore", type="primary")
+    offer_download(
+        "Download", marked_name(stem, notes, ending), result.write, badge_of(chosen.model.card, notes)
+    )
 
 
 def _clicks(chosen: ChosenModel) -> str:

@@ -1,22 +1,20 @@
 """Training runs. Each is a folder that a process of its own works in, so it outlives any page or tab."""
 
-import json
 import shutil
 import subprocess
 import sys
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
-from ...network.reading import check_network_file
-from ...runtime.atomic import replacing
-from . import adding, home, models, names_in
+from . import adding, home, models, names_in, networks, read_json, write_json
 
 State = Literal["running", "stopping", "stopped", "failed", "finished"]
-
-NetworkFile = Path | IO[bytes] | None  # one on this computer, or an upload with a name
+BUSY = ("running", "stopping")
+# Windows' CREATE_NEW_PROCESS_GROUP and CREATE_NO_WINDOW: a console of its own, which is never shown.
+OWN_CONSOLE = 0x00000200 | 0x08000000
 
 _started: dict[Path, subprocess.Popen] = {}  # a new process needs a while to take its lock
 
@@ -44,17 +42,34 @@ class BackgroundRun:
 
     @property
     def job(self) -> TrainingJob:
-        return TrainingJob(**json.loads((self.folder / "job.json").read_bytes()))
+        return TrainingJob(**read_json(self.folder / "job.json"))
+
+    def write_job(self, job: TrainingJob) -> None:
+        write_json(self.folder / "job.json", asdict(job))
 
     @property
     def status(self) -> dict[str, Any]:
-        """The fields of the last `Progress`, and any `error` with the names of the `options` that cure it."""
-        return json.loads((self.folder / "news.json").read_bytes())
+        """The fields of the last `Progress`, any `error`, and whether it `may_resume` after that."""
+        with self._status_lock:
+            return read_json(self.folder / "news.json")
+
+    def update_status(self, **status: Any) -> None:
+        with self._status_lock:
+            write_json(path := self.folder / "news.json", read_json(path) | status)
+
+    @property
+    def _status_lock(self) -> FileLock:
+        """Windows cannot replace a file that another process is reading."""
+        return FileLock(self.folder / "news.lock")
 
     @property
     def lock(self) -> FileLock:
         """Held by the process, and freed by the system however that ends."""
         return FileLock(self.folder / "lock")
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log.txt"
 
     @property
     def has_checkpoint(self) -> bool:
@@ -81,32 +96,22 @@ class BackgroundRun:
         except Timeout:
             return True
 
-    def update_status(self, **status: Any) -> None:
-        merged = self.status | status
-        with replacing(self.folder / "news.json") as scratch:
-            scratch.write_text(json.dumps(merged), encoding="utf-8")
-
     def resume(self, minutes: float | None = None) -> None:
         """Work until `minutes` have been spent in all: by default, the job's."""
         if self._is_alive():
             return
         (self.folder / "stop").unlink(missing_ok=True)
-        self.update_status(error=None, options=[])
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            f"{__package__}.worker",
-            self.name,
-            str(minutes or self.job.minutes),
-        ]
-        _started[self.folder] = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
-
-    def retry(self, network: NetworkFile = None, **changes: Any) -> None:
-        """Train again with a map, or with other fields of the job."""
-        if not self._is_alive():
-            _write_job(self.folder, replace(self.job, **changes), network)
-            self.resume()
+        self.update_status(error=None)
+        budget = str(minutes or self.job.minutes)
+        command = [sys.executable, "-P", "-m", f"{__package__}.worker", self.name, budget]
+        # Apart from the app's terminal, so that neither Ctrl-C nor closing it ends the run.
+        apart: dict[str, Any] = (
+            {"creationflags": OWN_CONSOLE} if sys.platform == "win32" else {"start_new_session": True}
+        )
+        with self.log.open("ab") as log:
+            _started[self.folder] = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **apart
+            )
 
     def stop(self) -> None:
         (self.folder / "stop").touch()
@@ -120,22 +125,8 @@ def every() -> list[BackgroundRun]:
     return [run for run in map(BackgroundRun, names_in("runs")) if (run.folder / "job.json").exists()]
 
 
-def start(name: str, job: TrainingJob, network: NetworkFile = None) -> None:
+def start(name: str, job: TrainingJob, network: networks.NetworkFile = None) -> None:
     with adding("runs", name, models.taken()) as folder:
-        _write_job(folder, job, network)
-        status = {"seconds": 0, "budget": 60 * job.minutes, "losses": []}
-        (folder / "news.json").write_text(json.dumps(status), encoding="utf-8")
+        write_json(folder / "job.json", asdict(replace(job, network=networks.keep(network, folder))))
+        write_json(folder / "news.json", {"seconds": 0, "budget": 60 * job.minutes, "losses": []})
     BackgroundRun(name).resume()
-
-
-def _write_job(folder: Path, job: TrainingJob, network: NetworkFile) -> None:
-    if isinstance(network, Path):
-        job = replace(job, network=str(check_network_file(network)))
-    elif network is not None:
-        kept = Path("network", Path(network.name).name)  # its ending tells its format
-        network.seek(0)
-        with replacing(folder / kept) as scratch:
-            scratch.write_bytes(network.read())
-        job = replace(job, network=str(kept))
-    with replacing(folder / "job.json") as scratch:
-        scratch.write_text(json.dumps(asdict(job)), encoding="utf-8")

@@ -1,34 +1,34 @@
 """Each model's scores from when it was last judged, kept apart so that its folder stays as trained."""
 
-import json
-from pathlib import Path
 from typing import Any
 
 from ...data.requests import Requests
 from ...data.trips import Trips
 from ...evaluation import evaluate
 from ...evaluation.score_table import score_table
-from ...model import load_model
-from ...runtime.atomic import replacing
-from . import home, models, regions, splits
+from . import home, models, read_json, regions, splits, write_json
 
 SAVED_SCORES = ["Density 200 m", "Length", "Duration", "Fréchet km"]
+BASIS, BEFORE_NAME = "Scored on", " trips of "
 
 
-def read(folder: Path) -> dict[str, Any]:
-    return json.loads(_file_of(folder).read_bytes()) if _file_of(folder).exists() else {}
+def read(name: str) -> dict[str, Any]:
+    return read_json(models.file_about(name, "scores"))
 
 
-def measure(folder: Path, trips: Trips, data: str) -> None:
-    model = load_model(folder)
-    real, train, _ = splits.unseen_trips(trips, [model], regions.Region(None))
-    figures = (
-        score_table({"": evaluate(real, model.generate(Requests.like(real)))}).iloc[0].reindex(SAVED_SCORES)
-    )
-    basis = f"{len(real):,} {'held-out ' * (train is not None)}trips of {data}"
-    with replacing(_file_of(folder)) as scratch:
-        scratch.write_text(json.dumps({**figures, "Scored on": basis}), encoding="utf-8")
+def measure(judged: splits.Judged, data: str, trips: Trips) -> None:
+    real, _, unchecked = splits.trips_to_judge(data, trips, regions.Region(None), [judged])
+    report = evaluate(real, judged.model.generate(Requests.like(real)))
+    figures = score_table({"": report}).iloc[0].reindex(SAVED_SCORES)
+    basis = f"{len(real):,} {'possibly seen' if unchecked else 'unseen'}{BEFORE_NAME}{data}"
+    write_json(models.file_about(judged.name, "scores"), {**figures, BASIS: basis})
 
 
-def _file_of(folder: Path) -> Path:
-    return (home() / "scores" / models.arrays_of(folder)).with_suffix(".json")
+def follow_data(name: str, new_name: str | None) -> None:
+    """When the data that they were measured on is renamed, or with no new name, deleted."""
+    for path in (home() / "scores").glob("*.json"):
+        count, _, data = (saved := read_json(path))[BASIS].partition(BEFORE_NAME)
+        if data == name and new_name:
+            write_json(path, saved | {BASIS: f"{count}{BEFORE_NAME}{new_name}"})
+        elif data == name:
+            path.unlink()

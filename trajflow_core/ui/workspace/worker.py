@@ -7,7 +7,7 @@ from ...errors import TrajFlowError
 from ...training.run import Progress
 from ...training.train import train
 from ..controls import message_of
-from . import datasets, models, regions, scores
+from . import datasets, models, networks, regions, scores, splits
 from .runs import BackgroundRun
 
 UPDATE_EVERY = 0.5  # seconds
@@ -28,14 +28,18 @@ def work(run: BackgroundRun, minutes: float) -> None:
             updated = progress.seconds
             run.update_status(**progress._asdict())
 
+    network = run.folder / job.network if job.network else None
     trips, region = datasets.read(job.data)[0], regions.read(job.region)
     options = {name: getattr(job, name) for name in ("recipe", "seed", "min_people", "privacy", "epsilon")}
-    options |= {"region": region.box, "network": job.network and run.folder / job.network}
+    options |= {"region": region.box, "network": network}
     model = train(region.select(trips), output, minutes=minutes, progress=report, **options)
+    models.record_spending(job.data, model.card)
     run.update_status(losses=model.card.losses)
-    folder = models.add_trained(run.name, output)
+    models.add_trained(run.name, output)
+    if network:
+        models.keep_stations(run.name, networks.stations_in(network))
     with suppress(TrajFlowError):  # too few trips to hold any out
-        scores.measure(folder, trips, job.data)
+        scores.measure(splits.Judged(run.name, model, splits.training_data(model)), job.data, trips)
 
 
 def main(name: str, minutes: str) -> None:
@@ -44,13 +48,13 @@ def main(name: str, minutes: str) -> None:
         try:
             with suppress(Stopped):
                 work(run, float(minutes))
-        except (TrajFlowError, OSError) as error:
-            cures = [option.name for option in getattr(error, "options", ())]
-            run.update_status(error=message_of(error), options=cures)
+        except TrajFlowError as error:  # the same job would meet it again
+            run.update_status(error=message_of(error), may_resume=False)
+        except OSError as error:
+            run.update_status(error=str(error), may_resume=True)
         except Exception as error:
-            run.update_status(
-                error=f"Training ended with a {type(error).__name__}. The app's terminal has the details."
-            )
+            cause = f"Training ended with a {type(error).__name__}. The details are in {run.log}."
+            run.update_status(error=cause, may_resume=True)
             raise
 
 

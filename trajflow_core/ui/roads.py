@@ -3,18 +3,25 @@
 import numpy as np
 import pandas as pd
 
-from ...network import Network
-from ...network.network import PER_DEGREE
-from ...runtime.ragged import items_of
-from ..colours import CLOSED, FEWER, MORE, NEUTRAL, VOLUMES
-from ..layers import Layer, legend_of
+from ..network import Network
+from ..network.network import PER_DEGREE
+from ..planning import Volumes
+from ..runtime.ragged import items_of
+from .colours import CLOSED, FEWER, MORE, NEUTRAL, VOLUMES
+from .layers import Layer, cells_layer, legend_of
 
 MAX_EDGES = 60_000
 THINNEST, THICKEST = 0.8, 7  # pixels
 
 
-def volumes_layer(network: Network, table: pd.DataFrame) -> Layer:
-    edges = _by_edge(table)
+def volumes_layer(found: Volumes) -> Layer:
+    """With no network they are cells."""
+    if (network := found.network) is None:
+        counts = found.table["trips"]
+        steps = np.geomspace(counts.min(), counts.max(), len(VOLUMES) + 1)[1:-1].tolist()
+        unit = f"trips through a {found.table['metres'].iloc[0]:,} m cell"
+        return cells_layer(found.table, counts, steps, VOLUMES, unit)
+    edges = _by_edge(found.table)
     trips, closed = edges["trips"].to_numpy(), edges["closed"].to_numpy()
     breaks = (trips.max() / 2.5 ** np.arange(len(VOLUMES) - 1, 0, -1)).tolist()
     group = np.where(closed, len(VOLUMES), np.digitize(trips, breaks))
@@ -54,7 +61,7 @@ def _lines(network: Network, edges: pd.DataFrame, amounts: np.ndarray, group: np
         "points": np.c_[network.lon[points], network.lat[points]] / PER_DEGREE,
         "offsets": offsets,
         "ids": ids,
-        "amounts": amounts,
+        "values": amounts,
         "widths": THINNEST + (THICKEST - THINNEST) * size**0.7,
         "group": group,
         "name": name,
