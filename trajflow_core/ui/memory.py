@@ -59,7 +59,7 @@ def remembering(page: str) -> Iterator[None]:
     state["on screen"] = state["drawn"]
 
 
-def ask(control: Callable[..., Any], label: str, default: Any, key: str | None = None, **options: Any) -> Any:
+def ask(control: Callable[..., Any], label: str, default: Any, key: str = "", /, **options: Any) -> Any:
     """Draw a Streamlit control with what the user last gave it, or else the default.
 
     A value that the control does not offer just now, such as a mode that this model lacks, is kept for later.

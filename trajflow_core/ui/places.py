@@ -54,7 +54,9 @@ def _places(chosen: ChosenModel) -> pd.DataFrame:
     own = own.assign(town=_nearest_town(own), folded=gazetteer.folded(own["name"]))
     # A street's middle stretch stands for it, once for each town that it passes.
     street = own.groupby(["name", "kind", "town"])
-    from_middle = np.hypot(*(own[axis] - street[axis].transform("median") for axis in ("lat", "lon")))
+    from_middle = ((own[["lat", "lon"]] - street[["lat", "lon"]].transform("median")) ** 2).sum(
+        axis="columns"
+    )
     own = own.iloc[np.argsort(from_middle, kind="stable")].drop_duplicates(["name", "kind", "town"])
     own = own.sort_index().assign(label=own["name"] + " (" + own["kind"] + ", near " + own["town"] + ")")
     towns = towns.assign(label=towns["name"] + " (" + towns["country"] + ")")

@@ -65,7 +65,8 @@ def _show_table(table: pd.DataFrame) -> None:
 
 def _show_by_mode(report: Report) -> None:
     """With their verdicts, where a mode has enough trips for those."""
-    own = report.modes.xs("generated", level="row").filter(FIGURES_BY_MODE).dropna(axis="columns", how="all")
+    own = report.modes.query("row == 'generated'").droplevel("row")
+    own = own.filter(FIGURES_BY_MODE).dropna(axis="columns", how="all")
     scores = own.map("{:.2f}".format, na_action="ignore").astype(object)
     scores.update(by_mode(report.verdicts).replace("-", None))
     _show_plainly(scores.fillna("").rename(columns=HEADINGS).T)
