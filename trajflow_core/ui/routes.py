@@ -7,8 +7,9 @@ import numpy as np
 from ..data.trips import Trips
 from ..model import Model
 from ..network import Network
+from ..network.matched_links import with_matched_links
 from ..network.network import PER_DEGREE
-from ..network.passes import Passes, with_matched_links
+from ..network.passes import Passes
 from ..network.profiles import NONE
 from ..runtime.ragged import items_of, offsets_of, row_of
 
