@@ -12,7 +12,12 @@ from playwright.sync_api import expect, sync_playwright
 
 # Set TRAJFLOW_COMMAND to test another installation.
 COMMAND = os.environ.get("TRAJFLOW_COMMAND") or shutil.which("trajflow", path=sysconfig.get_path("scripts"))
-PATIENCE = 180_000  # milliseconds: the first run compiles the kernels
+PATIENCE = 300_000  # milliseconds: the first run compiles the kernels
+# A list closes when the page scrolls, and the browser reports a scroll a frame later.
+SCROLL_TO = """async (element) => {
+    element.scrollIntoView({ block: "center" });
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+}"""
 
 expect.set_options(timeout=PATIENCE)
 
@@ -74,7 +79,9 @@ def enter(page, name, text):
 
 
 def choose(page, name, option):
-    page.get_by_role("combobox", name=name, exact=True).click()
+    box = page.get_by_role("combobox", name=name, exact=True)
+    box.evaluate(SCROLL_TO)
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
 
 

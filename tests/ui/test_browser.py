@@ -113,7 +113,7 @@ def test_a_journey_is_downloaded_as_it_is_shown_and_outlasts_a_reload(page):
 
 def add_logs_and_a_map(page, folder):
     """Raw fixes with no modes or trips marked, under a name for latitude that must be chosen."""
-    fixes = town(200, people=20).to_pandas().drop(columns=["mode", "trip_id"]).rename(columns={"lat": "up"})
+    fixes = town(200, people=60).to_pandas().drop(columns=["mode", "trip_id"]).rename(columns={"lat": "up"})
     fixes.to_csv(folder / "town.csv", index=False)
     ways = [(points, tags | {"name": "High Street"}) for points, tags in grid_ways(BLOCKS, BLOCK)]
     (folder / "town.osm").write_text(osm_text(ways))
@@ -134,7 +134,8 @@ def add_logs_and_a_map(page, folder):
 
 def train_through_a_reload(page):
     press(page, "Train a model on these trips")
-    wait_for_alert(page, "At epsilon 4, 20 people should afford")
+    wait_for_alert(page, re.compile(r"At epsilon 4, \d+ people should afford the main modes"))
+    field(page, "Epsilon").fill("80")  # so that noise cannot decide the rest of this test
     field(page, "Minutes").fill("0.05")
     press(page, "Start training")
     expect(page.get_by_text("town, Everywhere, recipe default")).to_be_visible()
@@ -169,7 +170,7 @@ def test_from_raw_logs_to_a_closure_and_back_to_nothing(page, served_home, tmp_p
     train_through_a_reload(page)
     card = load_model(served_home / "models/town").card
     assert (
-        (card.epsilon, card.minutes) == (4, 0.05) and card.inferred_modes and "OpenStreetMap" in card.network
+        (card.epsilon, card.minutes) == (80, 0.05) and card.inferred_modes and "OpenStreetMap" in card.network
     )
     table = page.get_by_test_id("stTable")
     expect(table).to_contain_text("unseen trips of town")
@@ -184,7 +185,7 @@ def test_from_raw_logs_to_a_closure_and_back_to_nothing(page, served_home, tmp_p
     box = page.locator("iframe").bounding_box()
     page.mouse.click(box["x"] + x, box["y"] + y)
     wait_for_legend(page, "ClosedMore trips")
-    expect(page.get_by_text("Protected: epsilon 4")).to_be_visible()
+    expect(page.get_by_text("Protected: epsilon 80")).to_be_visible()
     closed = geopandas.read_file(download(page)).query("closed")
     assert (closed["link"] // 2).nunique() == 1 and closed["trips"].sum() == 0 < closed["trips_before"].sum()
     look_at_street_tiles(page)

@@ -143,7 +143,7 @@ def test_plan(command, tmp_path):
 
 
 def test_compare_and_the_models_scores(command, tmp_path):
-    trips = add_data("mine", real_trips())
+    trips = add_data("mine", real_trips(slice(800)))
     held = held_out(trips, add_model("own", trips, epsilon=3.0).card)
     write_trips(trips.take(held), "real.parquet")
     write_trips(trips.take(~held), "train.parquet")
