@@ -1,16 +1,17 @@
 """Read and written in tiny batches, awkward input must give what it gives in one piece."""
 
 import json
-import tracemalloc
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.parquet
 import pytest
 import shapely
-from files.rides import START, assert_same, northward, ride, sizes
+from files.rides import START, assert_same, ride, sizes
 
 from trajflow_core.cli import main
 from trajflow_core.cli.flags import as_flag
@@ -22,13 +23,12 @@ from trajflow_core.files import (
     prepare,
     read_dataset,
     read_trips,
-    reading,
     regrouping,
     stream_trips,
     write_trips,
 )
 from trajflow_core.files.parsing import even_sample, labelling
-from trajflow_core.runtime import parallel, spill
+from trajflow_core.runtime import spill
 
 DAY = pd.Timedelta(days=1)
 EPOCH = int(START.timestamp())
@@ -211,34 +211,10 @@ def test_batches_hold_whole_trips_and_are_bounded(as_trips, shrink):
 
 
 @pytest.mark.parametrize("run", [1, 625], ids=["by time", "each chunk by trip"])
-def test_memory_follows_the_batch(run, shrink, tmp_path, monkeypatch):
-    clean, held = reading.clean, []
-
-    def watched(plan, partition):
-        held.append(pa.total_allocated_bytes())
-        return clean(plan, partition)
-
-    def peak(fixes):
-        turn, trip, step = np.unravel_index(np.arange(fixes), (fixes // 40 // run, 40, run))
-        second = turn * run + step
-        northward(second, second, trip_id=trip).to_parquet(tmp_path / "a.parquet", row_group_size=25_000)
-        before, kept = pa.total_allocated_bytes(), 0
-        held.clear()
-        tracemalloc.start()
-        for batch in stream_trips(tmp_path / "a.parquet"):
-            kept += len(batch.time)
-            held.append(pa.total_allocated_bytes())
-        traced = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        assert kept == fixes
-        return traced + max(held) - before
-
-    read_trips(ride(trip_id=1))  # what is loaded once is not counted
-    shrink(25_000)
-    monkeypatch.setattr(spill, "IN_MEMORY", 1)
-    monkeypatch.setattr(parallel, "THREADS", 1)
-    monkeypatch.setattr(reading, "clean", watched)
-    assert peak(600_000) - peak(200_000) < 8 * 400_000  # the extra fixes themselves take 24 bytes each
+def test_memory_follows_the_batch(run, tmp_path):
+    script = Path(__file__).with_name("peak_memory.py")
+    command = [sys.executable, script, tmp_path / "a.parquet", str(run), "200000", "600000"]
+    assert int(subprocess.check_output(command)) < 8 * 400_000  # the extra fixes take 24 bytes each
 
 
 @pytest.mark.parametrize("ending", ["parquet", "csv", "geoparquet", "gpkg", "geojson", "mfjson", "gpx"])
