@@ -8,9 +8,20 @@ import pandas as pd
 import pytest
 import shapely
 from maps import STREET, osm_text
+from releases import protected
 from town import MONDAY, assemble, drive, metres
 
-from trajflow_core import Option, TrajFlowError, evaluate, load_model, read_trips, train, write_trips
+from trajflow_core import (
+    Option,
+    TrajFlowError,
+    Trips,
+    evaluate,
+    load_model,
+    read_trips,
+    train,
+    volumes,
+    write_trips,
+)
 from trajflow_core.cli import main
 from trajflow_core.files.exports.marks import metadata_in
 from trajflow_core.network import read_network
@@ -75,6 +86,16 @@ def test_each_mode_keeps_to_its_ways_and_cars_to_their_direction(saved):
         points = metres(trips.take((trips.table["mode"] == mode).to_numpy()))
         way = shapely.LineString(np.c_[np.real(line), np.imag(line)])
         assert np.mean(shapely.distance(way, shapely.points(points.real, points.imag)) < 20) > 0.97
+
+
+def test_a_cluster_gives_a_protected_models_own_trips_links_and_volumes(real, map_file, cluster):
+    model, closed = protected(real, network=map_file, epsilon=50), {"close": [NAME], "n": 60}
+    here, there = model.generate(60), Trips.concat(list(model.stream(60, scheduler=cluster.address)))
+    assert model.card.releases and len(model.links_of(here))
+    assert there.to_pandas().equals(here.to_pandas()) and there.links.equals(here.links)
+    pd.testing.assert_frame_equal(
+        volumes(model, **closed, scheduler=cluster.address).table, volumes(model, **closed).table
+    )
 
 
 @pytest.mark.parametrize("name", ["links.parquet", "links.csv", "links.csv.gz"])

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from releases import protected
+from releases import protected, town_map
 from town import town
 
 from trajflow_core import TrajFlowError, train
@@ -43,7 +43,7 @@ except TrajFlowError as error:
 
 examples.Examples.draws, release, told["noise"] = draws, Ledger.__call__, []
 Ledger.__call__ = lambda self, name, draw: release(self, name, lambda: told["noise"].append(name) or draw())
-model = protected(town(1200, people=600), folder / "protected")
+model = protected(town(1200, people=600), folder / "protected", network=town_map(folder))
 np.savez(folder / "protected-arrays", **model.recipe.arrays())
 told["releases"] = list(model.card.releases)
 (folder / "told.json").write_text(json.dumps(told))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from releases import town_map
 from town import town
 
 from trajflow_core import load_model, write_trips
@@ -65,11 +66,14 @@ def test_only_the_first_rank_draws_noise_and_both_learn_from_it(ranks):
     assert all(np.array_equal(first[name], second[name]) for name in first)
     ours, theirs = told_by(ranks)
     assert ours["noise"] == ours["releases"] == theirs["releases"] and not theirs["noise"]
+    assert "links" in ours["noise"]
     assert sorted(path.name for path in ranks[1].glob("protected*")) == ["protected-arrays.npz"]
 
 
 def test_the_command_stops_every_rank_when_the_time_is_up(tmp_path):
     write_trips(town(200), trips := tmp_path / "trips.parquet")
     options = "--no-privacy", "--minutes", 0.03, "--set", "steps=100000", "--set", "width=16"
-    said = torchrun("-m", "trajflow_core", "train", trips, "-o", tmp_path / "model", *options)
-    assert said.count("Saved") == 1 and len(load_model(tmp_path / "model").generate(5)) == 5
+    paths = trips, "--network", town_map(tmp_path), "-o", tmp_path / "model"
+    said = torchrun("-m", "trajflow_core", "train", *paths, *options)
+    model = load_model(tmp_path / "model")
+    assert said.count("Saved") == 1 and model.links_of(model.generate(5))["trip_id"].nunique() == 5
