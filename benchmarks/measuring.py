@@ -8,7 +8,8 @@ import subprocess
 import sys
 import sysconfig
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +18,7 @@ from typing import Any
 ROOT = Path(__file__).parents[1]
 TRAJFLOW = shutil.which("trajflow", path=sysconfig.get_path("scripts"))
 LIMIT = 3600  # seconds, after which a process is killed
+CPU_TIME = "BENCHMARK_CPU_TIME"  # in the environment, if that is measured in place of wall time
 
 Results = dict[str, Any]
 
@@ -52,19 +54,35 @@ def call(function: Callable[..., Results], *arguments: object, cores: int | None
 
 def timed(work: Callable[[], Any], runs: int = 1) -> tuple[float, Any]:
     """The least seconds of so many runs, and the result."""
-    seconds = []
+    seconds, clock = [], time.process_time if CPU_TIME in os.environ else time.perf_counter
     for _ in range(runs):
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return min(seconds), result
+
+
+@contextmanager
+def two_cores(one_busy: bool) -> Iterator[None]:
+    """Keep new processes to two cores, where the system can. Another process may hold one of them."""
+    with ExitStack() as stack:
+        if can_pin := hasattr(os, "sched_setaffinity"):
+            stack.callback(os.sched_setaffinity, 0, cores := sorted(os.sched_getaffinity(0)))
+            os.sched_setaffinity(0, cores[:2])
+        if one_busy:
+            other = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            stack.callback(other.kill)
+            if can_pin:
+                os.sched_setaffinity(other.pid, cores[:1])
+        yield
 
 
 def _run(words: list[object], parse_output: Callable[[str], Results], **environment: str) -> Measurement:
     watched = [sys.executable, "-m", "benchmarks.stopwatch", str(LIMIT), *map(str, words)]
     done = subprocess.run(watched, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True)
     output, _, last = done.stdout.rstrip().rpartition("\n")
-    seconds, peak, status = map(float, last.split())
+    wall, cpu, peak, status = map(float, last.split())
+    seconds = cpu if CPU_TIME in os.environ else wall
     if status and not (status == 1 and output.startswith("{")):  # an audit that finds a leak has still run
         print(done.stderr[-3000:], file=sys.stderr)
         said = "".join(done.stderr.strip().splitlines()[-1:])

@@ -4,4 +4,8 @@ A job imports the libraries that it measures inside the functions that it has ca
 so that no side's memory holds the other's.
 """
 
-JOBS = ("startup", "features", "app", "preparing", "generating", "rdp", "dtw", "nearest", "race", "nation")
+SHORT_JOBS = (
+    *("convergence", "generating", "routing", "matching", "busy", "budgets", "evaluating"),
+    *("startup", "features", "app", "preparing", "maps", "rdp", "dtw", "nearest"),
+)
+LONG_JOBS = "race", "logs", "nation"  # which run only by name, or quickly
