@@ -16,11 +16,11 @@ from tests.ui import driving as user
 
 from ..inputs import CITY, Setup
 from ..measuring import Measurement, Results, call
-from ..pipeline import warm_up
 from ..rows import Row
-from .features import budget, sizes
+from .features import budget, sizes, warm_up
 
 CLICKS = 3
+CLOSURE_TRIPS, CLOSURE_SECONDS = 20_000, 2
 # In every frame, the time of the last click or key, and of the last thing that it was sent.
 STOPWATCH = """
 for (const act of ["click", "keydown"])
@@ -37,11 +37,15 @@ window.WebSocket = class extends WebSocket {
 
 
 def run(setup: Setup) -> Iterator[Row]:
-    warm_up()
+    warm_up(setup)
     yield Row("start to a first map, with no kernel compiled", call(start, setup.scratch("home"), True))
     yield Row("start to a first map", call(start, setup.scratch("home"), False))
+    count = setup.count(CLOSURE_TRIPS)
+    closing = call(closure, setup.scratch("home"), count)
+    target, met = f"{CLOSURE_SECONDS} s", closing.seconds <= CLOSURE_SECONDS
+    yield Row(f"a click on the map to a closure's effect on {count:,} trips", closing, "", target, met)
     for count, minutes in sizes(setup):
-        logs, _ = setup.cached_output(f"simulated_{count}.parquet", "simulate", "-n", count, "--region", CITY)
+        logs = setup.simulated(CITY, count)
         whole = call(session, setup.scratch("home"), logs, count, minutes).checked()
         for step, seconds in whole.results.items():
             measure = (
@@ -58,6 +62,26 @@ def start(home: str, first: bool) -> Results:
             page.goto("/")
             user.canvas(page).locator(".panel[data-drawn]").first.wait_for()
             return {"seconds": time.perf_counter() - began}
+
+
+def closure(home: str, count: int) -> Results:
+    """The median of some clicks, each closing one more road in the shipped Central Tokyo."""
+    with user.chromium() as browser, user.serving(home) as address, user.new_tab(browser, address) as page:
+        page.add_init_script(STOPWATCH)
+        page.goto("/Plan")
+        user.wait_for_legend(page, "trips, both ways")
+        page.get_by_text("Scale and counts").click()
+        user.enter(page, "Trips to generate", str(count))
+        response_seconds(page)
+        (x, y), frame, seconds = user.centre(page.locator("iframe")), page.frames[-1], []
+        for click in range(CLICKS):
+            page.mouse.click(x + 40 * click, y + 25 * click)
+            user.control(page, f"Reopen the {click + 1} clicked").wait_for()
+            frame.wait_for_function("sent > clicked")
+            seconds.append(frame.evaluate("sent - clicked") / 1000)
+            user.settle(page)
+            finish_drawing(page)
+        return {"seconds": median(seconds)}
 
 
 def session(home: str, logs: str, count: int, minutes: float) -> Results:
