@@ -45,8 +45,8 @@ def run(setup: Setup) -> Iterator[Row]:
     target, met = f"{CLOSURE_SECONDS} s", closing.seconds <= CLOSURE_SECONDS
     yield Row(f"a click on the map to a closure's effect on {count:,} trips", closing, "", target, met)
     for count, minutes in sizes(setup):
-        logs = setup.simulated(CITY, count)
-        whole = call(session, setup.scratch("home"), logs, count, minutes).checked()
+        inputs = setup.raw_logs(CITY, count, modes=False), setup.simulated_map(CITY)
+        whole = call(session, setup.scratch("home"), *inputs, count, minutes).checked()
         for step, seconds in whole.results.items():
             measure = (
                 Measurement(error=seconds) if isinstance(seconds, str) else replace(whole, seconds=seconds)
@@ -68,33 +68,32 @@ def closure(home: str, count: int) -> Results:
     """The median of some clicks, each closing one more road in the shipped Central Tokyo."""
     with user.chromium() as browser, user.serving(home) as address, user.new_tab(browser, address) as page:
         page.add_init_script(STOPWATCH)
-        page.goto("/Plan")
-        user.wait_for_legend(page, "trips, both ways")
-        page.get_by_text("Scale and counts").click()
-        user.enter(page, "Trips to generate", str(count))
-        response_seconds(page)
+        page.goto("/")
+        volumes(page, count)
         (x, y), frame, seconds = user.centre(page.locator("iframe")), page.frames[-1], []
         for click in range(CLICKS):
             page.mouse.click(x + 40 * click, y + 25 * click)
             user.control(page, f"Reopen the {click + 1} clicked").wait_for()
-            frame.wait_for_function("sent > clicked")
+            frame.wait_for_function("() => sent > clicked")
             seconds.append(frame.evaluate("sent - clicked") / 1000)
             user.settle(page)
             finish_drawing(page)
         return {"seconds": median(seconds)}
 
 
-def session(home: str, logs: str, count: int, minutes: float) -> Results:
+def session(home: str, logs: str, network: str, count: int, minutes: float) -> Results:
     """Each step's seconds, or its error."""
     steps: dict[str, Callable[[Page], float]] = {
-        "prepare": partial(prepare, logs=logs),
-        "train": partial(train, minutes=minutes),
+        "prepare raw logs and infer modes": partial(prepare, logs=logs, network=network),
+        "train, protected, on a network": partial(train, minutes=minutes),
         "evaluate": partial(visit, name="Compare"),
         "compare on maps": partial(press, name="Side by side"),
         "audit": partial(audit, minutes=minutes),
         "compress": partial(visit, name="Compression"),
         "a click on the map to 50 journeys": journey,
         "generate": partial(generate, count=count),
+        "volumes": partial(volumes, count=count),
+        "times": times,
     }
     results: Results = {}
     with user.chromium() as browser, user.serving(home) as address, user.new_tab(browser, address) as page:
@@ -107,19 +106,22 @@ def session(home: str, logs: str, count: int, minutes: float) -> Results:
     return results
 
 
-def prepare(page: Page, logs: str) -> float:
+def prepare(page: Page, logs: str, network: str) -> float:
     page.goto("/Data")
     press(page, "Add your data")
+    user.enter(page, "Or name the network's file on this computer", network)
+    response_seconds(page)
     user.enter(page, "Or name a file or folder on this computer", logs)
     user.control(page, "Use these trips").wait_for()
     return response_seconds(page) + press(page, "Use these trips")
 
 
 def train(page: Page, minutes: float) -> float:
-    """Until the model is ready, which includes scoring it."""
+    """Until the model is ready, which includes scoring it. Raw logs are protected by default."""
     visit(page, "Models")
     press(page, "Train a model")
-    user.enter(page, "Minutes", str(minutes))
+    user.enter(page, "Minutes", str(max(minutes, 0.05)))  # the least that the page takes
+    response_seconds(page)
     user.press(page, "Start training")
     user.control(page, "Use this model").wait_for()
     seconds = response_seconds(page)
@@ -157,9 +159,23 @@ def generate(page: Page, count: int) -> float:
     return response_seconds(page)
 
 
+def volumes(page: Page, count: int) -> float:
+    """Of one trip more than `generate` made, since the page would reuse those."""
+    visit(page, "Plan")
+    user.wait_for_legend(page, "trips, both ways")
+    page.get_by_text("Scale and counts").click()
+    user.enter(page, "Trips to generate", str(count + 1))
+    return response_seconds(page)
+
+
+def times(page: Page) -> float:
+    """Between the page's two example places."""
+    press(page, "Travel times")
+    return press(page, "Work out the times")
+
+
 def visit(page: Page, name: str) -> float:
-    user.press(page, name)
-    page.wait_for_url(f"**/{name}?*")
+    user.visit(page, name)
     return response_seconds(page)
 
 
