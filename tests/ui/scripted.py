@@ -3,6 +3,8 @@
 from dataclasses import replace
 from unittest.mock import patch
 
+import geopandas
+import shapely
 from streamlit.testing.v1 import AppTest
 
 from trajflow_core import load_model
@@ -101,3 +103,12 @@ def add_model(name, trips, **card):
     if card.protected:
         OwnerRecord(people=1, minutes=1, **facts).save(folder, card)
     return load_model(folder)
+
+
+def zones_and_matrix(folder, count):
+    """The matrix names zones by their code. The likelier column, id, has the same names in another order."""
+    squares = [shapely.box(139.7 + n / 100, 35.68, 139.71 + n / 100, 35.69) for n in range(3)]
+    zones = geopandas.GeoDataFrame({"id": [1, 2, 3], "code": [2, 3, 4]}, geometry=squares, crs=4326)
+    zones.to_file(folder / "zones.geojson")
+    (folder / "od.csv").write_text(f"origin_zone,destination_zone,count,mode,note\n3,4,{count},CAR,x\n")
+    return folder / "zones.geojson", folder / "od.csv"

@@ -30,10 +30,15 @@ from tests.ui.driving import (
     wait_for_alert,
     wait_for_legend,
 )
+from tests.ui.scripted import SAMPLE, SHIPPED, add_data, add_model, real_trips, zones_and_matrix
 from trajflow_core import load_model
 from trajflow_core.geo import earth
 
 UENO, TILES = (35.714, 139.777), "https://tile.openstreetmap.org/**"
+MAPS = "**/component/**"
+BLANK_MAP = """<script>
+parent.postMessage({ isStreamlitMessage: true, type: "streamlit:componentReady", apiVersion: 1 }, "*");
+</script>"""
 
 
 def typed_point(page, name):
@@ -111,12 +116,103 @@ def test_a_journey_is_downloaded_as_it_is_shown_and_outlasts_a_reload(page):
     assert download(page).read_text().count("<trk>") == 27
 
 
+def leave_maps_blank(page):
+    """With no graphics card, drawing them takes most of a test's time."""
+    page.route(MAPS, lambda route: route.fulfill(body=BLANK_MAP, content_type="text/html"))
+
+
+def test_places_and_a_matrix_come_back_as_they_were_given_with_their_warnings(page, tmp_path):
+    leave_maps_blank(page)
+    page.goto("/Generate")
+    expect(control(page, "Download")).to_be_visible()
+    field(page, "Origin").fill("Shinagawa")
+    field(page, "Minutes").fill("945")
+    enter(page, "Destination", "Ueno")
+    expect(page.get_by_text("Ueno (station, near")).to_be_visible()
+    expect(page.get_by_test_id("stMetric").filter(has_text="duration")).to_contain_text("15 h 45 min")
+    enter(page, "Destination", "Osaka, Japan")
+    expect(control(page, "Use Japan (simulated), which covers it")).to_be_visible()
+
+    press(page, "Scenario")
+    wait_for_alert(page, "upload an OD matrix")
+    for label, file in zip(("Zones", "OD matrix"), zones_and_matrix(tmp_path, 3100), strict=True):
+        upload(page, label, file)
+    wait_for_alert(page, "note")
+    choose(page, "Format", "OD table")
+    table = pd.read_csv(download(page))
+    assert table.groupby(["origin_zone", "destination_zone"])["count"].sum().to_dict() == {(3, 4): 3100}
+
+    choose(page, "Format", "Volumes CSV")
+    before = pd.read_csv(download(page))["trips"].sum()
+    field(page, "Total trips").fill("6200")  # with no Enter
+    assert pd.read_csv(download(page))["trips"].sum() == pytest.approx(2 * before)
+    press(page, "Conditions")
+    expect(field(page, "Origin")).to_have_value("Shinagawa")
+    press(page, "Scenario")
+    expect(field(page, "Total trips")).to_have_value("6200")
+    expect(control(page, "Uploaded Remove od.csv")).to_be_visible()
+
+
+def fits(table):
+    return table.evaluate("box => box.querySelector('table').offsetWidth <= box.offsetWidth")
+
+
+def test_a_comparison_follows_its_fields_and_keeps_them_until_its_data_goes(page, served_home, monkeypatch):
+    monkeypatch.setenv("TRAJFLOW_HOME", str(served_home))
+    add_model("own", real_trips(slice(60)))
+    add_data("learned", real_trips(slice(60)))
+    add_data("mine", real_trips(slice(40, 160)))
+    leave_maps_blank(page)
+    page.goto("/Compare?data=mine&model=own")
+    wait_for_alert(page, "too few to judge a model")
+    expect(page.get_by_text(re.compile(r"was used in training\. Left out: \d+ used in"))).to_be_visible()
+    for name, option in {"Modes": "WALK", "Also score": SHIPPED}.items():
+        choose(page, name, option)
+        page.keyboard.press("Escape")
+    wait_for_alert(page, "too few to rank models")
+    kept = page.get_by_text(re.compile(r"Filters keep the \d+ by WALK"))
+    expect(kept).to_be_visible()
+    page.get_by_text("All scores, beside").click()
+    expect(table := page.get_by_test_id("stTable").first).to_contain_text("Fréchet km")
+    assert fits(table)
+    field(page, "Fewest people").fill("77")  # with no Enter
+    report = download(page, "Download the report").read_text(encoding="utf-8")
+    assert "77 people" in report and "by WALK" in report and "pictures below are those of own" in report
+
+    visit(page, "Models")
+    press(page, "Train a model")
+    page.get_by_text("Only me", exact=True).click()
+    enter(page, "Name", "second try")
+    choose(page, "Region", "Central Beijing")
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("region")
+    choose(page, "Region", "Everywhere")
+    expect(field(page, "Name")).to_have_value("second try")
+    expect(page.get_by_role("radio", name="Only me")).to_be_checked()
+    visit(page, "Compare")
+    expect(kept).to_be_visible()
+    wait_for_alert(page, "too few to rank models")
+
+    visit(page, "Data")
+    expect(page.get_by_text("epsilon 2 and delta 1e-06 in all, by 1 protected report")).to_be_visible()
+    press(page, "Rename the data")
+    field(page, "New name").fill("दिल्ली")
+    press(page, "Rename")
+    expect(field(page, "Data")).to_have_value("दिल्ली")
+    settle(page)
+    press(page, "Delete the data")
+    assert (served_home / "data/दिल्ली").exists()
+    press(page, "Delete for good")
+    expect(field(page, "Data")).to_have_value(SAMPLE)
+    assert not (served_home / "data/दिल्ली").exists()
+
+
 def add_logs_and_a_map(page, folder):
     """Raw fixes with no modes or trips marked, under a name for latitude that must be chosen."""
     fixes = town(200, people=60).to_pandas().drop(columns=["mode", "trip_id"]).rename(columns={"lat": "up"})
     fixes.to_csv(folder / "town.csv", index=False)
     ways = [(points, tags | {"name": "High Street"}) for points, tags in grid_ways(BLOCKS, BLOCK)]
     (folder / "town.osm").write_text(osm_text(ways))
+    leave_maps_blank(page)
     page.goto("/Data")
     expect(control(page, "Add your data")).to_be_visible()
     press(page, "Add your data")
@@ -174,15 +270,18 @@ def test_from_raw_logs_to_a_closure_and_back_to_nothing(page, served_home, tmp_p
     )
     table = page.get_by_test_id("stTable")
     expect(table).to_contain_text("unseen trips of town")
-    assert table.evaluate("box => box.querySelector('table').offsetWidth <= box.offsetWidth")
+    assert fits(table)
     archive = ZipFile(download(page, "Download town"))
     assert sorted(name[:5] for name in archive.namelist()) == ["READM", "array", "model", "netwo"]
 
+    page.unroute(MAPS)
     visit(page, "Plan")
     wait_for_legend(page, "trips, both ways")
     frame = page.frames[-1]
     x, y = frame.evaluate(BUSIEST_ROAD)
     box = page.locator("iframe").bounding_box()
+    page.mouse.move(box["x"] + x, box["y"] + y)
+    expect(canvas(page).locator(".deck-tooltip")).to_contain_text("High Street: ")
     page.mouse.click(box["x"] + x, box["y"] + y)
     wait_for_legend(page, "ClosedMore trips")
     expect(page.get_by_text("Protected: epsilon 80")).to_be_visible()
@@ -199,7 +298,7 @@ def test_from_raw_logs_to_a_closure_and_back_to_nothing(page, served_home, tmp_p
     press(page, "Delete the model")
     press(page, "Delete for good")
     expect(table).not_to_contain_text("town")
-    assert not list((served_home / "models").iterdir()) and not list((served_home / "scores").iterdir())
+    assert not list(served_home.glob("models/town*")) and not list(served_home.glob("scores/*"))
 
 
 # Where the middle of the last road that is drawn lies, once a click can find it.

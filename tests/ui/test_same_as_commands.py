@@ -3,10 +3,8 @@
 import json
 import re
 
-import geopandas
 import pandas as pd
 import pytest
-import shapely
 
 from tests.ui.scripted import (
     SAMPLE,
@@ -23,6 +21,7 @@ from tests.ui.scripted import (
     unescaped,
     upload,
     visit,
+    zones_and_matrix,
 )
 from trajflow_core import read_trips, write_trips
 from trajflow_core.auditing import checks
@@ -100,19 +99,10 @@ def test_generate(command, tmp_path):
     command("volumes central-tokyo -n 200 --seed 3 --date 2024-04-06 --total 5000 -o volumes.csv")
     assert file.read_bytes() == (tmp_path / "volumes.csv").read_bytes()
 
-    # The matrix names zones by their code, and the likelier column, id, has the same names in another order.
-    squares = [shapely.box(139.7 + n / 100, 35.68, 139.71 + n / 100, 35.69) for n in range(3)]
-    zones = geopandas.GeoDataFrame({"id": [1, 2, 3], "code": [2, 3, 4]}, geometry=squares, crs=4326)
-    zones.to_file("zones.geojson")
-    (tmp_path / "od.csv").write_text("origin_zone,destination_zone,count,mode,note\n3,4,260,CAR,x\n")
-    upload(
-        upload(show(app, "Scenario"), "Zones", tmp_path / "zones.geojson"), "OD matrix", tmp_path / "od.csv"
-    )
+    zones, matrix = zones_and_matrix(tmp_path, 260)
+    upload(upload(show(app, "Scenario"), "Zones", zones), "OD matrix", matrix)
     file = download(enter(app, Format="OD table"), tmp_path)
     assert same(file, "--od-matrix od.csv --zones zones.geojson --date 2024-04-06")
-    assert pd.read_csv(file).groupby(["origin_zone", "destination_zone"])["count"].sum().to_dict() == {
-        (3, 4): 260
-    }
     assert "note" in app.warning[0].value
 
     download(show(app, "Population"), tmp_path)  # with the same zones, which most of it lies outside

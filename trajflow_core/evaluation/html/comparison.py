@@ -79,7 +79,8 @@ def comparison_html(
             "This report holds no trip. Its maps and histograms are protected by differential privacy for "
             f"each person, at epsilon {guarantee.epsilon:g} and delta {guarantee.delta:g}. That is its own "
             "budget, which adds to that of any model or other report of the same people. The scores and the "
-            "numbers of trips are exact, and outside the guarantee."
+            "numbers of trips are exact, and outside the guarantee. A place is shown only if its noisy count "
+            f"is at least {min_people:,} {'people' if min_people > 1 else 'person'}."
         )
         releases = Releases(real, population or generated, Accountant(guarantee))
         parts, modes = _noisy_pictures(releases, min_people, timezone)

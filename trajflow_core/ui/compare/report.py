@@ -41,7 +41,7 @@ def offer_report(comparison: Comparison) -> None:
         )
         options = {"epsilon": epsilon, "min_people": least, "real_trips": real_too}
         badge = f":green-badge[Pictures protected: epsilon {epsilon:g}] Scores are exact."
-        if comparison.unfiltered.trips.are_simulated:
+        if comparison.unfiltered.trips.are_simulated and not comparison.models[0].model.card.not_for_sharing:
             badge = ":orange-badge[Simulated]"
         offer_download(
             "Download the report",

@@ -3,12 +3,14 @@
 import pandas as pd
 import streamlit as st
 
+from ...errors import Advice
 from ...evaluation import Report, evaluate
 from ...evaluation.comparison import FIGURES as FIGURES_BY_MODE
 from ...evaluation.score_table import COLUMNS, meanings, score_table
 from ...evaluation.verdicts import CLOSE, LEGEND, OFF, WITHIN_NOISE, by_mode, findings
 from ..choices import ChosenModel, cached
 from ..markdown import escaped
+from ..page import show_advice
 from .comparison import Comparison
 
 BADGES = {WITHIN_NOISE: "green", CLOSE: "orange", OFF: "red"}
@@ -34,24 +36,35 @@ def caution(comparison: Comparison) -> str:
 
 
 def show_scores(comparison: Comparison) -> None:
-    reports = reports_of(comparison)
+    reports, trips = reports_of(comparison), f"{comparison.kind.lower()} trips"
     if warning := caution(comparison):
         st.warning(warning)
     for name, report in reports.items():
         lines = [
-            f":{BADGES[verdict]}-badge[{verdict}] {escaped(text)}"
+            f":{BADGES[verdict]}-badge[{verdict}] {escaped(text.replace('real trips', trips))}"
             for verdict, text in findings(report.verdicts)
         ]
-        st.markdown(
-            f"**{escaped(name)}**, on {len(comparison.real):,} {comparison.kind.lower()} trips", help=LEGEND
-        )
+        st.markdown(f"**{escaped(name)}**, on {len(comparison.real):,} {trips}", help=LEGEND)
         st.markdown("  \n".join(lines) or "There are too few trips for verdicts.")
+    show_advice(_advice_in(reports))
     with st.expander("All scores, beside simple references"):
         _show_table(score_table(reports))
     with st.expander("Scores by mode"):
         for name, report in reports.items():
             st.markdown(f"**{escaped(name)}**")
             _show_by_mode(report)
+
+
+def _advice_in(reports: dict[str, Report]) -> list[Advice]:
+    """Except what the caption says in its own way: that trips are unpaired, or may have been trained on."""
+    said_elsewhere = {"like", "train"}
+    texts = [
+        advice.text
+        for report in reports.values()
+        for advice in report.advice
+        if not said_elsewhere & {option.name for option in advice.options}
+    ]
+    return [*map(Advice, dict.fromkeys(texts))]
 
 
 def _show_table(table: pd.DataFrame) -> None:

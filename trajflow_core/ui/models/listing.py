@@ -69,7 +69,8 @@ def show_chosen(choices: Choices) -> None:
         learned = card.detail or f"Learned from {card.people:,} people in {card.minutes:g} minutes."
         st.text(f"{learned} Modes: {', '.join(card.modes)}. Time zone: {card.timezone}.")
         if card.network:
-            st.text(f"Network: {card.network}.")
+            ways = ", ".join(f"{mode}: {profile}" for mode, profile in card.profiles.items())
+            st.text(f"Network: {card.network}. Profiles on it: {ways}.")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             _offer_archive(chosen)
             is_asked = st.button("Score it on the chosen data")

@@ -40,7 +40,7 @@ class Scenario(NamedTuple):
 
 def ask_scenario(chosen: ChosenModel, modes: list[str]) -> Scenario:
     mode = ask(st.multiselect, LABELS["mode"], [], "modes to plan", options=modes, placeholder="all")
-    left, right = st.columns(2)
+    left, right = st.columns([3, 5], gap="xsmall")
     hours = ask(left.text_input, LABELS["hours"], "", placeholder="all day", help="Such as 7-9.")
     with right:
         scenario = Scenario(tuple(mode), hours.strip() or None, ask_date())

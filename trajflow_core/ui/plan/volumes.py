@@ -88,7 +88,7 @@ def _show_metrics(found: Volumes) -> None:
     affected, minutes, km, no_route = found.closure
     st.metric("Trips affected", f"{affected:,.0f}", width="content")
     st.metric("Extra time", duration_text(minutes), width="content", help="Of all the detours together.")
-    st.metric("Extra km", f"{km:,.0f}", width="content")
+    st.metric("Extra km", f"{km:z,.0f}", width="content")
     st.metric("With no route", f"{no_route:,.0f}")
 
 

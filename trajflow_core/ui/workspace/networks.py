@@ -11,6 +11,8 @@ from ...network.osm import format_of
 from ...network.reading import check_network_file
 from . import home
 
+SUBFOLDER = "network"  # for a copy
+
 NetworkFile = Path | IO[bytes] | None  # one on this computer, or an upload with a name
 
 
@@ -20,7 +22,7 @@ def keep(network: NetworkFile, folder: Path) -> str | None:
         return None
     if isinstance(network, Path) and not check_network_file(network).is_relative_to(home() / "data"):
         return str(network)
-    (copy := folder / "network" / Path(network.name).name).parent.mkdir()  # its ending tells its format
+    (copy := folder / SUBFOLDER / Path(network.name).name).parent.mkdir()  # its ending tells its format
     if isinstance(network, Path):
         shutil.copyfile(network, copy)
     else:

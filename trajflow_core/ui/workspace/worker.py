@@ -1,5 +1,6 @@
 """The process behind a training run: python -m trajflow_core.ui.workspace.worker NAME MINUTES."""
 
+import os
 import sys
 from contextlib import suppress
 
@@ -49,7 +50,8 @@ def main(name: str, minutes: str) -> None:
             with suppress(Stopped):
                 work(run, float(minutes))
         except TrajFlowError as error:  # the same job would meet it again
-            run.update_status(error=message_of(error), may_resume=False)
+            message = message_of(error).replace(f"{run.folder / networks.SUBFOLDER}{os.sep}", "")
+            run.update_status(error=message, may_resume=False)
         except OSError as error:
             run.update_status(error=str(error), may_resume=True)
         except Exception as error:
