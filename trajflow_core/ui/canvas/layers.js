@@ -1,6 +1,7 @@
 // deck.gl layers for what basemap.py and layers.py send.
 
 const TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png";
+const REACH = 6; // pixels from the pointer to what it points at
 
 const floats = (bytes) => new Float32Array(bytes.slice().buffer);
 const rgb = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
@@ -52,6 +53,25 @@ function backdropLayers(args, dark) {
       radiusMaxPixels: 14,
     }),
   ];
+}
+
+// The nearest line within reach, or -1. deck.gl would draw them all again, in seconds if it has no graphics card.
+function lineUnder(screen, pixel, points, offsets, widths) {
+  const [unwrapped, lat] = screen.unproject(pixel);
+  const lon = unwrapped - 360 * Math.round(unwrapped / 360);
+  const across = (512 * 2 ** screen.zoom) / 360; // pixels in a degree
+  const up = across / Math.cos((lat * Math.PI) / 180);
+  let [found, least] = [-1, REACH];
+  for (let line = 0; line < widths.length; line++) {
+    for (let i = 2 * offsets[line]; i < 2 * offsets[line + 1] - 2; i += 2) {
+      const [x, y] = [across * (points[i] - lon), up * (points[i + 1] - lat)];
+      const [dx, dy] = [across * (points[i + 2] - points[i]), up * (points[i + 3] - points[i + 1])];
+      const along = Math.min(1, Math.max(0, -(x * dx + y * dy) / (dx * dx + dy * dy || 1)));
+      const gap = Math.hypot(x + along * dx, y + along * dy) - widths[line] / 2;
+      if (gap <= least) [found, least] = [line, gap];
+    }
+  }
+  return found;
 }
 
 // Each kind gives `at(moment)`, its layers at a moment from 0 to 1, and if it moves, `clock` and `seconds`.
@@ -113,16 +133,17 @@ const KINDS = {
     const roads = {
       ...LINE,
       id,
-      ids,
       data: spans(offsets),
       wrapLongitude: false, // no edge crosses the antimeridian
       getPath: ([start, stop]) => points.subarray(2 * start, 2 * stop),
       getColor: (_, { index }) => colours[group[index]],
       getWidth: (_, { index }) => widths[index],
-      pickable: true,
-      describe: (index) => `${names[name[index]]}: ${rounded(values[index])} ${unit}`,
     };
-    return { at: () => new deck.PathLayer(roads) };
+    const roadAt = (screen, pixel) => {
+      const i = lineUnder(screen, pixel, points, offsets, widths);
+      return i >= 0 && { edge: ids[i], text: `${names[name[i]]}: ${rounded(values[i])} ${unit}` };
+    };
+    return { at: () => new deck.PathLayer(roads), roadAt };
   },
 
   cells({ points, metres, values, group, palette, unit }, id) {

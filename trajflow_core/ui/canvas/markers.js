@@ -23,8 +23,8 @@ function moveEnd(i, { clientX, clientY }) {
 const report = (value) => send("streamlit:setComponentValue", { dataType: "json", value: { ...value, at: Date.now() } });
 
 function reportRoad({ clientX: x, clientY: y }) {
-  const picked = panels[0].map.pickObject({ x, y, radius: 6 });
-  if (picked) report({ edge: picked.layer.props.ids[picked.index] });
+  const road = panels[0].roadAt(x, y);
+  if (road) report({ edge: road.edge });
 }
 
 // The browser's own events, as deck.gl holds a click back in case it turns out double.

@@ -25,8 +25,11 @@ class Panel {
       viewState: view,
       controller: { dragRotate: false, doubleClickZoom: false },
       getCursor: ({ isDragging }) => (isDragging ? "grabbing" : args.markers || args.closable ? "crosshair" : "grab"),
-      pickingRadius: 6,
-      getTooltip: ({ layer, index }) => layer && index >= 0 && { text: layer.props.describe(index) },
+      pickingRadius: REACH,
+      getTooltip: ({ layer, index, x, y }) => {
+        const text = layer && index >= 0 ? layer.props.describe(index) : x >= 0 && this.roadAt(x, y)?.text;
+        return text && { text };
+      },
       onViewStateChange: ({ viewState }) => look(viewState),
       onResize: () => look(view),
       onAfterRender: () => (this.frame.dataset.drawn = this.content),
@@ -36,6 +39,10 @@ class Panel {
 
   get viewport() {
     return new deck.WebMercatorViewport({ ...view, width: this.frame.clientWidth, height: innerHeight });
+  }
+
+  roadAt(x, y) {
+    return this.drawings.map((drawing) => drawing.roadAt?.(this.viewport, [x, y])).find(Boolean);
   }
 
   show(title, layers) {

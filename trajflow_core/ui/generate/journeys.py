@@ -1,6 +1,7 @@
 """The journeys that the user asks for, by typing or on the map."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from ..workspace import models
 
 FIELDS = ("Origin", "Destination")
 MAX_TRIPS = 500
+
+_departure = lru_cache(parse_departure)  # or else each click would parse it again
 
 
 class Journey(NamedTuple):
@@ -148,5 +151,5 @@ def requests_for(journeys: list[Journey], timezone: str | None) -> Requests:
 def _row(journey: Journey, timezone: str | None) -> dict[str, Any]:
     columns = [f"{name.lower()}_{part}" for name in FIELDS for part in ("lat", "lon")]
     row = dict(zip(columns, np.ravel(np.array(journey.ends)), strict=True))
-    departure = parse_departure(journey.depart, timezone) if journey.depart else {}
+    departure = _departure(journey.depart, timezone) if journey.depart else {}
     return row | departure | {"mode": journey.mode, "duration": journey.minutes and 60 * journey.minutes}

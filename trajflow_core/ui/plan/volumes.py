@@ -86,10 +86,11 @@ def _show_metrics(found: Volumes) -> None:
         )
         return
     affected, minutes, km, no_route = found.closure
-    st.metric("Trips affected", f"{affected:,.0f}", width="content")
-    st.metric("Extra time", duration_text(minutes), width="content", help="Of all the detours together.")
-    st.metric("Extra km", f"{km:z,.0f}", width="content")
-    st.metric("With no route", f"{no_route:,.0f}")
+    with st.container(horizontal=True, gap="medium"):
+        st.metric("Trips affected", f"{affected:,.0f}", width="content")
+        st.metric("Extra time", duration_text(minutes), width="content", help="Of all the detours together.")
+        st.metric("Extra km", f"{km:z,.0f}", width="content")
+        st.metric("With no route", f"{no_route:,.0f}", width="content")
 
 
 def _show_fit(fit: CountFit) -> None:
