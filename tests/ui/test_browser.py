@@ -73,11 +73,15 @@ def test_first_screen_draws_linked_maps_labelled_simulated(page, address):
 def test_a_journey_is_downloaded_as_it_is_shown_and_outlasts_a_reload(page):
     page.goto("/Generate")
     wait_for_legend(page, ": 20$")
-    (x, y), before = centre(page.locator("iframe")), field(page, "Destination").input_value()
+    field(page, "Origin").fill("35.66, 139.72")  # so that the clicks fall well inside the model's area
+    field(page, "Destination").fill("35.71, 139.78")
+    enter(page, "Trips", "21")
+    wait_for_legend(page, ": 21$")
+    x, y = centre(page.locator("iframe"))
     page.mouse.click(x - 150, y + 40)
     wait_for_alert(page, "Click the map to set the destination")
     page.mouse.click(x + 120, y - 90)
-    wait_for_legend(page, ": 20$")
+    wait_for_legend(page, ": 21$")
     start, end = typed_point(page, "Origin"), typed_point(page, "Destination")
     step = earth.to_plane(*end) - earth.to_plane(*start)
     assert step.imag / step.real == pytest.approx(130 / 270, abs=0.01)
@@ -95,14 +99,14 @@ def test_a_journey_is_downloaded_as_it_is_shown_and_outlasts_a_reload(page):
     settle(page)
     field(page, "Origin").fill("35.690, 139.700")
     field(page, "Destination").fill("35.714 139.777")
-    enter(page, "Trips", "7")
+    enter(page, "Trips", "6")
     wait_for_legend(page, ": 27$")
     field(page, "Departure").fill("17:45")  # with no Enter
     file = download(page)
     trips = pd.read_csv(file, parse_dates=["time"]).groupby("trip_id")
     assert (file.name, len(trips)) == ("simulated_trips.csv", 27)
-    assert set(trips.first()[20:]["time"].dt.strftime("%H:%M")) == {"17:45"}
-    assert earth.distance(trips.last()[20:]["lat"], trips.last()[20:]["lon"], *UENO).max() < 50
+    assert set(trips.first()[21:]["time"].dt.strftime("%H:%M")) == {"17:45"}
+    assert earth.distance(trips.last()[21:]["lat"], trips.last()[21:]["lon"], *UENO).max() < 50
 
     choose(page, "Format", "GPX")
     press(page, "Noise to routes")
@@ -112,7 +116,7 @@ def test_a_journey_is_downloaded_as_it_is_shown_and_outlasts_a_reload(page):
     expect(canvas(page).locator("#clock")).to_have_text("step 0 of 10")
     expect(field(page, "Departure")).to_have_value("17:45")
     expect(field(page, "Format")).to_have_value("GPX")
-    expect(page.get_by_text("Remove pair 1: 20 by")).to_be_visible()
+    expect(page.get_by_text("Remove pair 1: 21 by")).to_be_visible()
     assert download(page).read_text().count("<trk>") == 27
 
 
@@ -125,6 +129,7 @@ def test_places_and_a_matrix_come_back_as_they_were_given_with_their_warnings(pa
     leave_maps_blank(page)
     page.goto("/Generate")
     expect(control(page, "Download")).to_be_visible()
+    settle(page)
     field(page, "Origin").fill("Shinagawa")
     field(page, "Minutes").fill("945")
     enter(page, "Destination", "Ueno")
@@ -181,6 +186,8 @@ def test_a_comparison_follows_its_fields_and_keeps_them_until_its_data_goes(page
 
     visit(page, "Models")
     press(page, "Train a model")
+    expect(control(page, "Start training")).to_be_visible()
+    settle(page)
     page.get_by_text("Only me", exact=True).click()
     enter(page, "Name", "second try")
     choose(page, "Region", "Central Beijing")

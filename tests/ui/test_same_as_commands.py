@@ -122,12 +122,12 @@ def test_plan(command, tmp_path):
     times = pd.read_csv(download(press(app, "Work out the times"), tmp_path))
     (tmp_path / "closed.txt").write_text("Asamori-dori")
     (tmp_path / "places.csv").write_text("name,lat,lon\nTokyo,35.681,139.767\nShinjuku,35.69,139.7\n")
-    study = "central-tokyo --mode CAR --hours 8-9 --close closed.txt --seed 2"
-    command(f"times {study} places.csv -o times.csv")
+    study = "central-tokyo --mode CAR --close closed.txt --seed 2"
+    command(f"times {study} --hours 8-9 places.csv -o times.csv")
     assert times.iloc[:, 2:].equals(pd.read_csv("times.csv").iloc[:, 2:]) and len(times) == 2
 
-    file = download(enter(show(app, "Volumes and closures"), Format="CSV"), tmp_path)
-    printed = command(f"volumes {study} -n 3000 -o volumes.csv")
+    file = download(enter(show(app, "Volumes and closures"), Format="CSV", Hours="6-20"), tmp_path)
+    printed = command(f"volumes {study} --hours 6-20 -n 3000 -o volumes.csv")
     assert file.read_bytes() == (tmp_path / "volumes.csv").read_bytes()
     assert app.metric[0].value != "0" and f"affect {app.metric[0].value} trips" in printed
 

@@ -71,6 +71,7 @@ def ask(control: Callable[..., Any], label: str, default: Any, key: str = "", /,
         state[key] = value
     state["last values"][key] = value
     state["drawn"].add(key)
+    state["on screen"].add(key)  # at once, as an edit may cut this run short
     if default is None:  # so that it can be emptied again
         options["index" if "options" in options else "value"] = None
     return control(label, key=key, **options)
