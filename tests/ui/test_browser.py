@@ -73,10 +73,12 @@ def test_first_screen_draws_linked_maps_labelled_simulated(page, address):
 def test_a_journey_is_downloaded_as_it_is_shown_and_outlasts_a_reload(page):
     page.goto("/Generate")
     wait_for_legend(page, ": 20$")
-    field(page, "Origin").fill("35.66, 139.72")  # so that the clicks fall well inside the model's area
-    field(page, "Destination").fill("35.71, 139.78")
     enter(page, "Trips", "21")
     wait_for_legend(page, ": 21$")
+    field(page, "Origin").fill("35.66, 139.72")  # so that the clicks fall well inside the model's area
+    enter(page, "Destination", "35.71, 139.78")
+    page.frames[-1].wait_for_function("() => ends[1][0] === 35.71")
+    settle(page)
     x, y = centre(page.locator("iframe"))
     page.mouse.click(x - 150, y + 40)
     wait_for_alert(page, "Click the map to set the destination")
@@ -97,9 +99,9 @@ def test_a_journey_is_downloaded_as_it_is_shown_and_outlasts_a_reload(page):
     press(page, "Keep this pair, and add another")
     expect(field(page, "Origin")).to_have_value("")
     settle(page)
-    field(page, "Origin").fill("35.690, 139.700")
-    field(page, "Destination").fill("35.714 139.777")
     enter(page, "Trips", "6")
+    field(page, "Origin").fill("35.690, 139.700")
+    enter(page, "Destination", "35.714 139.777")
     wait_for_legend(page, ": 27$")
     field(page, "Departure").fill("17:45")  # with no Enter
     file = download(page)
@@ -130,11 +132,13 @@ def test_places_and_a_matrix_come_back_as_they_were_given_with_their_warnings(pa
     page.goto("/Generate")
     expect(control(page, "Download")).to_be_visible()
     settle(page)
-    field(page, "Origin").fill("Shinagawa")
-    field(page, "Minutes").fill("945")
-    enter(page, "Destination", "Ueno")
-    expect(page.get_by_text("Ueno (station, near")).to_be_visible()
+    enter(page, "Minutes", "945")
     expect(page.get_by_test_id("stMetric").filter(has_text="duration")).to_contain_text("15 h 45 min")
+    for name, station in {"Origin": "Shinagawa", "Destination": "Ueno"}.items():
+        settle(page)
+        enter(page, name, station)
+        expect(page.get_by_text(f"{station} (station, near")).to_be_visible()
+    settle(page)
     enter(page, "Destination", "Osaka, Japan")
     expect(control(page, "Use Japan (simulated), which covers it")).to_be_visible()
 
@@ -149,6 +153,7 @@ def test_places_and_a_matrix_come_back_as_they_were_given_with_their_warnings(pa
 
     choose(page, "Format", "Volumes CSV")
     before = pd.read_csv(download(page))["trips"].sum()
+    settle(page)
     field(page, "Total trips").fill("6200")  # with no Enter
     assert pd.read_csv(download(page))["trips"].sum() == pytest.approx(2 * before)
     press(page, "Conditions")
@@ -238,7 +243,8 @@ def add_logs_and_a_map(page, folder):
 def train_through_a_reload(page):
     press(page, "Train a model on these trips")
     wait_for_alert(page, re.compile(r"At epsilon 4, \d+ people should afford the main modes"))
-    field(page, "Epsilon").fill("80")  # so that noise cannot decide the rest of this test
+    enter(page, "Epsilon", "80")  # so that noise cannot decide the rest of this test
+    wait_for_alert(page, "At epsilon 80")
     field(page, "Minutes").fill("0.05")
     press(page, "Start training")
     expect(page.get_by_text("town, Everywhere, recipe default")).to_be_visible()
