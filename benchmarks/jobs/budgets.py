@@ -9,7 +9,7 @@ from .features import warm_up
 
 MINUTES = 0.25
 MOST_SHARE, MOST_SECONDS = 0.2, 15  # of overrun: whichever is more
-RECIPES = "default", "paper", "difftraj", "trajgan"  # `difftraj` has the slowest step
+RECIPES = "default", "paper", "difftraj", "trajgan"  # the others differ from these only in smaller ways
 
 
 def run(setup: Setup) -> Iterator[Row]:
