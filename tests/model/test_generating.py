@@ -251,7 +251,9 @@ def test_no_trip_is_faster_than_its_mode_has_been(model, trips):
         return np.maximum.reduceat(some.steps / np.diff(some.time, prepend=0).clip(1), some.first)
 
     seen = pd.Series(top(trips)).groupby(trips.table["mode"]).max().to_numpy()
-    assert model.recipe.speed.top_speed == pytest.approx(seen, rel=0.15)
+    steps = pd.Series(trips.steps / np.diff(trips.time, prepend=0).clip(1))
+    nearly_top = steps.groupby(trips.table["mode"].to_numpy().repeat(np.diff(trips.offsets))).quantile(0.995)
+    assert model.recipe.speed.top_speed == pytest.approx(nearly_top.to_numpy(), rel=0.05)
     # A duration that leaves time for no great detour.
     assert (
         top(model.generate(journey(0, 3000j, 300, mode="CAR", duration=400), interval=40)).max()

@@ -44,10 +44,16 @@ def test_a_missing_road_and_a_walkers_own_way_stay_off_the_map(network, way, pro
     assert metres_on(match_across_gaps(network, profile, *tracks(way)), 1) < 1000
 
 
+def test_a_real_spur_off_the_map_is_not_charged_to_the_road(network):
+    found = match_across_gaps(network, ROAD, *tracks([0, 9000, 9000 + 2000j, 9050, 20_000]))
+    on = found.link >= 0
+    assert found.metres[on].sum() / found.seconds[on].sum() == pytest.approx(20, rel=0.05)
+
+
 def test_each_trip_is_matched_as_it_would_be_alone(network):
     ways = [DRAWN[0], BEND, ELSEWHERE, BEND[::-1], DRAWN[2]]
     together = match_across_gaps(network, ROAD, *tracks(*ways))
     alone = [match_across_gaps(network, ROAD, *tracks(way)) for way in ways]
     assert np.diff(together.offsets).tolist() == [len(one.link) for one in alone]
     for column in range(4):
-        assert together[column] == pytest.approx(np.concatenate([one[column] for one in alone]), abs=1e-3)
+        assert np.array_equal(together[column], np.concatenate([one[column] for one in alone]))

@@ -83,7 +83,7 @@ def _is_text_file(path: Path) -> bool:
 
 
 def _as_chunks(trips: Trips) -> Chunks:
-    metadata = Metadata(trips.timezone, trips.notes, hours_by_origin=trips.hours_by_origin)
+    metadata = Metadata.of(trips)
     return Chunks(
         lambda: (Table(batch.to_pandas(), metadata=metadata) for batch in batches.batches_of(trips))
     )

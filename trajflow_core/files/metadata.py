@@ -19,8 +19,12 @@ class Metadata:
     hours_by_origin: bool = False
 
     @staticmethod
+    def of(trips: Trips) -> "Metadata":
+        return Metadata(trips.timezone, trips.notes, VERSION, trips.hours_by_origin)
+
+    @staticmethod
     def text_of(trips: Trips, **more: str) -> str:
-        return Metadata(trips.timezone, trips.notes, VERSION, trips.hours_by_origin).text(**more)
+        return Metadata.of(trips).text(**more)
 
     def text(self, **more: str) -> str:
         fields = {"timezone": self.timezone, "notes": self.notes, "version": self.version, **more}

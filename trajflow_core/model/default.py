@@ -94,9 +94,7 @@ class DefaultRecipe:
 
     @cached_property
     def usual_distance(self) -> np.ndarray:
-        """By mode. One with no demand of its own has the greatest."""
-        known = self.demand.usual_distance
-        return np.pad(known, (0, len(self.intervals) - len(known)), "maximum")
+        return self.demand.usual_distance(len(self.intervals))
 
     def draw(self, conditions: Conditions, sampling: SamplingOptions, random: np.random.Generator) -> Tracks:
         return self.tracks(self.curves(conditions, sampling, random), conditions, sampling.interval, random)
@@ -139,7 +137,7 @@ class DefaultRecipe:
         # The more a curve winds, the closer it is followed, or its route would cut the detour short.
         straightness = (conditions.distance + LOOP_METRES) / (guides.length + LOOP_METRES)
         narrowing = straightness.clip(LEAST_STRAIGHTNESS, 1) ** 2
-        # So is a long one, or its corridor would take in every main road, and costs alone would choose.
+        # A long trip's corridor is narrower too, or it would take in every main road, and costs would choose.
         longer = np.abs(conditions.destination - conditions.origin) / self.usual_distance[mode]
         width = self.corridor_width / np.sqrt(longer).clip(1, self.long_narrowing if self.use_flow else 1)
         if self.use_atlas:

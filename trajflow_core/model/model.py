@@ -146,7 +146,7 @@ class Model:
             return None
         per_day = self.recipe.demand.per_day.sum(axis=0, dtype=float)
         per_day = np.where(per_day > 0, per_day, per_day.max())  # for a kind of day that the data lacks
-        held_out = 0 if self.card.protected else min(splits.SHARE, splits.MOST / self.card.trips)
+        held_out = splits.SHARE if self.card.protected else min(splits.SHARE, splits.MOST / self.card.trips)
         return float(per_day[(self._days(dates).day_of_week >= 5).astype(int)].mean() / (1 - held_out))
 
     def population(self, dates: Dates = None) -> int:

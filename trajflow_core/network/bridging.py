@@ -8,6 +8,7 @@ import numpy as np
 
 from ..geo.paths import Paths
 from ..harmonize import rdp_keypoints
+from ..runtime.compiled import kernel
 from ..runtime.parallel import in_slices
 from ..runtime.ragged import items_of, offsets_of, row_of
 from .matching import RIGHT_ANGLE, U_TURN, Matches, match, prior_rates
@@ -18,7 +19,7 @@ from .routing import EITHER_WAY, Guides, OffRoad, route
 from .search import OFF, Costs, turn_costs
 
 MOST_OFF = 0.25  # of a trip's way: with more off the map, its roads are missing rather than misdrawn
-MOST_LONGER = 1.1  # a route's length over the matched one
+MOST_RATIO = 1.1  # of a route's length and the matched one
 KEYPOINTS, CORRIDOR, OFF_ROAD = 20, 0.01, OffRoad(3.0, 300.0)
 
 
@@ -33,7 +34,8 @@ def match_across_gaps(network: Network, profile: int, paths: Paths, time: np.nda
         return found
     routes = _along_fixes(network, profile, paths, rows)
     is_better = routes.total(routes.metres * (routes.link == OFF)) < gap[rows]
-    is_better &= routes.total(routes.metres) < MOST_LONGER * length[rows]
+    ratio = routes.total(routes.metres) / length[rows]
+    is_better &= (ratio < MOST_RATIO) & (1 / ratio < MOST_RATIO)  # a shorter one has cut off a real spur
     return _replaced(found, rows[is_better], routes.take(np.flatnonzero(is_better)), network)
 
 
@@ -57,8 +59,7 @@ def _replaced(found: Matches, rows: np.ndarray, routes: Routes, network: Network
     link, metres = routes.link[first], np.add.reduceat(routes.metres, first) + 1e-3
     offsets = offsets_of(np.bincount(routes.trip[first]))
     old, old_offsets = items_of(found.offsets, rows)
-    clock = np.r_[0, np.cumsum(found.seconds[old], dtype=float)]
-    seconds = np.diff(np.interp(_progress(metres, offsets), _progress(found.metres[old], old_offsets), clock))
+    seconds = _timed(metres, offsets, found.metres[old], found.seconds[old], old_offsets)
     share = np.where(link == OFF, 0, metres / network.length[link]).clip(max=1)
 
     source = np.arange(len(found.offsets) - 1)
@@ -68,6 +69,21 @@ def _replaced(found: Matches, rows: np.ndarray, routes: Routes, network: Network
     return Matches._make([*(np.r_[was, now.astype(was.dtype)][pieces] for was, now in columns), offsets])
 
 
-def _progress(metres: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """At the start, and at the end of each piece: the number of trips completed, with its fraction."""
-    return np.r_[0, np.cumsum(metres / np.add.reduceat(metres, offsets[:-1], dtype=float)[row_of(offsets)])]
+@kernel
+def _timed(
+    metres: np.ndarray, offsets: np.ndarray, old_metres: np.ndarray, old_seconds: np.ndarray, old: np.ndarray
+) -> np.ndarray:
+    """No sum runs from one trip into the next, so that not even rounding depends on another person."""
+    seconds = np.zeros(len(metres))
+    for trip in range(len(offsets) - 1):
+        scale = old_metres[old[trip] : old[trip + 1]].sum() / metres[offsets[trip] : offsets[trip + 1]].sum()
+        piece, left = offsets[trip], scale * metres[offsets[trip]]
+        for was in range(old[trip], old[trip + 1]):
+            share = 1.0  # of the old piece, still to hand out
+            while share * old_metres[was] > left and piece < offsets[trip + 1] - 1:
+                seconds[piece] += left / old_metres[was] * old_seconds[was]
+                share, piece = share - left / old_metres[was], piece + 1
+                left = scale * metres[piece]
+            seconds[piece] += share * old_seconds[was]
+            left = max(0.0, left - share * old_metres[was])
+    return seconds

@@ -176,7 +176,9 @@ class Detours:
         if (key := (mode, closures.tobytes())) not in self._open:
             costs = self.costs_of(mode).costs
             usable = without_fragments(self.network, np.isfinite(costs.link) & ~self._closed(closures))
-            self._open[key] = costs._replace(link=np.where(usable, costs.link, np.float32(np.inf)))
+            self._open[key] = costs._replace(
+                link=np.where(usable, costs.link, np.float32(np.inf)), spread=0.0
+            )
         return self._open[key]
 
 

@@ -207,7 +207,7 @@ def enter(
     _visit(search, link)
     visit = search.visits[link]
     if visit.weight == 0:
-        visit.weight = costs.link[link] * _penalty(graph, goal, link) * _taste(costs, goal, link)
+        visit.weight = costs.link[link] * _penalty(graph, goal, link) * _random_factor(costs, goal, link)
     at = visit.stop
     while at != NOBODY:
         stop = search.stops[at]
@@ -254,7 +254,7 @@ def _penalty(graph: Graph, goal: Goal, link: int) -> float:
 
 
 @inner
-def _taste(costs: Costs, goal: Goal, link: int) -> float:
+def _random_factor(costs: Costs, goal: Goal, link: int) -> float:
     """From a hash of the link and of the trip, which its corridor's exact width tells from any other."""
     mixed = (np.uint64(link) + np.uint64(goal.corridor * 1e6 % 1e15)) * GOLDEN
     mixed = (mixed ^ mixed >> np.uint64(32)) * GOLDEN

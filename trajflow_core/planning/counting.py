@@ -1,7 +1,7 @@
 """Volumes: trips, vehicle-km and mean speed on each link or in each cell."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -172,7 +172,7 @@ class _Counter:
         notes = first.notes | self.traffic.notes | ({"closure": CLOSURE_NOTE} if self.detours else {})
         advice = [Advice(notes[name]) for name in ADVISED_NOTES if name in notes] + self._advice(total)
         effect = self._effect(weight) if self.detours else None
-        metadata, network = Metadata(first.timezone, notes), self.traffic.network
+        metadata, network = replace(Metadata.of(first), notes=notes), self.traffic.network
         return Volumes(self._table(sums), metadata, advice, network, float(weight.sum()), effect, fit)
 
     def _visits(self, trips: Trips, progress: Callable[[int, int], None]) -> pd.DataFrame:

@@ -82,7 +82,7 @@ def travel_times(
         median_km=groups["km"].median().round(2),
     )
     advice = [Advice(first.notes[name]) for name in ADVISED_NOTES if name in first.notes]
-    return Table(table, Metadata(first.timezone, first.notes), advice)
+    return Table(table, Metadata.of(first), advice)
 
 
 def _rows(shapes: Mapping[str, shapely.Geometry], modes: list[str], hours: Hours, n: int) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from ..model.links.link_model import BYTE_VALUES, to_bytes
 from ..network.search import OFF
 from ..runtime.groups import groups_of
 from .links import normalised
-from .populations import answers, from_curves, population
+from .populations import from_curves, population, tracks_for
 from .run import TrainingRun
 
 CELL_ROUNDS = 5
@@ -31,8 +31,8 @@ LINK_STEP, CELL_STEP, HALVING_ROUND = 0.14, 0.35, 4
 SMOOTHING = 2.0  # passes added to both sides, against the noise of small counts
 LEAST_PASSES = 20  # through a cell, to calibrate it
 LEAST_INTERVAL = 30.0  # seconds between generated fixes: more would only take time
-MOST_EXCESS = 2.0
-TIME_SHARE = 0.15
+MOST_EXCESS = 2.0  # that one round corrects for, or a link that no real trip used would be closed at once
+TIME_SHARE = 0.15  # of the budget, which the flow leaves for tuning and calibration
 
 
 def round_size(trips: int, run: TrainingRun) -> int:
@@ -55,7 +55,7 @@ def with_calibrated_cells(recipe: DefaultRecipe, count: int, run: TrainingRun) -
     logs[grid.rows_among(keys, recipe.cell_factors.keys)] = FACTOR_STEP * recipe.cell_factors.steps
     for turn in range(CELL_ROUNDS):
         asked = population(recipe, count, seed := run.seed ^ (turn + 1))
-        tracks = answers(recipe, asked, seed, interval)[1]
+        tracks = tracks_for(recipe, asked, seed, interval)[1]
         steps = steps_of(tracks.fixes, tracks.seconds, np.arange(len(asked)))
         found = build_atlas([steps], len(steps), asked.mode)
         generated = np.pad(found.passes, ((0, 1), (0, 0)))[grid.rows_among(found.keys, keys)] @ turns

@@ -21,9 +21,9 @@ from .run import TrainingRun
 from .speed import learn_speed
 from .training_set import TrainingSet
 from .traversals import match_trips, profiles_of
-from .tuning import fitted
+from .tuning import THIN_DATA, finished
 
-LONG_NARROWING = 3.0  # only a flow that saw real trips knows which main road they take
+LONG_NARROWING = 3.0  # only a flow that saw many real trips knows which main road they take
 EARLY_ROUNDS, LATE_ROUNDS = range(5), range(5, 14)  # of calibrating links, before and after tuning
 
 
@@ -34,7 +34,8 @@ def learn_default(data: TrainingSet, run: TrainingRun, settings: dict[str, Any])
     links, passes = _learn_links(seen, atlas, run) if data.network else (None, None)
     speed = learn_speed(seen, atlas, np.random.default_rng(run.seed))
     demand, flow = data.demand(), learn_flow(data, run, settings)
-    recipe = DefaultRecipe(atlas, demand, speed, flow, links, long_narrowing=LONG_NARROWING).ablated(settings)
+    narrowing = LONG_NARROWING if len(data.trips) >= THIN_DATA else 1.0
+    recipe = DefaultRecipe(atlas, demand, speed, flow, links, long_narrowing=narrowing).ablated(settings)
     count, is_tuned = round_size(len(seen.trips), run), settings.get("tuning", True)
 
     def calibrated(recipe: DefaultRecipe, rounds: range = LATE_ROUNDS) -> DefaultRecipe:
@@ -44,7 +45,7 @@ def learn_default(data: TrainingSet, run: TrainingRun, settings: dict[str, Any])
 
     if passes is not None:  # or tuning would choose the settings that best make up for wrong costs
         recipe = calibrated(recipe, EARLY_ROUNDS)
-    return fitted(recipe, data, calibrated, run, is_tuned)
+    return finished(recipe, data, calibrated, run, is_tuned)
 
 
 def _learn_links(data: TrainingSet, atlas: Atlas, run: TrainingRun) -> tuple[LinkModel, np.ndarray]:

@@ -96,7 +96,8 @@ def fit(
                 state.stalls += 1
             if out_of_time or state.step - state.best_step >= max(schedule.patience, state.best_step / 2):
                 break
-        if run.seconds - saved >= SAVE_EVERY:
+        # The step at which a run is saved depends on the clock, so an untimed one starts its net again.
+        if run.timed and run.seconds - saved >= SAVE_EVERY:
             saved = state.seconds = run.seconds
             run.save(state, modules, optimizer)
         run.report_progress()

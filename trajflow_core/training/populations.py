@@ -35,7 +35,7 @@ def population(recipe: DefaultRecipe, count: int, seed: int) -> Conditions:
     return Conditions.concat([batch.requests.conditions for batch in population_batches(recipe, count, seed)])
 
 
-def answers(
+def tracks_for(
     recipe: DefaultRecipe, asked: Conditions, seed: int, interval: float | None = None
 ) -> tuple[np.ndarray, Tracks]:
     """The lengths that the flow drew, and the trips without their links."""

@@ -9,6 +9,7 @@ import numpy as np
 from ..data.dataset import TripDataset
 from ..model.conditions import Conditions
 from ..model.demand import Demand
+from ..model.demand.demand import days_of_each_kind
 from ..network import Network
 
 
@@ -34,6 +35,6 @@ class TrainingSet:
 
     def demand(self) -> Demand:
         seen = self.learned
-        dates = seen.trips.ends.local_departure().normalize().unique()
-        days = np.bincount(dates.day_of_week >= 5, minlength=2).clip(1)
+        dates, trips = np.unique(seen.trips.ends.local_departure().to_numpy("M8[D]"), return_counts=True)
+        days = days_of_each_kind(trips, ~np.is_busday(dates)).clip(1)
         return Demand.learn(seen.conditions, 1 / days[(seen.conditions.hour >= 24).astype(int)])

@@ -11,7 +11,7 @@ from ..geo import grid
 from ..geo.paths import Paths
 from ..model.default import DefaultRecipe
 from .calibration import FEWEST_TRIPS
-from .populations import answers, population
+from .populations import population, tracks_for
 from .run import TrainingRun
 from .training_set import TrainingSet
 
@@ -22,8 +22,8 @@ CHOICES = {
     "guidance": (1.0, 2.0, 3.0),
 }
 # Where trials start with thin data, whose few held-out trips can seldom show that another choice is better.
-THIN_DATA = 10_000
-FOR_THIN_DATA = {"mirrored": True, "corridor_width": 0.64, "long_narrowing": 1.0, "guidance": 1.0}
+THIN_DATA = 10_000  # trips that the flow learned from: in a protected run, the teacher's
+FOR_THIN_DATA = {"mirrored": True, "corridor_width": 0.64, "guidance": 1.0}
 MOST_TRIPS, TRIPS_PER_SECOND = 2048, 4  # for each trial, and for each second of the budget
 POINTS, DENSITY_LEVEL = 64, 1  # at which two trips are compared, and of the cells that count those
 LEAST_GAIN = 0.005  # in the misfit: about what chance gives with MOST_TRIPS held out
@@ -33,7 +33,7 @@ FEWEST_OF_MODE = 30  # trips in a round, to set its stretch by
 STRETCH_ROUNDS, STRETCHES = 3, (0.5, 2.0)
 
 
-def fitted(
+def finished(
     recipe: DefaultRecipe,
     data: TrainingSet,
     calibrated: Callable[[DefaultRecipe], DefaultRecipe],
@@ -57,7 +57,7 @@ def _tuned(recipe: DefaultRecipe, data: TrainingSet, run: TrainingRun) -> Defaul
     spaced, length = real.evenly_spaced(POINTS)[again], real.length[again]
 
     def misfit(trial: DefaultRecipe) -> float:
-        return _misfit(spaced, length, answers(trial, asked, run.seed)[1].fixes)
+        return _misfit(spaced, length, tracks_for(trial, asked, run.seed)[1].fixes)
 
     least, least_gain = misfit(recipe), LEAST_GAIN * np.sqrt(MOST_TRIPS / len(rows))
     for name, values in CHOICES.items():
@@ -78,7 +78,7 @@ def _stretched(recipe: DefaultRecipe, run: TrainingRun) -> DefaultRecipe:
     asked, logs = population(recipe, count, run.seed), np.zeros(modes)
     is_fitted, step, before = np.bincount(asked.mode, minlength=modes) >= FEWEST_OF_MODE, logs, logs
     for turn in range(STRETCH_ROUNDS):
-        drawn, tracks = answers(recipe, asked, run.seed)
+        drawn, tracks = tracks_for(recipe, asked, run.seed)
         weight = np.sqrt(drawn + 1)  # between the mean length and the mean of its logarithm
         total = np.bincount(asked.mode, weight, modes) + 1e-9
         lost = np.log((drawn + 1) / (tracks.fixes.length + 1))

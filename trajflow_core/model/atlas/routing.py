@@ -161,8 +161,11 @@ def _route_costs(
     for trip in range(len(curves)):
         route, level = _coarse_route(curves[trip], layers[trip], corridors[trip], index, sea, costs)
         for i in range(1, len(route)):
-            step, middle = route[i] - route[i - 1], (route[i] + route[i - 1]) / (FINEST * (2 << level))
-            row = _row_at(int(np.floor(middle.real)), int(np.floor(middle.imag)), level, layers[trip], index)
+            step, middle = route[i] - route[i - 1], (route[i] + route[i - 1]) / 2
+            cell = middle / (FINEST * (1 << level))
+            row = _row_at(int(np.floor(cell.real)), int(np.floor(cell.imag)), level, layers[trip], index)
+            if row < 0 and is_avoided(sea, middle, layers[trip]):
+                row = -2
             totals[trip] += costs[row, heading_of(step)] * norm(step)
     return totals
 

@@ -14,6 +14,7 @@ HOUR_LEVELS = (7, 5)  # 4 km, then 1 km
 HOUR_PRIOR = 20.0  # trips' worth of trust in the hours of the larger area
 BANDS = 24  # of the distance between a trip's ends in the plane: each spans a doubling
 SHORTEST_DISTANCE = 16.0
+STRAY_DAY = 0.1  # of the usual trips: a date with fewer, as from a wrong clock, does not count
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +63,11 @@ class Demand:
     def mode(self) -> np.ndarray:
         return grid.parts_of(self.origin_keys)[2] // 2
 
-    @property
-    def usual_distance(self) -> np.ndarray:
-        """By mode: the geometric mean of the distance between a trip's ends, in the plane."""
-        trips = self.per_day.sum(axis=1) + 1e-9
-        band = np.bincount(self.mode, trips * (self.band + 0.5)) / np.bincount(self.mode, trips).clip(1e-9)
-        return SHORTEST_DISTANCE * 2**band
+    def usual_distance(self, modes: int) -> np.ndarray:
+        """By mode: the geometric mean of the distance between a trip's ends in the plane, or infinity."""
+        trips = self.per_day.sum(axis=1, dtype=float)
+        bands, total = (np.bincount(self.mode, trips * each, modes) for each in (self.band + 0.5, 1))
+        return SHORTEST_DISTANCE * 2 ** np.divide(bands, total, np.full(modes, np.inf), where=total > 0)
 
     def mode_odds(self, distance: np.ndarray) -> np.ndarray:
         """(trips, modes) for distances in the plane."""
@@ -85,6 +85,12 @@ class Demand:
             odds = counts + odds * (HOUR_PRIOR if level < WORLD else 0.01)
             odds /= odds.sum(axis=1, keepdims=True)
         return odds
+
+
+def days_of_each_kind(trips: np.ndarray, is_weekend: np.ndarray) -> np.ndarray:
+    """The weekdays and the weekend days that some data covers, from its trips on each date."""
+    usual = trips @ trips / trips.sum()  # on the date of a trip chosen at random
+    return np.bincount(is_weekend[trips > STRAY_DAY * usual], minlength=2)
 
 
 def band_of(distance: np.ndarray) -> np.ndarray:

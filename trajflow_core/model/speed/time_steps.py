@@ -173,5 +173,6 @@ def draw_step(
     _features(features, state, steps, speed, hour, usual)
     drawn = _draw(odds, features, quantile, product)
     # A bin is wide, so a traveller who stays in one keeps their speed, or a cruise would flutter.
-    _advance(state, state[PREVIOUS] if _bin(drawn) == features[0] else drawn, share)
+    stays = state[ELAPSED] > 0 and _bin(drawn) == _bin(state[PREVIOUS])
+    _advance(state, state[PREVIOUS] if stays else drawn, share)
     return state[PREVIOUS]

@@ -5,6 +5,7 @@ import numpy as np
 from ...geo import earth, grid
 from ...model.conditions import HOURS, Conditions
 from ...model.demand import Demand
+from ...model.demand.demand import days_of_each_kind
 from ...model.demand.endpoints import EndpointDistribution
 from ...model.links.groups import PERIOD_HOURS
 from ...privacy.accountant import Noisy
@@ -18,6 +19,7 @@ RAKING_ROUNDS, MOST_WEIGHT = 8, 30
 PEOPLE_PER_ZONE, FEWEST_ZONES, MOST_ZONES = 16, 3, 120
 USUAL_HOURS = np.array([2, 1, 1, 1, 1, 2, 4, 8, 10, 7, 6, 6, 7, 7, 7, 8, 9, 10, 10, 8, 6, 5, 4, 3])
 CLEAR_DAY = 4.0  # sigmas
+SEEN_PEOPLE = 0.8  # the least share of them that the clear days must account for
 DAYS_A_WEEK = np.array([5, 2])
 
 
@@ -64,28 +66,28 @@ def learn_demand(
     pairs = population.counts(posterior_mean(queries.pairs(shares["zone pairs"], zones), gravity), 1).ravel()
     weight = _raked(weight, [margins[0], (pair, pairs / max(pairs.sum(), 1e-9))])
 
-    hour = _draw_hours(queries, shares, zones, zones.of(codes[0]), mode, weight, population, random)
-    per_day = (
-        weight
-        / weight.sum()
-        * population.trips
-        / (DAYS_A_WEEK if days is None else days)[(hour >= 24).astype(int)]
-    )
+    days = DAYS_A_WEEK if days is None else days
+    odds = _hour_odds(queries, shares, zones, zones.of(codes[0]), mode, weight, population)
+    hour = draw_bins(odds * (days > 0).repeat(24), random)
+    per_day = weight / weight.sum() * population.trips / days[(hour >= 24).astype(int)]
     return Demand.learn(
         Conditions(origin, destination, mode, hour, np.full(len(mode), np.nan)), per_day, PAIR_LEVEL
     )
 
 
-def days_covered(noisy: Noisy) -> np.ndarray | None:
+def days_covered(noisy: Noisy, people: float) -> np.ndarray | None:
     """How many weekdays and weekend days hold the trips, or None if noise may hide many of them."""
     values, sigma = noisy
     is_clear = values > CLEAR_DAY * sigma
     if not is_clear.any() or is_clear[[0, -1]].any():  # those two take in all days beyond
         return None
     hidden = values[~is_clear].sum() - 3 * sigma * len(values) ** 0.5
-    if hidden > 0 or np.median(values[is_clear]) < (CLEAR_DAY + 1.5) * sigma:
+    # Each person adds at least 1 to the sum of all days.
+    if hidden > 0 or values[is_clear].sum() < SEEN_PEOPLE * people:
         return None
-    return np.bincount(bins.DAYS[is_clear] % 7 >= 5, minlength=2).clip(1)
+    if np.median(values[is_clear]) < (CLEAR_DAY + 1.5) * sigma:
+        return None
+    return days_of_each_kind(values[is_clear], bins.DAYS[is_clear] % 7 >= 5)
 
 
 def _unchanged(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,7 +106,7 @@ def _raked(weight: np.ndarray, margins: list[tuple[np.ndarray, np.ndarray]]) -> 
     return weight
 
 
-def _draw_hours(
+def _hour_odds(
     queries: Queries,
     shares: dict[str, float],
     zones: Zones,
@@ -112,7 +114,6 @@ def _draw_hours(
     mode: np.ndarray,
     weight: np.ndarray,
     population: Population,
-    random: np.random.Generator,
 ) -> np.ndarray:
     values, sigma = queries.hours(shares["hours"])
     prior = np.outer(DAYS_A_WEEK, USUAL_HOURS)
@@ -127,4 +128,4 @@ def _draw_hours(
     found = population.counts(
         posterior_mean(queries.zone_hours(shares["zone hours"], zones), population.rooted(expected, 1)), 1
     )
-    return draw_bins(odds * (found / expected + 1e-3)[zone][:, period], random)
+    return odds * (found / expected + 1e-3)[zone][:, period]

@@ -15,7 +15,7 @@ from ..flow import learn_flow
 from ..populations import population_batches
 from ..run import TrainingRun
 from ..training_set import TrainingSet
-from ..tuning import fitted
+from ..tuning import finished
 from .streets import LinkRelease
 from .teacher import Teacher
 
@@ -48,7 +48,7 @@ def with_flow(
     weights = teacher.weights(taught.trips.load(), taught.conditions)
     flow = learn_flow(taught, run, {"steps": int(FLOW_STEPS * effort) + 20} | settings, weights)
     recipe = replace(recipe, flow=flow).ablated(settings)
-    return fitted(recipe, taught, lambda tuned: calibrated(tuned, range(4, 10)), run, is_tuned)
+    return finished(recipe, taught, lambda tuned: calibrated(tuned, range(4, 10)), run, is_tuned)
 
 
 def _taught(recipe: DefaultRecipe, modes: list[str], count: int, run: TrainingRun) -> TrainingSet:

@@ -8,6 +8,7 @@ import numpy as np
 from ...errors import Option, TrajFlowError
 from ...files.timezones import zones_of_place
 from ...geo import earth, grid
+from ...model import splits
 from ...model.default import DefaultRecipe
 from ...network import Network, read_network
 from ...network.profiles import PROFILES, STANDARD_NAMES, named_profile, profile_of
@@ -104,7 +105,7 @@ def learn_protected(
     endpoints = traffic.endpoints(top, ends, population)
     weeks = queries.weeks(shares["weeks"])
     week = str(weeks.idxmax()) if len(weeks) else ANY_WEEK
-    days = days_covered(queries.days(shares["days"], week))
+    days = days_covered(queries.days(shares["days"], week), people)
     demand = learn_demand(
         queries, shares, endpoints, mode_shares, movement.distances, population, effective, days, random
     )
@@ -118,7 +119,7 @@ def learn_protected(
         "week": week,
         "knows_days": days is not None,
         "people": round(people),
-        "trips": round(population.trips),
+        "trips": round(population.trips / (1 - splits.SHARE)),
         "detail": _detail(people, ends, streets, release.noisy if release else None),
     }
 
