@@ -32,6 +32,7 @@ class Graph(NamedTuple):
     # The links that leave each node.
     leaving: np.ndarray
     leaving_offsets: np.ndarray
+    has_bans: np.ndarray  # by node: whether any of those links has some
     # For each link, the banned turns that end in it: profiles, count, and the links before it, last first.
     bans: np.ndarray
     ban_offsets: np.ndarray
@@ -74,6 +75,7 @@ def graph_of(edges: Paths, tail: np.ndarray, reach: np.ndarray, banned_turns: li
         reach,
         np.argsort(tail, kind="stable").astype(np.int32),
         offsets_of(np.bincount(tail)).astype(np.int32),
+        np.bincount(tail, sizes) > 0,
         np.array([number for _, record in sorted(records) for number in record], np.int32),
         offsets_of(sizes).astype(np.int32),
         *grid.index_of(keys[order[firsts]]),
@@ -147,9 +149,15 @@ def nearest_edges(graph: Graph, cost: np.ndarray, point: complex, radius: float,
 @inner
 def projected(point: complex, a: complex, b: complex) -> tuple[float, float]:
     """The share of the way from a to b that is nearest to a point, and the distance there."""
+    along, squared = projected_squared(point, a, b)
+    return along, np.sqrt(squared)
+
+
+@inner
+def projected_squared(point: complex, a: complex, b: complex) -> tuple[float, float]:
     x, y, east, north = point.real - a.real, point.imag - a.imag, b.real - a.real, b.imag - a.imag
     along = min(1.0, max(0.0, (x * east + y * north) / (east * east + north * north + 1e-12)))
-    return along, np.sqrt((x - along * east) ** 2 + (y - along * north) ** 2)
+    return along, (x - along * east) ** 2 + (y - along * north) ** 2
 
 
 @inner

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..geo.paths import norm
 from ..runtime.compiled import inner
-from .graph import ANGLES, BEGUN, Graph, projected
+from .graph import ANGLES, BEGUN, Graph, projected_squared
 
 # Numba compiles a function anew for each type of argument, and each plain integer constant is a type.
 OFF: Any = np.int64(-1)  # in place of a link: off the network
@@ -27,6 +27,9 @@ LABEL = np.dtype(
 )
 # What one search knows of a link. It holds only while `search` is its number, so nothing is cleared.
 VISIT = np.dtype([("search", np.int32), ("weight", np.float32), ("least", np.float32), ("stop", np.int32)])
+# Likewise of a node: the cost from which a path that arrives is of no use, since an earlier one can turn
+# any way but straight back for less.
+ARRIVAL = np.dtype([("search", np.int32), ("limit", np.float32)])
 STOP = np.dtype(
     [
         ("target", np.int32),
@@ -73,6 +76,7 @@ class Search(NamedTuple):
     labels: np.ndarray
     queue: np.ndarray  # a binary heap
     visits: np.ndarray
+    arrivals: np.ndarray
     stops: np.ndarray  # the targets on each link, as linked lists
     least: np.ndarray  # the least cost to each target so far
     counts: np.ndarray  # one record
@@ -84,6 +88,7 @@ def new_search(graph: Graph) -> Search:
         np.empty(MAX_LABELS, LABEL),
         np.empty(MAX_LABELS, ENTRY),
         np.zeros(len(graph.length), VISIT),
+        np.zeros(len(graph.has_bans), ARRIVAL),
         np.empty(MAX_STOPS, STOP),
         np.empty(MAX_TARGETS, np.float32),
         np.zeros(1, COUNTS),
@@ -216,12 +221,23 @@ def enter(
             reach_target(search, link, start, stop.share, total, parent, stop.target, stop.estimate)
         at = stop.next
     cost += (1 - start) * visit.weight
-    if cost < visit.least:
+    node = graph.head[link]
+    if cost < min(visit.least, _limit(search, node)):
         label = add_label(search, link, start, 1.0, cost, parent, NOBODY)
         # A path that has begun a banned sequence cannot go everywhere, so it rules out no dearer one.
         if not _is_banned(graph, costs.profile + BEGUN, search, parent, link):
             visit.least = search.labels[label].cost
+        if not graph.has_bans[node]:
+            arrival = search.arrivals[node]
+            arrival.limit = min(_limit(search, node), cost + costs.turn[ANGLES // 2])
+            arrival.search = search.counts[0].search
         push(search, cost + remaining(goal, graph.head_point[link]), label)
+
+
+@inner
+def _limit(search: Search, node: int) -> float:
+    arrival = search.arrivals[node]
+    return arrival.limit if arrival.search == search.counts[0].search else np.float32(np.inf)
 
 
 @inner
@@ -229,16 +245,22 @@ def expand(graph: Graph, costs: Costs, search: Search, goal: Goal, number: int) 
     """Take each allowed turn at the head of a label's link, unless the link has been reached more cheaply."""
     label = search.labels[number]
     link, node = label.link, graph.head[label.link]
-    if label.cost > search.visits[link].least:
+    if label.cost > min(search.visits[link].least, _limit(search, node)):
         return
     if label.cost == search.visits[link].least:
         search.visits[link].least = -1  # settled
     arriving = graph.heading[link ^ 1] + ANGLES // 2
     for at in range(graph.leaving_offsets[node], graph.leaving_offsets[node + 1]):
         onward = graph.leaving[at]
-        if costs.link[onward] < np.inf and not _is_banned(graph, costs.profile, search, number, onward):
-            turn = ANGLES if onward == link ^ 1 else (graph.heading[onward] - arriving) & (ANGLES - 1)
-            enter(graph, costs, search, goal, onward, 0.0, label.cost + costs.turn[turn], number)
+        turn = ANGLES if onward == link ^ 1 else (graph.heading[onward] - arriving) & (ANGLES - 1)
+        cost = label.cost + costs.turn[turn]
+        least = cost + costs.link[onward] * (1 - costs.spread)
+        # A link that this search has seen may have targets on it, wherever it leads.
+        is_seen = search.visits[onward].search == search.counts[0].search
+        if least < (np.inf if is_seen else _limit(search, graph.head[onward])) and not (
+            graph.has_bans[node] and _is_banned(graph, costs.profile, search, number, onward)
+        ):
+            enter(graph, costs, search, goal, onward, 0.0, cost, number)
 
 
 @inner
@@ -246,17 +268,18 @@ def _penalty(graph: Graph, goal: Goal, link: int) -> float:
     curve = goal.curve
     if len(curve) == 0:
         return 1.0
-    middle, distance = (graph.head_point[link] + graph.head_point[link ^ 1]) / 2, np.inf
+    both, squared = graph.head_point[link] + graph.head_point[link ^ 1], np.inf
+    middle = complex(both.real / 2, both.imag / 2)
     for i in range(len(curve) - 1):
-        distance = min(distance, projected(middle, curve[i], curve[i + 1])[1])
+        squared = min(squared, projected_squared(middle, curve[i], curve[i + 1])[1])
     from_ends = min(norm(middle - curve[0]), norm(middle - curve[-1]))
-    return (1 + (distance / goal.corridor) ** 2) * (1 + from_ends * goal.hierarchy / graph.reach[link])
+    return (1 + squared / goal.corridor**2) * (1 + from_ends * goal.hierarchy / graph.reach[link])
 
 
 @inner
 def _random_factor(costs: Costs, goal: Goal, link: int) -> float:
     """From a hash of the link and of the trip, which its corridor's exact width tells from any other."""
-    mixed = (np.uint64(link) + np.uint64(goal.corridor * 1e6 % 1e15)) * GOLDEN
+    mixed = (np.uint64(link) + np.uint64(min(goal.corridor, 1e12) * 1e6)) * GOLDEN
     mixed = (mixed ^ mixed >> np.uint64(32)) * GOLDEN
     return 1 + costs.spread * (np.int64(mixed) / 2.0**63)
 
