@@ -87,7 +87,9 @@ def learn_protected(
     run.report_progress()
     links = release = passes = None
     if public.network is not None:
-        network = network or _network_near(public.network, streets[0] if streets else top)
+        # With few people the busiest small cell may be noise, so the map is kept in all of their areas.
+        near = streets[0] if streets and effective >= FEWEST_PEOPLE else top
+        network = network or _network_near(public.network, near)
         numbers = [PROFILES.index(name) for name in profiles]
         links, release, passes = learn_link_model(
             queries, shares, network, numbers, streets, population, movement, length * scale
