@@ -52,7 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("how").add_argument
     add_scenario_options(add)
     add("--interval", type=float, metavar="SECONDS", help="between fixes (default: the data's rhythm)")
-    add("--steps", type=int, default=10, help="Euler steps of the flow (default: 10)")
+    add("--steps", type=int, help="Euler steps of the flow (default: the recipe's own)")
     add(
         "--guidance",
         type=float,

@@ -42,7 +42,7 @@ def check_training(minutes: float, seed: int, min_people: int) -> None:
 
 
 def check_sampling(sampling: SamplingOptions) -> None:
-    if not 1 <= sampling.steps <= MAX_STEPS:
+    if sampling.steps is not None and not 1 <= sampling.steps <= MAX_STEPS:
         raise TrajFlowError(f"Steps must be from 1 to {MAX_STEPS}, not {sampling.steps}.", Option("steps"))
     if sampling.guidance is not None and not 0 <= sampling.guidance <= MAX_GUIDANCE:
         raise TrajFlowError(

@@ -2,6 +2,7 @@
 speed model times it.
 """
 
+import json
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -159,8 +160,8 @@ class DefaultRecipe:
         traced: bool = False,
     ) -> Curves:
         guidance = self.steering.guidance if sampling.guidance is None else sampling.guidance
-        steering = self.steering._replace(guidance=guidance)
-        curves = self.flow.sample(conditions, random, sampling.steps, steering, traced)
+        steering = self.steering._replace(guidance=guidance, steps=sampling.steps or self.steering.steps)
+        curves = self.flow.sample(conditions, random, steering, traced)
         return curves if self.use_flow else curves._replace(keypoints=curves.keypoints[..., [0, -1]])
 
     def losses(self, trips: Trips, modes: list[str], draws: int) -> np.ndarray:
@@ -173,7 +174,7 @@ class DefaultRecipe:
     @property
     def settings(self) -> dict[str, Any]:
         return {
-            "architecture": asdict(self.flow.settings),
+            "architecture": json.loads(json.dumps(asdict(self.flow.settings))),  # as it is stored
             "steering": self.steering._asdict() | {"stretch": list(self.steering.stretch)},
             "corridor_width": self.corridor_width,
             "long_narrowing": self.long_narrowing,

@@ -174,7 +174,7 @@ class Model:
         seed: int = 0,
         dates: Dates = None,
         interval: float | None = None,
-        steps: int = 10,
+        steps: int | None = None,
         guidance: float | None = None,
         scheduler: str | None = None,
         close: Closed | None = None,
@@ -188,7 +188,7 @@ class Model:
             seed: the same seed gives the same trips.
             dates: the days of requests that have none; by default a week from the middle of the data.
             interval: seconds between fixes; by default as in the data.
-            steps: Euler steps of the flow.
+            steps: Euler steps of the flow; by default the recipe's own.
             guidance: the weight of classifier-free guidance; by default the recipe's own.
             scheduler: the address of a Dask cluster to draw on, which gives the same trips.
             close: roads to close, as a file, a data frame or a list of names. The trips that used them take
@@ -232,7 +232,7 @@ class Model:
         *,
         seed: int = 0,
         dates: Dates = None,
-        steps: int = 10,
+        steps: int | None = None,
         guidance: float | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """(steps + 1, trips, keypoints) latitudes and longitudes, from noise to `generate`'s curves."""

@@ -19,8 +19,8 @@ LOSS_BATCH = 1024
 
 
 class SamplingOptions(NamedTuple):
-    steps: int = 10
-    guidance: float | None = None  # the recipe's own
+    steps: int | None = None  # these two are by default the recipe's own
+    guidance: float | None = None
     interval: float | None = None
 
 

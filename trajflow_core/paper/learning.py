@@ -15,7 +15,7 @@ from ..training.loop import Schedule, fit
 from ..training.run import TrainingRun
 from ..training.training_set import TrainingSet
 from .generator import Generator
-from .recipe import LENGTH_SPEED_WIDTH, ResearchRecipe, tensors
+from .recipe import LENGTH_SPEED, ResearchRecipe, tensors
 from .settings import ResearchSettings
 from .space import Space
 
@@ -30,7 +30,7 @@ def learn_research(data: TrainingSet, run: TrainingRun, settings: dict[str, Any]
     length, space = paths.length, Space.learn(chosen, seen)
     intervals = pd.Series(trips.duration / (np.diff(trips.offsets) - 1)).groupby(conditions.mode).median()
     brief = TrainingRun(LENGTH_SPEED_SHARE * run.budget, run.seed)
-    length_speed = learn_length_speed(data, LENGTH_SPEED_WIDTH, brief, LENGTH_SPEED_STEPS)
+    length_speed = learn_length_speed(data, LENGTH_SPEED, brief, LENGTH_SPEED_STEPS)
 
     with torch.random.fork_rng([]):
         torch.manual_seed(run.seed)

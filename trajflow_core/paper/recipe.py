@@ -16,7 +16,8 @@ from ..model.conditions import Conditions
 from ..model.demand import Demand
 from ..model.demand.endpoints import EndpointDistribution
 from ..model.device import best_device, tensor_on
-from ..model.flow import LengthSpeedFlow
+from ..model.flow import FlowSettings, LengthSpeedFlow
+from ..model.migrations import FIRST_FEATURES
 from ..model.recipe import SamplingOptions, Tracks, mean_losses, part_of
 from ..model.storage import Arrays
 from ..runtime.ragged import offsets_of, row_of
@@ -25,7 +26,8 @@ from .settings import ResearchSettings
 from .space import Space
 
 BATCH = 1024  # trips drawn at once
-LENGTH_SPEED_WIDTH = 128
+STEPS = 10
+LENGTH_SPEED = FlowSettings(width=256, **FIRST_FEATURES)  # stored models do not state it
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ class ResearchRecipe:
         columns = tensors(noise, *self.space.describe(conditions, length))
         guidance = 1.0 if sampling.guidance is None else sampling.guidance
         batches = [
-            self.generator.sample(first, rest, sampling.steps, guidance)
+            self.generator.sample(first, rest, sampling.steps or STEPS, guidance)
             for first, *rest in zip(*(column.split(BATCH) for column in columns), strict=True)
         ]
         data, places = (torch.cat(parts).double().cpu().numpy() for parts in zip(*batches, strict=True))
@@ -98,7 +100,7 @@ class ResearchRecipe:
         space = Space(ResearchSettings(**settings), arrays["zone_keys"], arrays["extent"])
         modes = len(arrays["intervals"])
         generator = Generator(space.settings, len(space.zone_keys), modes)
-        length_speed = LengthSpeedFlow(LENGTH_SPEED_WIDTH, modes, arrays["place_keys"])
+        length_speed = LengthSpeedFlow(LENGTH_SPEED, modes, arrays["place_keys"])
         for name, module in {"generator": generator, "length_speed": length_speed}.items():
             module.load_state_dict({key: torch.tensor(array) for key, array in part_of(arrays, name).items()})
             module.to(best_device()).eval()

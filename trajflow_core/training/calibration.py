@@ -24,7 +24,7 @@ from .links import normalised
 from .populations import from_curves, population, tracks_for
 from .run import TrainingRun
 
-CELL_ROUNDS = 5
+CELL_ROUNDS = 9
 MOST_TRIPS, FEWEST_TRIPS = 8192, 256  # in a round
 TRIPS_PER_SECOND = 20  # in a round, for each second of the budget
 LINK_STEP, CELL_STEP, HALVING_ROUND = 0.14, 0.35, 4

@@ -1,6 +1,5 @@
 """Training the flows."""
 
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,8 +15,9 @@ from .loop import Schedule, fit
 from .run import TrainingRun
 from .training_set import TrainingSet
 
-FEW_TRIPS = 4000  # the fewer there are, the more the flow is regularised: by FEW_TRIPS / trips, at most 1
-MOST_EPOCHS, LEAST_STEPS = 100, 400
+FEW_TRIPS, MOST_DECAY = 16_000, 4.0  # the features of places decay by FEW_TRIPS / trips
+RATE, PLACE_RATE = 3e-4, 4e-2  # of learning; the first is for each root of the batch's size
+MOST_EPOCHS, LEAST_STEPS, MOST_STEPS = 100, 400, 8000
 RESERVE = 3  # seconds, or a tenth of the budget if that is less, to finish the model in
 
 AnyFlow = TypeVar("AnyFlow", Flow, LengthSpeedFlow)
@@ -28,21 +28,18 @@ def learn_flow(
 ) -> Flow:
     """Trips are drawn in proportion to their `weight`."""
     architecture = FlowSettings(width=settings.get("width", FlowSettings.width))
-    return _learn(
-        lambda modes, keys: Flow(architecture, modes, keys), data, run, settings.get("steps"), weight
-    )
+    return _learn(Flow, architecture, data, run, settings.get("steps"), weight)
 
 
-def learn_length_speed(data: TrainingSet, width: int, run: TrainingRun, steps: int) -> LengthSpeedFlow:
-    return _learn(lambda modes, keys: LengthSpeedFlow(width, modes, keys), data, run, steps, None)
-
-
-def _scarcity(data: TrainingSet) -> float:
-    return min(1.0, FEW_TRIPS / len(data.trips))
+def learn_length_speed(
+    data: TrainingSet, architecture: FlowSettings, run: TrainingRun, steps: int
+) -> LengthSpeedFlow:
+    return _learn(LengthSpeedFlow, architecture, data, run, steps, None)
 
 
 def _learn(
-    build: Callable[[int, np.ndarray], AnyFlow],
+    kind: type[AnyFlow],
+    architecture: FlowSettings,
     data: TrainingSet,
     run: TrainingRun,
     steps: int | None,
@@ -51,7 +48,7 @@ def _learn(
     seen = data.learned
     with torch.random.fork_rng([]):
         torch.manual_seed(run.seed)
-        flow = build(len(data.modes), places_of(seen.conditions))
+        flow = kind(architecture, len(data.modes), places_of(seen.conditions, architecture))
     first = flow.length_speed if isinstance(flow, Flow) else flow
     flow.to(best_device())
     first.fit_scales(seen.conditions, seen.trips.length)
@@ -61,14 +58,14 @@ def _learn(
         for rows, trips in data.trips.batches()
     )
     examples = Examples(batches, np.ones(len(data.trips)) if weight is None else weight, data.held, run.seed)
-    places = first.places.table.weight
+    places, scarcity = first.places.table.weight, min(MOST_DECAY, FEW_TRIPS / len(data.trips))
+    batch = 1024 if len(data.trips) > 20_000 else 256
     groups: list[dict] = [
         {"params": [weights for weights in flow.parameters() if weights is not places]},
-        {"params": [places], "lr": 1e-2, "weight_decay": 0.05 + _scarcity(data)},
+        {"params": [places], "lr": PLACE_RATE, "weight_decay": 0.05 + scarcity},
     ]
-    optimizer = torch.optim.AdamW(groups, lr=2e-3, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
-    batch = 512 if len(data.trips) > 50_000 else 256
+    optimizer = torch.optim.AdamW(groups, RATE * batch**0.5, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
     reserve = min(RESERVE, run.budget / 10) + calibration.TIME_SHARE * run.budget
-    steps = steps or max(LEAST_STEPS, MOST_EPOCHS * len(data.trips) // batch)
+    steps = steps or int(np.clip(MOST_EPOCHS * len(data.trips) // batch, LEAST_STEPS, MOST_STEPS))
     fit(flow, optimizer, examples, run, Schedule(batch, reserve, steps=steps))
     return flow

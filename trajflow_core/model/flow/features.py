@@ -9,12 +9,11 @@ from ..conditions import Conditions
 from ..device import tensor_on
 from .places import PlaceFeatures
 
-NUMBERS = 8
 LOOP_METRES = 50.0  # added to the distance between the ends, so that a loop's has a logarithm
 
 
 class Features(NamedTuple):
-    numbers: Tensor  # (trips, NUMBERS): log distance, weekend, and waves of the bearing and the hour
+    numbers: Tensor  # log distance, weekend, and waves of the bearing and the hour
     mode: Tensor
     hour: Tensor
     duration: Tensor  # (trips, 2): whether it is given, and its logarithm
@@ -25,7 +24,8 @@ class Features(NamedTuple):
     def of(conditions: Conditions, places: PlaceFeatures) -> "Features":
         bearing, clock = np.angle(conditions.destination - conditions.origin), conditions.hour * (np.pi / 12)
         numbers = [log_distance(conditions), conditions.hour >= 24]
-        numbers += [wave(angle) for angle in (bearing, clock, 2 * clock) for wave in (np.cos, np.sin)]
+        angles = [*np.outer(places.settings.harmonics, bearing), clock, 2 * clock]
+        numbers += [wave(angle) for angle in angles for wave in (np.cos, np.sin)]
         given = np.isfinite(conditions.duration)
         duration = np.c_[given, np.log(np.where(given, conditions.duration / 600, 1))]
         around = places.surroundings(np.c_[conditions.origin, conditions.destination])

@@ -1,7 +1,6 @@
 """The generator of curves: a flow of keypoints, given the length and speed that the first flow drew."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,22 +11,15 @@ from ...geo.paths import Paths
 from ...harmonize import Frame, rdp_keypoints
 from ..conditions import Conditions
 from ..device import fast_precision, tensor_on
-from .features import NUMBERS, Features
+from .features import Features
 from .length_speed import LengthSpeedFlow
 from .matching import euler, guided, matching_loss
-from .places import PLACE_FEATURES
+from .settings import FlowSettings
 from .velocity_field import VelocityField
 
 CONDITION_DROPOUT = 0.05
 LENGTH_SPEED_WEIGHT = 0.25  # in the loss, beside the shape's 1
 BATCH = 1024
-
-
-@dataclass(frozen=True)
-class FlowSettings:
-    keypoints: int = 20
-    width: int = 256
-    depth: int = 4
 
 
 class Steering(NamedTuple):
@@ -37,6 +29,7 @@ class Steering(NamedTuple):
     guidance: float = 2.0  # classifier-free
     # By mode, or 1: a curve is drawn for this multiple of its detour, since streets and fixes cut it short.
     stretch: Sequence[float] = ()
+    steps: int = 4  # of Euler's method. Streets give the detail that more would.
 
 
 class Curves(NamedTuple):
@@ -50,8 +43,10 @@ class Flow(nn.Module):
         super().__init__()
         self.settings, size = settings, 2 * (settings.keypoints - 2)
         # Its place features serve both flows.
-        self.length_speed = LengthSpeedFlow(settings.width // 2, modes, place_keys)
-        self.shape = VelocityField(size, NUMBERS + 2, modes, PLACE_FEATURES, settings.width, settings.depth)
+        self.length_speed = LengthSpeedFlow(settings, modes, place_keys)
+        self.shape = VelocityField(
+            size, settings.numbers + 2, modes, settings.places, settings.width, settings.depth
+        )
 
     @property
     def device(self) -> torch.device:
@@ -83,7 +78,6 @@ class Flow(nn.Module):
         self,
         conditions: Conditions,
         random: np.random.Generator,
-        steps: int,
         steering: Steering,
         traced: bool = False,
     ) -> Curves:
@@ -98,7 +92,7 @@ class Flow(nn.Module):
         columns = noise, tensor_on(self.device, shift), *features
         with fast_precision(self.device):
             drawn = [
-                self._solve(first, second, Features(*rest), steps, steering, traced)
+                self._solve(first, second, Features(*rest), steering, traced)
                 for first, second, *rest in zip(*(column.split(BATCH) for column in columns), strict=True)
             ]
         length_speed, shapes = (torch.cat(parts).double().cpu().numpy() for parts in zip(*drawn, strict=True))
@@ -109,14 +103,18 @@ class Flow(nn.Module):
         return Curves(np.stack(states) if traced else states[0], length, speed)
 
     def _solve(
-        self, noise: Tensor, shift: Tensor, features: Features, steps: int, steering: Steering, traced: bool
+        self, noise: Tensor, shift: Tensor, features: Features, steering: Steering, traced: bool
     ) -> tuple[Tensor, Tensor]:
         places = self.length_speed.places(features.cells, features.blend)
-        length_speed = self.length_speed.solve(noise[:, :2], features, places, steps)
+        length_speed = self.length_speed.solve(noise[:, :2], features, places, steering.steps)
         velocity = self.shape.given(self.shape.encode(features, length_speed + shift, places))
         if steering.guidance != 1:
             unconditional = self.shape.given(self.shape.no_conditions)
-            velocity = guided(velocity, unconditional, steering.guidance, every=2 if steps >= 10 else 1)
+            velocity = guided(
+                velocity, unconditional, steering.guidance, every=2 if steering.steps >= 4 else 1
+            )
         states: list[Tensor] = []
-        shape = euler(velocity, steering.temperature * noise[:, 2:], steps, states if traced else None)
+        shape = euler(
+            velocity, steering.temperature * noise[:, 2:], steering.steps, states if traced else None
+        )
         return length_speed, torch.stack([*states, shape], dim=1)

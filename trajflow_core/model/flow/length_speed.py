@@ -7,9 +7,10 @@ from torch import Tensor, nn
 from ...geo.paths import Paths
 from ..conditions import Conditions
 from ..device import tensor_on
-from .features import LOOP_METRES, NUMBERS, Features, log_distance
+from .features import LOOP_METRES, Features, log_distance
 from .matching import matching_loss, midpoint
-from .places import PLACE_FEATURES, PlaceFeatures
+from .places import PlaceFeatures
+from .settings import FlowSettings
 from .velocity_field import VelocityField
 
 DURATION_GIVEN = 0.25  # share of training examples
@@ -24,12 +25,14 @@ class LengthSpeedFlow(nn.Module):
         Tensor  # (modes, 2, 3): least and greatest detour, speed and distance seen, as the flow takes them
     )
 
-    def __init__(self, width: int, modes: int, place_keys: np.ndarray) -> None:
+    def __init__(self, settings: FlowSettings, modes: int, place_keys: np.ndarray) -> None:
         super().__init__()
         self.register_buffer("speed_scale", torch.ones(modes, 2))
         self.register_buffer("limits", torch.zeros(modes, 2, 3))
-        self.places = PlaceFeatures(place_keys)
-        self.field = VelocityField(2, NUMBERS + 2, modes, PLACE_FEATURES, width, DEPTH)
+        self.places = PlaceFeatures(place_keys, settings)
+        self.field = VelocityField(
+            2, settings.numbers + 2, modes, settings.places, settings.width // 2, DEPTH
+        )
 
     def fit_scales(self, conditions: Conditions, length: np.ndarray) -> None:
         """Before training: each mode's usual speed, and the range in which the flow is trusted."""
@@ -69,7 +72,7 @@ class LengthSpeedFlow(nn.Module):
         """From (trips, 2) noise to the flow's two numbers."""
         velocity = self.field.given(self.field.encode(features, features.duration, places))
         # A few Euler steps would narrow the distribution enough to show in lengths.
-        drawn = midpoint(velocity, noise, (steps + 1) // 2)
+        drawn = midpoint(velocity, noise, steps // 2 + 1)
         return drawn.clamp(*self.limits[features.mode, :, :2].unbind(1))
 
     def decode(self, drawn: np.ndarray, conditions: Conditions) -> tuple[np.ndarray, np.ndarray]:

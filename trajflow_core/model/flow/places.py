@@ -5,31 +5,31 @@ from torch import Tensor, nn
 
 from ...geo import grid
 from ..conditions import Conditions
+from .settings import FlowSettings
 
-PLACE_LEVELS = (4, 6, 8)  # cells of about 500 m to 8 km
 FEWEST_ENDS = 3
-FEATURES = 8  # of a cell
-PLACE_FEATURES = 2 * len(PLACE_LEVELS) * FEATURES  # of a trip's two ends
 
 
-def places_of(conditions: Conditions) -> np.ndarray:
+def places_of(conditions: Conditions, settings: FlowSettings) -> np.ndarray:
     """Sorted keys of the cells in which enough trips began or ended to learn features from."""
     codes = grid.codes_at(np.r_[conditions.origin, conditions.destination])
-    keys, ends = np.unique([grid.key_of(codes, level, 0) for level in PLACE_LEVELS], return_counts=True)
+    keys, ends = np.unique(
+        [grid.key_of(codes, level, 0) for level in settings.place_levels], return_counts=True
+    )
     return keys[ends >= FEWEST_ENDS]
 
 
 class PlaceFeatures(nn.Module):
-    def __init__(self, keys: np.ndarray) -> None:
+    def __init__(self, keys: np.ndarray, settings: FlowSettings) -> None:
         super().__init__()
-        self.keys = keys
+        self.keys, self.settings = keys, settings
         # The last row, which stays zero, stands for every other cell.
-        self.table = nn.EmbeddingBag(len(keys) + 1, FEATURES, mode="sum", padding_idx=-1)
+        self.table = nn.EmbeddingBag(len(keys) + 1, settings.place_features, mode="sum", padding_idx=-1)
         nn.init.zeros_(self.table.weight)
 
     def surroundings(self, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(trips, ends * levels, 4) rows and bilinear weights of the cells round (trips, ends) points."""
-        levels = np.array(PLACE_LEVELS)[:, None]
+        levels = np.array(self.settings.place_levels)[:, None]
         width = grid.FINEST * 2.0**levels
         ends = ends[:, :, None, None]
         east, north = np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1])

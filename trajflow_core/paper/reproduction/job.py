@@ -58,7 +58,8 @@ def _recipe(files: RegionFiles, recipe: str, training: TripDataset, real: TripDa
             options |= {"privacy": True, "epsilon": experiment.epsilon, "min_people": experiment.min_people}
         train(training, folder, recipe=recipe, **options)
     model, requests, score = load_model(folder), Requests.like(real.ends), Scorer(real)
-    usual = STEPS[model.card.settings.get("objective", "flow")]
+    settings = model.card.settings
+    usual = STEPS[settings.get("objective", "flow")] if model.card.research else settings["steering"]["steps"]
     model.generate(requests, steps=1)  # so that no timing includes starting up
     rows = []
     for steps in SWEEP_STEPS if recipe == STEP_SWEEP_RECIPE else [usual]:

@@ -21,7 +21,7 @@ from .teacher import Teacher
 
 TEACHER_CORRIDORS = 0.32, 0.64  # on an atlas, and on a network
 # The work for a budget of FULL_MINUTES or more. A shorter one has its share of each.
-FULL_MINUTES, TEACHER_TRIPS, FLOW_STEPS, CALIBRATION_TRIPS = 5, 30_000, 1500, 6144
+FULL_MINUTES, TEACHER_TRIPS, FLOW_STEPS, CALIBRATION_TRIPS = 5, 30_000, 1000, 6144
 
 
 def with_flow(

@@ -11,12 +11,13 @@ from ..memory import ask
 
 MAX_SEED = 2**31 - 1
 MAX_STEPS = 100
+OWN = "the recipe's own"
 
 
 class GenerateOptions(NamedTuple):
     dates: tuple[date] | None = None
     seed: int = 0
-    steps: int = 10
+    steps: int | None = None
     guidance: float | None = None
 
 
@@ -36,7 +37,13 @@ def ask_options() -> GenerateOptions:
     with st.expander("Seed, steps and guidance"):
         seed, hint = ask_seed(), "From noise to a route."
         steps = ask(
-            st.slider, LABELS["steps"], GenerateOptions().steps, min_value=1, max_value=MAX_STEPS, help=hint
+            st.number_input,
+            LABELS["steps"],
+            None,
+            min_value=1,
+            max_value=MAX_STEPS,
+            placeholder=OWN,
+            help=hint,
         )
         guidance = ask(
             st.number_input,
@@ -45,7 +52,7 @@ def ask_options() -> GenerateOptions:
             min_value=0.0,
             max_value=float(MAX_GUIDANCE),
             step=0.5,
-            placeholder="the recipe's own",
+            placeholder=OWN,
             help="More gives more typical routes, and less variety. 1 is none.",
         )
     return GenerateOptions(dates, seed, steps, guidance)
