@@ -138,7 +138,9 @@ def test_next_to_nothing_on_a_network_gives_a_model_or_a_clear_error(trips, tmp_
     except TrajFlowError as error:  # the noise may choose a mode that the map has no way for
         assert "network" in [option.name for option in error.options]
     else:
-        assert model.card.protected and len(model.generate(20).checked()) == 20
+        made, (south, west, north, east) = model.generate(20).checked().ends, model.bounds
+        assert model.card.protected and len(made) == 20
+        assert np.mean((south < made.lat) & (made.lat < north) & (west < made.lon) & (made.lon < east)) > 0.9
 
 
 def test_a_map_without_a_way_for_any_mode_is_refused(tmp_path):

@@ -112,10 +112,10 @@ def test_a_journey_is_downloaded_as_it_is_shown_and_outlasts_a_reload(page):
 
     choose(page, "Format", "GPX")
     press(page, "Noise to routes")
-    expect(canvas(page).locator("#clock")).to_have_text("step 0 of 10")
+    expect(canvas(page).locator("#clock")).to_have_text("step 0 of 4")
     settle(page)
     page.reload()
-    expect(canvas(page).locator("#clock")).to_have_text("step 0 of 10")
+    expect(canvas(page).locator("#clock")).to_have_text("step 0 of 4")
     expect(field(page, "Departure")).to_have_value("17:45")
     expect(field(page, "Format")).to_have_value("GPX")
     expect(page.get_by_text("Remove pair 1: 21 by")).to_be_visible()
@@ -132,13 +132,13 @@ def test_places_and_a_matrix_come_back_as_they_were_given_with_their_warnings(pa
     page.goto("/Generate")
     expect(control(page, "Download")).to_be_visible()
     settle(page)
-    enter(page, "Minutes", "945")
-    expect(page.get_by_test_id("stMetric").filter(has_text="duration")).to_contain_text("15 h 45 min")
     for name, station in {"Origin": "Shinagawa", "Destination": "Ueno"}.items():
-        settle(page)
         enter(page, name, station)
+        field(page, "Minutes").fill("945")  # while the page is still looking for the place
         expect(page.get_by_text(f"{station} (station, near")).to_be_visible()
-    settle(page)
+        settle(page)
+        assert field(page, "Minutes").input_value() == "945"
+    expect(page.get_by_test_id("stMetric").filter(has_text="duration")).to_contain_text("15 h 45 min")
     enter(page, "Destination", "Osaka, Japan")
     expect(control(page, "Use Japan (simulated), which covers it")).to_be_visible()
 

@@ -81,7 +81,10 @@ class DefaultRecipe:
 
     @property
     def bounds(self) -> list[float]:
-        return grid.bounds_of(self.atlas.keys if len(self.atlas.keys) else self.demand.end_keys)
+        """Round the ends too, which may lie outside a noisy atlas."""
+        keys = np.r_[self.atlas.keys, self.demand.end_keys]
+        codes, levels, _ = grid.parts_of(keys)
+        return grid.bounds_of(np.unique(grid.key_of(codes, levels.max(), 0)))
 
     @locked_property
     def router(self) -> AtlasRouter:

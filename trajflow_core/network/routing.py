@@ -39,9 +39,7 @@ from .search import (
 
 RADIUS, EDGES = 50.0, 4  # metres within which the guide connects to edges, and to how many
 FARTHEST = 3000.0  # metres, to which the radius at a trip's ends may grow until it holds an edge
-# Connections lie apart by this share of the way to the nearer end, times the off-road rate:
-# the dearer it is to leave the network, the less it matters where.
-SPACING, WIDEST_SPACING = 1 / 32, 0.2
+SPACING = 20  # connections lie this many times nearer to each other than to the nearer end
 LOOP_METRES = 600.0  # a shorter stretch is judged as if it were this long
 # A*'s guess at the cost of a metre, and on a driver's local streets. Some links cost less, which trades a
 # little for speed.
@@ -127,9 +125,7 @@ def _route(
         own, curve = slice(guides.offsets[trip], guides.offsets[trip + 1]), curves[trip]
         guide = guides.points[own]
         scale = 1 / np.cosh(guide[len(guide) // 2].imag / earth.RADIUS)
-        connections = _connect(
-            graph, costs, guide, guides.weight[own], scale, min(SPACING * off_road.rate, WIDEST_SPACING)
-        )
+        connections = _connect(graph, costs, guide, guides.weight[own], scale)
         width = corridor[trip] * distances_along(curve)[-1] + RADIUS
         rate = min(LOCAL_RATE if hierarchy else EXPECTED_RATE, off_road.rate)
         goal = Goal(guide[-1], 0.0, scale * rate, curve, width, hierarchy * scale)
@@ -152,12 +148,10 @@ def _route(
 
 
 @kernel
-def _connect(
-    graph: Graph, costs: Costs, guide: np.ndarray, weight: np.ndarray, scale: float, spacing: float
-) -> Connections:
+def _connect(graph: Graph, costs: Costs, guide: np.ndarray, weight: np.ndarray, scale: float) -> Connections:
     along, chosen = distances_along(guide) * scale, [0]
     for i in range(1, len(guide) - 1):
-        apart = RADIUS + min(along[i], along[-1] - along[i]) * spacing
+        apart = RADIUS + min(along[i], along[-1] - along[i]) / SPACING
         if along[i] - along[chosen[-1]] >= apart and len(chosen) < MAX_CONNECTIONS - 1:
             chosen.append(i)
     chosen.append(len(guide) - 1)

@@ -235,7 +235,7 @@ def enter(
 
 
 @inner
-def _limit(search: Search, node: int) -> float:
+def _limit(search: Search, node: int) -> Any:
     arrival = search.arrivals[node]
     return arrival.limit if arrival.search == search.counts[0].search else np.float32(np.inf)
 

@@ -16,6 +16,7 @@ from .run import TrainingRun
 from .training_set import TrainingSet
 
 CHOICES = {
+    "mirrored": (False,),  # only thin data starts with it
     "corridor_width": (0.16, 0.32, 0.64),
     "temperature": (0.6, 0.8, 1.0),
     "guidance": (1.0, 2.0, 3.0),

@@ -42,7 +42,11 @@ class Journey(NamedTuple):
 def ask_journeys(chosen: ChosenModel) -> list[Journey]:
     """Those that were kept, and then the one in the fields. Until it is changed, that is an example."""
     example_ends, example_mode = example(chosen)
-    fields = [_ask_end(name, end, chosen) for name, end in zip(FIELDS, example_ends, strict=True)]
+    # A list of matches comes and goes. If it moved the later fields, they would lose what is being typed.
+    fields = []
+    for name, end in zip(FIELDS, example_ends, strict=True):
+        with st.container():
+            fields.append(_ask_end(name, end, chosen))
     typed, ends = zip(*fields, strict=True)
     left, right = st.columns(2)
     mode = ask(left.selectbox, LABELS["mode"], example_mode, "journey mode", options=chosen.model.modes)
