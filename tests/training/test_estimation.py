@@ -41,3 +41,10 @@ def test_one_busy_day_does_not_stand_for_many_hidden_ones():
 def test_a_few_trips_with_wrong_dates_add_no_days():
     trips, is_weekend = np.array([1, 900, 1000, 300, 2, 1]), np.array([0, 0, 0, 1, 1, 0], bool)
     assert days_of_each_kind(trips, is_weekend).tolist() == [2, 1]
+
+
+def test_quiet_weekends_count_as_days():
+    is_weekend = DAYS % 7 >= 5
+    sums = ((DAYS >= 0) & (DAYS < 28)) * np.where(is_weekend, 10, 200)
+    assert days_of_each_kind(sums[sums > 0], is_weekend[sums > 0]).tolist() == [20, 8]
+    assert days_covered(Noisy(sums.astype(float), 18), 900).tolist() == [20, 6]

@@ -28,7 +28,7 @@ LABEL = np.dtype(
 # What one search knows of a link. It holds only while `search` is its number, so nothing is cleared.
 VISIT = np.dtype([("search", np.int32), ("weight", np.float32), ("least", np.float32), ("stop", np.int32)])
 # Likewise of a node: the cost from which a path that arrives is of no use, since an earlier one can turn
-# any way but straight back for less.
+# any way but straight back for less. So a U-turn stands in for a small loop that comes back the same way.
 ARRIVAL = np.dtype([("search", np.int32), ("limit", np.float32)])
 STOP = np.dtype(
     [

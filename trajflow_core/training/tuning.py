@@ -15,15 +15,18 @@ from .populations import population, tracks_for
 from .run import TrainingRun
 from .training_set import TrainingSet
 
-CHOICES = {
-    "mirrored": (False,),  # only thin data starts with it
-    "corridor_width": (0.16, 0.32, 0.64),
-    "temperature": (0.6, 0.8, 1.0),
-    "guidance": (1.0, 2.0, 3.0),
-}
+CHOICES: list[list[dict[str, Any]]] = [
+    # Any one of these three can merge two routes into one, so no change of one alone might show a gain.
+    [
+        {"mirrored": False, "corridor_width": width, "temperature": temperature}
+        for width in (0.16, 0.32, 0.64)
+        for temperature in (0.6, 0.8, 1.0)
+    ],
+    [{"guidance": guidance} for guidance in (1.0, 2.0, 3.0)],
+]
 # Where trials start with thin data, whose few held-out trips can seldom show that another choice is better.
 THIN_DATA = 10_000  # trips that the flow learned from: in a protected run, the teacher's
-FOR_THIN_DATA = {"mirrored": True, "corridor_width": 0.64, "guidance": 1.0}
+FOR_THIN_DATA = {"mirrored": True, "corridor_width": 0.64, "guidance": 1.0, "steps": 10}
 MOST_TRIPS, TRIPS_PER_SECOND = 2048, 4  # for each trial, and for each second of the budget
 POINTS, DENSITY_LEVEL = 64, 1  # at which two trips are compared, and of the cells that count those
 LEAST_GAIN = 0.005  # in the misfit: about what chance gives with MOST_TRIPS held out
@@ -60,9 +63,9 @@ def _tuned(recipe: DefaultRecipe, data: TrainingSet, run: TrainingRun) -> Defaul
         return _misfit(spaced, length, tracks_for(trial, asked, run.seed)[1].fixes)
 
     least, least_gain = misfit(recipe), LEAST_GAIN * np.sqrt(MOST_TRIPS / len(rows))
-    for name, values in CHOICES.items():
+    for options in CHOICES:
         before = recipe
-        for trial in [_with(before, **{name: value}) for value in values]:
+        for trial in [_with(before, **option) for option in options]:
             if run.is_late():
                 return recipe
             if trial.settings != before.settings and (found := misfit(trial)) < least - least_gain:

@@ -14,7 +14,7 @@ HOUR_LEVELS = (7, 5)  # 4 km, then 1 km
 HOUR_PRIOR = 20.0  # trips' worth of trust in the hours of the larger area
 BANDS = 24  # of the distance between a trip's ends in the plane: each spans a doubling
 SHORTEST_DISTANCE = 16.0
-STRAY_DAY = 0.1  # of the usual trips: a date with fewer, as from a wrong clock, does not count
+STRAY_DAY = 0.1  # of its kind's usual trips: a date with fewer, as from a wrong clock, does not count
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +89,9 @@ class Demand:
 
 def days_of_each_kind(trips: np.ndarray, is_weekend: np.ndarray) -> np.ndarray:
     """The weekdays and the weekend days that some data covers, from its trips on each date."""
-    usual = trips @ trips / trips.sum()  # on the date of a trip chosen at random
-    return np.bincount(is_weekend[trips > STRAY_DAY * usual], minlength=2)
+    kind = is_weekend.astype(int)
+    usual = np.bincount(kind, trips**2)[kind] / np.bincount(kind, trips)[kind]  # on a random trip's date
+    return np.bincount(kind[trips > STRAY_DAY * usual], minlength=2)
 
 
 def band_of(distance: np.ndarray) -> np.ndarray:

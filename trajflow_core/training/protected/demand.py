@@ -87,7 +87,10 @@ def days_covered(noisy: Noisy, people: float) -> np.ndarray | None:
         return None
     if np.median(values[is_clear]) < (CLEAR_DAY + 1.5) * sigma:
         return None
-    return days_of_each_kind(values[is_clear], bins.DAYS[is_clear] % 7 >= 5)
+    clear = bins.DAYS[is_clear]
+    counted = days_of_each_kind(values[is_clear], clear % 7 >= 5)
+    # Quiet weekends between busy weeks are covered too, though noise hides them.
+    return np.where(counted, counted, np.bincount(np.arange(clear[0], clear[-1]) % 7 >= 5, minlength=2))
 
 
 def _unchanged(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
