@@ -12,7 +12,7 @@ from town import joined, town
 from trajflow_core import TrajFlowError, audit, simulate_network, train, write_trips
 from trajflow_core.auditing import FAIL, PASS, TOO_FEW, Audit, shadow_models
 from trajflow_core.auditing.groups import groups_for
-from trajflow_core.auditing.html import privacy_html, privacy_section
+from trajflow_core.auditing.html import privacy_html
 from trajflow_core.auditing.table_attacks import on_atlas
 from trajflow_core.auditing.targets import Targets
 from trajflow_core.cli import main
@@ -192,7 +192,7 @@ def test_the_audit_in_an_old_card_is_shown_and_does_not_reassure():
         }
     )
     assert stored.membership_auc == 0.87 and "0.870 (0.70 to 0.98)" in str(stored)
-    assert "past its limit" in privacy_section(stored)
+    assert "past its limit" in privacy_html(stored)
 
 
 def test_members_are_only_the_trips_that_were_learned_from(protected, groups):

@@ -6,7 +6,7 @@ from maps import network_in, plane, way_ids
 from town import drive
 
 from trajflow_core.geo.paths import Paths
-from trajflow_core.network.bridging import match_across_gaps
+from trajflow_core.network.bridging import match_and_bridge
 from trajflow_core.network.matching import match
 from trajflow_core.network.profiles import ROAD, WALKING
 from trajflow_core.runtime.ragged import offsets_of
@@ -32,7 +32,7 @@ def metres_on(found, edge):
 
 def test_a_misdrawn_road_keeps_its_traffic_and_the_trip_its_time(network):
     paths, time = tracks(BEND)
-    plain, bridged = match(network, ROAD, paths, time), match_across_gaps(network, ROAD, paths, time)
+    plain, bridged = match(network, ROAD, paths, time), match_and_bridge(network, ROAD, paths, time)
     assert metres_on(plain, 1) < 1000 and metres_on(bridged, 1) == pytest.approx(3000, abs=5)
     assert way_ids(network, bridged.link) == [1, 2, 3]
     assert bridged.seconds.sum() == pytest.approx(time[-1], abs=0.01)
@@ -41,19 +41,19 @@ def test_a_misdrawn_road_keeps_its_traffic_and_the_trip_its_time(network):
 
 @pytest.mark.parametrize(("way", "profile"), [(ELSEWHERE, ROAD), (BEND, WALKING)])
 def test_a_missing_road_and_a_walkers_own_way_stay_off_the_map(network, way, profile):
-    assert metres_on(match_across_gaps(network, profile, *tracks(way)), 1) < 1000
+    assert metres_on(match_and_bridge(network, profile, *tracks(way)), 1) < 1000
 
 
 def test_a_real_spur_off_the_map_is_not_charged_to_the_road(network):
-    found = match_across_gaps(network, ROAD, *tracks([0, 9000, 9000 + 2000j, 9050, 20_000]))
+    found = match_and_bridge(network, ROAD, *tracks([0, 9000, 9000 + 2000j, 9050, 20_000]))
     on = found.link >= 0
     assert found.metres[on].sum() / found.seconds[on].sum() == pytest.approx(20, rel=0.05)
 
 
 def test_each_trip_is_matched_as_it_would_be_alone(network):
     ways = [DRAWN[0], BEND, ELSEWHERE, BEND[::-1], DRAWN[2]]
-    together = match_across_gaps(network, ROAD, *tracks(*ways))
-    alone = [match_across_gaps(network, ROAD, *tracks(way)) for way in ways]
+    together = match_and_bridge(network, ROAD, *tracks(*ways))
+    alone = [match_and_bridge(network, ROAD, *tracks(way)) for way in ways]
     assert np.diff(together.offsets).tolist() == [len(one.link) for one in alone]
     for column in range(4):
         assert np.array_equal(together[column], np.concatenate([one[column] for one in alone]))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -26,6 +27,7 @@ from tests.ui.scripted import (
 from trajflow_core import read_trips, write_trips
 from trajflow_core.auditing import checks
 from trajflow_core.cli import main
+from trajflow_core.evaluation.html import comparison as html_comparison
 from trajflow_core.evaluation.score_table import COLUMNS
 from trajflow_core.model import held_out
 from trajflow_core.ui.workspace import audits, datasets, models, spending
@@ -156,7 +158,9 @@ def test_compare_and_the_models_scores(command, tmp_path):
     assert f"None of the {held.sum()} real trips was used in training" in said(app)
     assert "too few to judge a model" in said(app)
 
-    report = download(app, tmp_path, "Download the report").read_text()
+    with patch.object(html_comparison, "Releases", wraps=html_comparison.Releases) as releases:
+        report = download(app, tmp_path, "Download the report").read_text()
+    assert len(releases.call_args.args[0]) == len(held)  # all trips: who is held out depends on other people
     assert f"Left out: {(~held).sum()} used in training" in report and "at epsilon 2" in report
     assert download(app, tmp_path, "Download the report").read_text() == report  # noise is drawn once
     assert spending.of("mine") == [("report", 2, 1e-6)]

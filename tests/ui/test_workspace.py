@@ -238,6 +238,10 @@ def test_a_stopped_run_resumes_to_a_scored_model_with_its_stations_and_its_spend
     changes.delete("model", "mine")
     spending.record("renamed", "report", spending.Spending("report", 2, 1e-6))
     assert "epsilon 5 and delta 2e-06 in all" in spending.described(spending.of("renamed"))
+    same = datasets.read("renamed")
+    changes.delete("data", "renamed")
+    datasets.add("again", *same)
+    assert len(spending.of("again")) == 2
 
 
 @pytest.mark.parametrize(("error", "may_resume"), [(TrajFlowError("No."), False), (OSError("Full."), True)])

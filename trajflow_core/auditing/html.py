@@ -17,12 +17,6 @@ p, ul { margin: .5em 0; max-width: none } table { width: 100%; font-size: 12px }
 WORDS = "A member is someone whose trips a model learned from, and an outsider is anyone else."
 
 
-def privacy_section(audit: Audit) -> str:
-    """For `comparison_html(sections=...)`: the audit that a card of format 1 or 2 holds."""
-    tables = (table(rows.reset_index()) for rows in (audit.findings_table(), audit.attacks_table()))
-    return section("Privacy", *_verdict(audit), *tables, paragraph(audit.method))
-
-
 def privacy_html(audit: Audit) -> str:
     """The page for a data-protection officer."""
     card, findings, attacks = audit.card, audit.findings_table(), audit.attacks_table()

@@ -32,7 +32,7 @@ def towns() -> pd.DataFrame:
     return both.assign(folded=folded(both["name"]))
 
 
-def matching(places: pd.DataFrame, text: str) -> pd.DataFrame:
+def search(places: pd.DataFrame, text: str) -> pd.DataFrame:
     """Those in whose `folded` name the text begins a word, and for each whether it is the `whole` name.
 
     Case, accents and punctuation do not count. A country's name or code may follow a comma.

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .card import UNPROTECTED
+from .flow.settings import FEWER_FEATURES
 
 # In format 3.
 RENAMED = {
@@ -17,7 +18,6 @@ RENAMED = {
     r"^totals\.(?=places|limits|speed_scale)": "length_speed.",
 }
 RENAMED_SETTINGS = {"network": "architecture", "leash": "corridor_width"}
-FIRST_FEATURES: dict[str, Any] = {"harmonics": [1], "place_levels": [4, 6, 8], "place_features": 8}
 PLACEHOLDER = "totals.shape."  # research models of formats 1 and 2 held a shape flow that drew nothing
 
 
@@ -30,8 +30,10 @@ def migrated_card(card: dict[str, Any], version: int) -> dict[str, Any]:
     if architecture := dict(settings.get("architecture", {})):
         temperature = float(np.interp(architecture.pop("disguise"), [0, 1], [0.72, 0.97]))
         settings |= {
-            "architecture": FIRST_FEATURES | architecture,
+            "architecture": FEWER_FEATURES | architecture,
             "steering": {"temperature": temperature, "steps": 10},
+            "long_narrowing": 1.0,
+            "mirrored": False,
         }
     # Even if it says simulated, which those formats did when any of its trips were.
     return card | {

@@ -11,36 +11,37 @@ from ..harmonize import rdp_keypoints
 from ..runtime.compiled import kernel
 from ..runtime.parallel import in_slices
 from ..runtime.ragged import items_of, offsets_of, row_of
-from .matching import RIGHT_ANGLE, U_TURN, Matches, match, prior_rates
+from .matching import Matches, match, prior_costs
 from .network import Network
 from .profiles import BUS, ROAD
 from .routes import Routes
 from .routing import EITHER_WAY, Guides, OffRoad, route
-from .search import OFF, Costs, turn_costs
+from .search import OFF
 
 MOST_OFF = 0.25  # of a trip's way: with more off the map, its roads are missing rather than misdrawn
 MOST_RATIO = 1.1  # of a route's length and the matched one
-KEYPOINTS, CORRIDOR, OFF_ROAD = 20, 0.01, OffRoad(3.0, 300.0)
+KEYPOINTS, CORRIDOR = 20, 0.01  # the route keeps close to the fixes
+OFF_ROAD = OffRoad(rate=3.0, rejoining=300.0)
 
 
-def match_across_gaps(network: Network, profile: int, paths: Paths, time: np.ndarray) -> Matches:
+def match_and_bridge(network: Network, profile: int, paths: Paths, time: np.ndarray) -> Matches:
     """As `matching.match`. Each trip's pieces depend on that trip alone."""
     found = match(network, profile, paths, time)
     trip, off = row_of(found.offsets), found.link == OFF
     joins = ~off & (np.r_[True, off[:-1]] | (np.diff(trip, prepend=-1) != 0))
-    length, gap = (np.bincount(trip, found.metres * mask, len(paths)) for mask in (1, off))
-    rows = np.flatnonzero((np.bincount(trip, joins, len(paths)) > 1) & (gap < MOST_OFF * length))
+    length, off_metres = (np.bincount(trip, found.metres * mask, len(paths)) for mask in (1, off))
+    rows = np.flatnonzero((np.bincount(trip, joins, len(paths)) > 1) & (off_metres < MOST_OFF * length))
     if profile not in (ROAD, BUS) or not len(rows):
         return found
     routes = _along_fixes(network, profile, paths, rows)
-    is_better = routes.total(routes.metres * (routes.link == OFF)) < gap[rows]
+    is_better = routes.total(routes.metres * (routes.link == OFF)) < off_metres[rows]
     ratio = routes.total(routes.metres) / length[rows]
     is_better &= (ratio < MOST_RATIO) & (1 / ratio < MOST_RATIO)  # a shorter one has cut off a real spur
     return _replaced(found, rows[is_better], routes.take(np.flatnonzero(is_better)), network)
 
 
 def _along_fixes(network: Network, profile: int, paths: Paths, rows: np.ndarray) -> Routes:
-    costs = Costs(prior_rates(network, profile) * network.length, turn_costs(RIGHT_ANGLE, U_TURN), profile)
+    costs = prior_costs(network, profile)
 
     def some(start: int, stop: int) -> Routes:
         fixes, offsets = items_of(paths.offsets, rows[start:stop])

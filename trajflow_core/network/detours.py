@@ -18,12 +18,12 @@ from ..runtime.groups import groups_of
 from ..runtime.parallel import in_slices
 from ..runtime.ragged import offsets_of, row_of
 from .fastest import NO_CORRIDOR, without_fragments
-from .matching import RIGHT_ANGLE, U_TURN, prior_rates
+from .matching import prior_costs
 from .network import Network
 from .passes import Passes
 from .routes import Routes
 from .routing import Guides, OffRoad, route
-from .search import OFF, Costs, turn_costs
+from .search import OFF, Costs
 from .splicing import EXTRA, Stretch, TimedRoutes, positions_at, spliced
 
 CLOSURE_NOTE = (
@@ -57,8 +57,8 @@ class ModeCosts(NamedTuple):
 
 def map_costs(network: Network, profile: int) -> ModeCosts:
     """What the map alone suggests."""
-    link, speed = prior_rates(network, profile) * network.length, network.free_speed(profile)
-    return ModeCosts(Costs(link, turn_costs(RIGHT_ANGLE, U_TURN), profile), lambda links, _: speed[links])
+    speed = network.free_speed(profile)
+    return ModeCosts(prior_costs(network, profile), lambda links, _: speed[links])
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from ..data.trips import Trips
 from ..geo.paths import Paths
 from ..runtime.ragged import row_of
-from .bridging import match_across_gaps
+from .bridging import match_and_bridge
 from .network import Network
 from .passes import Passes
 from .profiles import NONE
@@ -29,7 +29,7 @@ def with_matched_links(trips: Trips, network: Network, profiles: Mapping[str, in
 
 
 def _matched(trips: Trips, network: Network, profile: int) -> Passes:
-    pieces = match_across_gaps(network, profile, Paths.of(trips), trips.time)
+    pieces = match_and_bridge(network, profile, Paths.of(trips), trips.time)
     trip, clock = row_of(pieces.offsets), np.r_[0, np.cumsum(pieces.seconds, dtype=float)]
     along = np.r_[0, np.cumsum(pieces.metres, dtype=float)]
     # A link is matched in several pieces if fixes lie along it.

@@ -63,17 +63,17 @@ class Matches(NamedTuple):
     offsets: np.ndarray  # of each trip's pieces
 
 
-def prior_rates(network: Network, profile: int) -> np.ndarray:
-    """The cost of a metre on each link before anything is learned: 1 on the fastest, for drivers."""
+def prior_costs(network: Network, profile: int) -> Costs:
+    """Before anything is learned. A metre costs 1 on the fastest, for drivers."""
     speed = network.free_speed(profile)
     rate = np.sqrt(np.maximum(60 / 3.6 / speed, 1)) if profile in (ROAD, BUS) else np.ones_like(speed)
-    return np.where(network.allows(profile), rate, np.inf).astype(np.float32)
+    rate = np.where(network.allows(profile), rate, np.inf).astype(np.float32)
+    return Costs(rate * network.length, turn_costs(RIGHT_ANGLE, U_TURN), profile)
 
 
 def match(network: Network, profile: int, paths: Paths, time: np.ndarray) -> Matches:
     """The likeliest links of each trip. `time` is that of each of the paths' points."""
-    graph = network.graph
-    costs = Costs(prior_rates(network, profile) * graph.length, turn_costs(RIGHT_ANGLE, U_TURN), profile)
+    graph, costs = network.graph, prior_costs(network, profile)
 
     def some(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
         return _match(graph, costs, new_search(graph), paths.points, paths.offsets[start : stop + 1])

@@ -17,7 +17,7 @@ from ..model.demand import Demand
 from ..model.demand.endpoints import EndpointDistribution
 from ..model.device import best_device, tensor_on
 from ..model.flow import FlowSettings, LengthSpeedFlow
-from ..model.migrations import FIRST_FEATURES
+from ..model.flow.settings import FEWER_FEATURES
 from ..model.recipe import SamplingOptions, Tracks, mean_losses, part_of
 from ..model.storage import Arrays
 from ..runtime.ragged import offsets_of, row_of
@@ -27,7 +27,7 @@ from .space import Space
 
 BATCH = 1024  # trips drawn at once
 STEPS = 10
-LENGTH_SPEED = FlowSettings(width=256, **FIRST_FEATURES)  # stored models do not state it
+LENGTH_SPEED = FlowSettings(width=256, **FEWER_FEATURES)
 
 
 @dataclass(frozen=True, eq=False)

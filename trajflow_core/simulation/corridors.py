@@ -39,6 +39,13 @@ def corridors(towns: dict[str, complex], land: shapely.Geometry) -> Iterator[Cor
             yield Corridor(name, getattr(modes, kind), moved_onto_land(points, stops, inland), stops)
 
 
+def stations() -> list[list[str]]:
+    """The name, latitude and longitude of each that is not a town's own."""
+    kinds = tomllib.loads(FILE.read_text("utf-8"))
+    railways = [line for kind, lines in kinds.items() if kind != "EXPRESSWAY" for line in lines.values()]
+    return [words for line in railways for words in map(str.split, line.split(",")) if len(words) == 3]
+
+
 def position(words: list[str]) -> complex:
     return complex(earth.to_plane(float(words[-2]), float(words[-1])))
 

@@ -21,7 +21,7 @@ from .run import TrainingRun
 from .speed import learn_speed
 from .training_set import TrainingSet
 from .traversals import match_trips, profiles_of
-from .tuning import THIN_DATA, finished
+from .tuning import THIN_DATA, tuned_and_calibrated
 
 LONG_NARROWING = 3.0  # only a flow that saw many real trips knows which main road they take
 EARLY_ROUNDS, LATE_ROUNDS = range(5), range(5, 14)  # of calibrating links, before and after tuning
@@ -45,7 +45,7 @@ def learn_default(data: TrainingSet, run: TrainingRun, settings: dict[str, Any])
 
     if passes is not None:  # or tuning would choose the settings that best make up for wrong costs
         recipe = calibrated(recipe, EARLY_ROUNDS)
-    return finished(recipe, data, calibrated, run, is_tuned)
+    return tuned_and_calibrated(recipe, data, calibrated, run, is_tuned)
 
 
 def _learn_links(data: TrainingSet, atlas: Atlas, run: TrainingRun) -> tuple[LinkModel, np.ndarray]:

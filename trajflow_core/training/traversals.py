@@ -7,7 +7,7 @@ import numpy as np
 from ..geo.paths import Paths
 from ..model.links.groups import PERIOD_HOURS
 from ..network import Network
-from ..network.bridging import match_across_gaps
+from ..network.bridging import match_and_bridge
 from ..network.profiles import NONE, profiles_of_modes
 from ..network.search import OFF
 from ..runtime.groups import groups_of
@@ -52,7 +52,7 @@ def match_trips(
             if profiles[m] != NONE:
                 rows = np.flatnonzero((chunk == this) & (mode == m))
                 some = trips.take(rows)
-                found = match_across_gaps(network, profiles[m], Paths.of(some), some.time)
+                found = match_and_bridge(network, profiles[m], Paths.of(some), some.time)
                 trip, on = row_of(found.offsets), found.link != OFF
                 share = np.bincount(trip, found.metres * on) / np.bincount(trip, found.metres)
                 own = rows[trip[on]]

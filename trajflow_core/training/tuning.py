@@ -36,7 +36,7 @@ FEWEST_OF_MODE = 30  # trips in a round, to set its stretch by
 STRETCH_ROUNDS, STRETCHES = 3, (0.5, 2.0)
 
 
-def finished(
+def tuned_and_calibrated(
     recipe: DefaultRecipe,
     data: TrainingSet,
     calibrated: Callable[[DefaultRecipe], DefaultRecipe],

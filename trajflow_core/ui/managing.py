@@ -10,7 +10,7 @@ from .workspace import changes
 
 CONSEQUENCES = {
     "data": "The app's copy of these trips goes, with their network, training runs, scores and audits. "
-    "Your own files stay, and so do the models that learned from them.",
+    "Your own files stay, and so do the models that learned from them and the account of the privacy spent.",
     "region": "Its outline goes, with the training runs that use it. Trips and models stay.",
     "model": "It goes, with its owner's record, run, scores and audit. Copies that you downloaded stay.",
 }

@@ -1,7 +1,5 @@
 """The places that a typed text may mean: coordinates, towns, stations, and a model's named streets."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
@@ -36,7 +34,7 @@ def matches(text: str, chosen: ChosenModel) -> dict[str, Point]:
 
 @cached(entries=32)
 def _named(text: str, chosen: ChosenModel) -> dict[str, Point]:
-    found = gazetteer.matching(_places(chosen), text)
+    found = gazetteer.search(_places(chosen), text)
     at = chosen.model.card, found["lat"].to_numpy(), found["lon"].to_numpy()
     found = found.assign(near=models.covers(*at, NEAR), inside=models.covers(*at))
     likely = found[found["near"] | found["whole"]]
@@ -66,9 +64,7 @@ def _places(chosen: ChosenModel) -> pd.DataFrame:
 
 def _japanese_stations() -> pd.DataFrame:
     """The simulator's, which lie where the real ones do."""
-    railways = corridors.FILE.read_text("utf-8").partition("[EXPRESSWAY]")[0]
-    rows = re.findall(r"([A-Z][\w-]+) (\d+\.\d+) (\d+\.\d+)", railways)
-    return pd.DataFrame(rows, columns=["name", "lat", "lon"]).assign(country="JP")
+    return pd.DataFrame(corridors.stations(), columns=["name", "lat", "lon"]).assign(country="JP")
 
 
 def _streets(network: Network) -> pd.DataFrame:

@@ -55,6 +55,7 @@ def comparison_html(
     real_trips: bool = False,
     timezone: str | None = None,
     population: TripDataset | None = None,
+    whole: TripDataset | None = None,
     cautions: Sequence[str] = (),
 ) -> str:
     """The first of the named `reports` is that of `generated`.
@@ -63,6 +64,7 @@ def comparison_html(
     Their hours are those of `timezone`, or else of each trip's origin. With `real_trips` they are exact,
     and show the trips themselves.
     A protected model's `population` stands in for `generated` in the noisy pictures.
+    If `real` is a sample, `whole` must stand in for it there: one person's trips change who else is drawn.
     `cautions` say how the trips were chosen, and stand above the scores.
     """
     guarantee = check_options(epsilon, min_people)
@@ -82,7 +84,7 @@ def comparison_html(
             "numbers of trips are exact, and outside the guarantee. A place is shown only if its noisy count "
             f"is at least {min_people:,} {'people' if min_people > 1 else 'person'}."
         )
-        releases = Releases(real, population or generated, Accountant(guarantee))
+        releases = Releases(whole or real, population or generated, Accountant(guarantee))
         parts, modes = _noisy_pictures(releases, min_people, timezone)
     credit = (
         [paragraph(f"Network: {notes['network']}.")] if "network" in (notes := generated.ends.notes) else []

@@ -139,10 +139,6 @@ def date_joiner(column: Column) -> Callable[[pd.Series, pd.Series], pd.Series]:
     return join
 
 
-def with_dates(clocks: pd.Series, dates: pd.Series) -> pd.Series:
-    return date_joiner(lambda: [clocks])(clocks, dates)
-
-
 def _trimmed(column: pd.Series) -> pd.Series:
     text = column.astype("str").str.strip()
     return text.str.removeprefix("0 days ") if column.dtype.kind == "m" else text  # as databases give a TIME

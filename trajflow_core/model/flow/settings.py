@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+# Of formats 1 and 2, and of every research model's flow of length and speed.
+FEWER_FEATURES: dict[str, Any] = {"harmonics": [1], "place_levels": [4, 6, 8], "place_features": 8}
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,17 @@ from ..flow import learn_flow
 from ..populations import population_batches
 from ..run import TrainingRun
 from ..training_set import TrainingSet
-from ..tuning import finished
+from ..tuning import tuned_and_calibrated
 from .streets import LinkRelease
 from .teacher import Teacher
 
 TEACHER_CORRIDORS = 0.32, 0.64  # on an atlas, and on a network
 # The work for a budget of FULL_MINUTES or more. A shorter one has its share of each.
 FULL_MINUTES, TEACHER_TRIPS, FLOW_STEPS, CALIBRATION_TRIPS = 5, 30_000, 1000, 6144
+
+
+def effort_for(minutes: float) -> float:
+    return min(1, minutes / FULL_MINUTES)
 
 
 def with_flow(
@@ -34,7 +38,7 @@ def with_flow(
     run: TrainingRun,
 ) -> DefaultRecipe:
     """`recipe` has the teacher in place of a flow."""
-    effort, is_tuned = min(1, minutes / FULL_MINUTES), settings.get("tuning", True)
+    effort, is_tuned = effort_for(minutes), settings.get("tuning", True)
     count = int(CALIBRATION_TRIPS * effort)
 
     def calibrated(recipe: DefaultRecipe, rounds: range) -> DefaultRecipe:
@@ -48,7 +52,7 @@ def with_flow(
     weights = teacher.weights(taught.trips.load(), taught.conditions)
     flow = learn_flow(taught, run, {"steps": int(FLOW_STEPS * effort) + 20} | settings, weights)
     recipe = replace(recipe, flow=flow).ablated(settings)
-    return finished(recipe, taught, lambda tuned: calibrated(tuned, range(4, 10)), run, is_tuned)
+    return tuned_and_calibrated(recipe, taught, lambda tuned: calibrated(tuned, range(4, 10)), run, is_tuned)
 
 
 def _taught(recipe: DefaultRecipe, modes: list[str], count: int, run: TrainingRun) -> TrainingSet:

@@ -16,7 +16,7 @@ from ...privacy.accountant import Accountant, Guarantee
 from ..run import TrainingRun
 from . import budget
 from .demand import days_covered, learn_demand
-from .distillation import with_flow
+from .distillation import effort_for, with_flow
 from .ends import Traffic
 from .estimation import Population, mean_counts
 from .movement import TYPICAL, learn_movement, learn_speed_model
@@ -28,7 +28,7 @@ from .teacher import Teacher
 FEWEST_PEOPLE = 120  # at epsilon 4, to learn places without a network
 LEAST_MODE = 2.5  # sigmas
 FEWEST_CLEAR = 5  # cells or links that stand out of the noise, for the data to afford them
-MOST_FIXES = 6_000_000  # that the questions on streets use
+MOST_FIXES, LEAST_SAMPLE = 6_000_000, 0.05  # that the questions on streets use; the share on any budget
 ANY_WEEK = "2024-04-01"
 USUAL_LENGTH = 4000.0  # of a trip in the plane, until it is known
 
@@ -63,7 +63,8 @@ def learn_protected(
     population = Population(people, *mean_counts(queries.activity(shares["activity"])))
     modes, mode_shares = _modes(queries, shares, population, public.min_people)
     named = [public.profiles.get(mode) or named_profile(mode) or "" for mode in modes]
-    queries.sample(min(1, MOST_FIXES / (population.trips * population.fixes_each)))
+    fixes = MOST_FIXES * max(effort_for(public.minutes), LEAST_SAMPLE)
+    queries.sample(min(1, fixes / (population.trips * population.fixes_each)))
 
     # On which streets, and at which speeds.
     areas, network = _areas(queries, shares["areas"], public)

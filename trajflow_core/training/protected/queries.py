@@ -21,7 +21,7 @@ from ...model.conditions import HOURS, Conditions, hour_of
 from ...model.links.groups import PERIOD_HOURS, PERIODS
 from ...model.speed.time_steps import BINS, observe
 from ...network import Network
-from ...network.bridging import match_across_gaps
+from ...network.bridging import match_and_bridge
 from ...network.profiles import NONE, standard_name
 from ...network.search import OFF
 from ...privacy.accountant import Accountant, Noisy, Records
@@ -205,7 +205,7 @@ class Queries:
         for m, profile in enumerate(profiles):
             if profile != NONE and len(rows := np.flatnonzero(mode == m)):
                 some = trips.take(rows)
-                found = match_across_gaps(network, profile, Paths.of(some), some.time)
+                found = match_and_bridge(network, profile, Paths.of(some), some.time)
                 trip = rows[row_of(found.offsets)]
                 parts.append([trip, person[trip], mode[trip], found.link, found.metres, found.seconds])
         self._network, self._pieces = network, list(map(np.concatenate, zip(*parts, strict=True)))

@@ -20,7 +20,8 @@ PAIRED, POPULATION = "Paired trips", "Whole population"
 @dataclass(frozen=True)
 class Comparison:
     models: list[ChosenModel]  # the first is the chosen one, whose trips are pictured
-    unfiltered: ChosenData
+    whole: ChosenData
+    unfiltered: ChosenData  # the part of it that is judged
     account: str  # of how those were chosen
     region: regions.Region
     filters: Filters
@@ -49,13 +50,13 @@ class Comparison:
         raise NeedsInput(f"No trip of {chosen.name} passes these filters. Widen them in the sidebar.")
 
     def population(self, chosen: ChosenModel, count: int) -> Trips | None:
-        return self._selected(_population(chosen, count))
+        return self.selected(_population(chosen, count))
 
     def training(self, chosen: ChosenModel) -> Trips | None:
         training = judged(chosen).training
-        return self._selected(training.learned) if training else None
+        return self.selected(training.learned) if training else None
 
-    def _selected(self, trips: Trips) -> Trips | None:
+    def selected(self, trips: Trips) -> Trips | None:
         """Those that the region and the filters keep, if any."""
         try:
             inside = self.region.select(trips)
@@ -90,7 +91,7 @@ def ask_comparison(choices: Choices) -> Comparison:
         filters = ask_filters(real.trips)
     if not filters.mask(real.trips).any():
         raise NeedsInput("No trip passes these filters. Widen them in the sidebar.")
-    return Comparison(compared, real, account, choices.region, filters, paired)
+    return Comparison(compared, choices.whole, real, account, choices.region, filters, paired)
 
 
 def describe(comparison: Comparison) -> None:

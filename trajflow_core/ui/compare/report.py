@@ -61,6 +61,7 @@ def _page(key: tuple, options: dict[str, Any], _comparison: Comparison) -> str:
         read_dataset(comparison.generated()),
         reports_of(comparison),
         population=read_dataset(population) if population else None,
+        whole=read_dataset(comparison.selected(comparison.whole.trips)),
         cautions=[*filter(None, [comparison.description, caution(comparison)])],
         **options,
     )

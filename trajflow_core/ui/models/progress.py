@@ -63,7 +63,9 @@ def _show_state(run: runs.BackgroundRun, state: runs.State) -> None:
         notice.error(escaped(status["error"]))
     else:
         where = (
-            "from its last checkpoint" if run.has_checkpoint else "from the start, as it has no checkpoint"
+            "from its last checkpoint"
+            if run.has_checkpoint
+            else "from the start, with any noise that it drew"
         )
         notice.info(f"Stopped, with no model yet. It can resume {where}.")
     if state == "stopped" or status.get("may_resume"):

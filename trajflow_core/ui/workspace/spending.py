@@ -1,11 +1,14 @@
 """What has been spent of the privacy of a data set's people: a file for each protected model and report.
 
-Deleting a model leaves its entry, since a copy may have been shared.
+Deleting a model or the data leaves the entries, since a copy may have been shared. They go by the trips'
+fingerprint, so the same trips find them again under any name.
 """
 
+from pathlib import Path
 from typing import NamedTuple
 
-from . import datasets, read_json, write_json
+from ...model.splits import fingerprint
+from . import datasets, home, read_json, write_json
 
 
 class Spending(NamedTuple):
@@ -17,11 +20,18 @@ class Spending(NamedTuple):
 def record(data: str, identity: str, spending: Spending) -> None:
     """The same identity counts once. The samples hold no one."""
     if datasets.folder_of(data).exists():
-        write_json(datasets.folder_of(data) / "spent" / f"{identity}.json", spending._asdict())
+        write_json(_folder_of(data) / f"{identity}.json", spending._asdict())
 
 
 def of(data: str) -> list[Spending]:
-    return [Spending(**read_json(path)) for path in sorted(datasets.folder_of(data).glob("spent/*.json"))]
+    paths = _folder_of(data).glob("*.json") if datasets.folder_of(data).exists() else []
+    return [Spending(**read_json(path)) for path in sorted(paths)]
+
+
+def _folder_of(data: str) -> Path:
+    if not (saved := datasets.folder_of(data) / "fingerprint.json").exists():
+        write_json(saved, {"fingerprint": fingerprint(datasets.file_of(data))})
+    return home() / "spent" / read_json(saved)["fingerprint"]
 
 
 def described(spent: list[Spending]) -> str:
