@@ -26,14 +26,15 @@ CHOICES: list[list[dict[str, Any]]] = [
 ]
 # Where trials start with thin data, whose few held-out trips can seldom show that another choice is better.
 THIN_DATA = 10_000  # trips that the flow learned from: in a protected run, the teacher's
-FOR_THIN_DATA = {"mirrored": True, "corridor_width": 0.64, "guidance": 1.0, "steps": 10}
+FOR_THIN_DATA = {"mirrored": True, "corridor_width": 0.64, "guidance": 1.0, "steps": 6}
 MOST_TRIPS, TRIPS_PER_SECOND = 2048, 4  # for each trial, and for each second of the budget
 POINTS, DENSITY_LEVEL = 64, 1  # at which two trips are compared, and of the cells that count those
 LEAST_GAIN = 0.005  # in the misfit: about what chance gives with MOST_TRIPS held out
 NEAR = 0.02  # of a trip's length: being nearer to it than this gains little
 TOLERANCE = 0.025  # of the length: making up a shortfall costs single routes, so this much is left
 FEWEST_OF_MODE = 30  # trips in a round, to set its stretch by
-STRETCH_ROUNDS, STRETCHES = 3, (0.5, 2.0)
+STRETCH_ROUNDS, STRETCHES = 4, (0.5, 3.0)
+MOST_MADE_UP, BEYOND_WEIGHT = 0.2, 4  # no stretch makes up a greater error in length: the rest counts more
 
 
 def tuned_and_calibrated(
@@ -115,4 +116,4 @@ def _misfit(real: np.ndarray, length: np.ndarray, generated: Paths) -> float:
     cells = (grid.codes_at(points.ravel()) >> 2 * DENSITY_LEVEL for points in (real, spaced))
     density = divergence(*(np.unique(some, return_counts=True) for some in cells))
     lengths = np.abs(np.log((np.sort(generated.length) + 1) / (np.sort(length) + 1))).mean()
-    return float(apart + np.log(density + 1e-9) + lengths)
+    return float(apart + np.log(density + 1e-9) + lengths + BEYOND_WEIGHT * max(0, lengths - MOST_MADE_UP))
