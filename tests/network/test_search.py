@@ -15,6 +15,7 @@ from trajflow_core.network.rails import rail_distance_of
 from trajflow_core.network.routes import Routes
 from trajflow_core.network.routing import Guides, OffRoad, route
 from trajflow_core.network.search import OFF, Costs, turn_costs
+from trajflow_core.network.wrong_way import route_drivers
 
 
 def along(corners, step):
@@ -23,14 +24,14 @@ def along(corners, step):
     return np.interp(np.linspace(0, distance[-1], round(distance[-1] / step) + 1), distance, corners)
 
 
-def routed(network, corners, profile=ROAD):
+def routed(network, corners, profile=ROAD, router=route):
     """Along a guide through some corners, at a cost of 1 a metre."""
     guide = plane(along(corners, 25))
     link = np.where(network.allows(profile), network.length, np.inf).astype(np.float32)
     guides = Guides(guide, np.array([0, len(guide)]), np.ones(len(guide)))
     curve = Paths.through(guide[None]).evenly_spaced(16)
     costs = Costs(link, turn_costs(30, 300), profile)
-    return route(network, costs, OffRoad(8.0, 2000.0), guides, curve, np.zeros(1, np.int64), 0.5)
+    return router(network, costs, OffRoad(8.0, 2000.0), guides, curve, np.zeros(1, np.int64), np.full(1, 0.5))
 
 
 def matched(network, points, profile=ROAD):
@@ -160,6 +161,14 @@ def test_a_loop_keeps_its_length(tmp_path, corners):
     routes = routed(network_in(tmp_path, grid_ways(5)), corners)
     assert routes.total(routes.metres) == pytest.approx(np.abs(np.diff(corners)).sum(), rel=0.1)
     assert routes.share(routes.link != OFF) > 0.99
+
+
+def test_a_driver_keeps_to_a_bridge_that_is_drawn_the_wrong_way(tmp_path):
+    ways = [([0, 2000], STREET), ([2500, 2000], STREET | {"oneway": "yes"}), ([2500, 6000], STREET)]
+    network, guide = network_in(tmp_path, ways), [0, 3000 + 1000j, 6000]
+    stranded, driven = (routed(network, guide, router=router) for router in (route, route_drivers))
+    assert in_metres(stranded.paths.points).imag.max() > 900 > 1 > in_metres(driven.paths.points).imag.max()
+    assert way_ids(network, driven.link) == [1, 3]
 
 
 def test_a_hole_and_the_maps_edge_are_crossed_off_the_network(tmp_path):

@@ -77,7 +77,7 @@ def volumes(
         reading: options of `read_trips`.
 
     Example:
-        >>> study = volumes("central-tokyo", mode="CAR", hours="7-9", close=["Sugino-dori"])
+        >>> study = volumes("central-tokyo", mode="CAR", hours="7-9", close=["Sugikaze-dori"])
         >>> study.write("closure.gpkg")
     """
     span, splits = parse_hours(hours), _checked_splits(by)

@@ -31,7 +31,7 @@ MOST_TRIPS, TRIPS_PER_SECOND = 2048, 4  # for each trial, and for each second of
 POINTS, DENSITY_LEVEL = 64, 1  # at which two trips are compared, and of the cells that count those
 LEAST_GAIN = 0.005  # in the misfit: about what chance gives with MOST_TRIPS held out
 NEAR = 0.02  # of a trip's length: being nearer to it than this gains little
-TOLERANCE = 0.01  # of the length: making up a shortfall costs single routes, so this much is left
+TOLERANCE = 0.02  # of the length: making up a shortfall costs single routes, so this much is left
 FEWEST_OF_MODE = 30  # trips in a round, to set its stretch by
 STRETCH_ROUNDS, STRETCHES = 4, (0.5, 3.0)
 MOST_MADE_UP, BEYOND_WEIGHT = 0.2, 4  # no stretch makes up a greater error in length: the rest counts more
@@ -43,9 +43,12 @@ def tuned_and_calibrated(
     calibrated: Callable[[DefaultRecipe], DefaultRecipe],
     run: TrainingRun,
     is_tuned: bool,
+    tolerance: float = TOLERANCE,
 ) -> DefaultRecipe:
     """The last stage of training. Costs are calibrated for the chosen settings, and change the lengths."""
-    return _stretched(calibrated(_tuned(recipe, data, run)), run) if is_tuned else calibrated(recipe)
+    return (
+        _stretched(calibrated(_tuned(recipe, data, run)), run, tolerance) if is_tuned else calibrated(recipe)
+    )
 
 
 def _tuned(recipe: DefaultRecipe, data: TrainingSet, run: TrainingRun) -> DefaultRecipe:
@@ -74,7 +77,7 @@ def _tuned(recipe: DefaultRecipe, data: TrainingSet, run: TrainingRun) -> Defaul
     return recipe
 
 
-def _stretched(recipe: DefaultRecipe, run: TrainingRun) -> DefaultRecipe:
+def _stretched(recipe: DefaultRecipe, run: TrainingRun, tolerance: float) -> DefaultRecipe:
     """With each mode's stretch set so that finished trips are as long as the flow drew them."""
     count, modes = 2 * _trial_size(run), len(recipe.intervals)
     if count < FEWEST_TRIPS or not recipe.use_flow:
@@ -91,7 +94,7 @@ def _stretched(recipe: DefaultRecipe, run: TrainingRun) -> DefaultRecipe:
         slope = np.bincount(asked.mode, weight * (1 - asked.distance / (drawn + 1)), modes) / total + 0.01
         if turn:
             slope = ((before - shortfall) * step / (step**2 + 1e-9)).clip(slope / 2, 2 * slope)
-        excess = (shortfall - shortfall.clip(-TOLERANCE, TOLERANCE)) * is_fitted
+        excess = (shortfall - shortfall.clip(-tolerance, tolerance)) * is_fitted
         step, before = (logs + excess / slope).clip(*np.log(STRETCHES)) - logs, shortfall
         logs = logs + step
         recipe = _with(recipe, stretch=np.exp(logs).round(3).tolist())

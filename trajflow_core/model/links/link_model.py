@@ -14,6 +14,7 @@ from ...network.profiles import CYCLING, NONE
 from ...network.routes import Routes
 from ...network.routing import Guides, OffRoad, route
 from ...network.search import OFF, Costs
+from ...network.wrong_way import route_drivers
 from ...runtime.ragged import items_of, offsets_of, row_of
 from .groups import PERIOD_HOURS, TIMED_LEVELS, group_keys, period_keys
 
@@ -68,7 +69,7 @@ class LinkModel:
                 continue
             own, costs = Guides(guides.points[points], offsets, weight[points]), self.costs(this)
             parts.append(
-                route(
+                (route_drivers if self.keeps_to_roads[this] else route)(
                     self.network,
                     costs,
                     self.off_road(this),

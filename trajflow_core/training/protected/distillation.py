@@ -19,6 +19,7 @@ from ..tuning import tuned_and_calibrated
 from .streets import LinkRelease
 from .teacher import Teacher
 
+TOLERANCE = 0.01  # see tuning. The teacher's trips are a little short already.
 TEACHER_CORRIDORS = 0.32, 0.64  # on an atlas, and on a network
 # The work for a budget of FULL_MINUTES or more. A shorter one has its share of each.
 FULL_MINUTES, TEACHER_TRIPS, FLOW_STEPS, CALIBRATION_TRIPS = 5, 30_000, 1000, 6144
@@ -52,7 +53,9 @@ def with_flow(
     weights = teacher.weights(taught.trips.load(), taught.conditions)
     flow = learn_flow(taught, run, {"steps": int(FLOW_STEPS * effort) + 20} | settings, weights)
     recipe = replace(recipe, flow=flow).ablated(settings)
-    return tuned_and_calibrated(recipe, taught, lambda tuned: calibrated(tuned, range(4, 10)), run, is_tuned)
+    return tuned_and_calibrated(
+        recipe, taught, lambda tuned: calibrated(tuned, range(4, 10)), run, is_tuned, TOLERANCE
+    )
 
 
 def _taught(recipe: DefaultRecipe, modes: list[str], count: int, run: TrainingRun) -> TrainingSet:
