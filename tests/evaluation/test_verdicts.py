@@ -76,8 +76,15 @@ def test_each_mode_has_its_own_verdicts(report):
     faults = {"CAR": ["route_shares", "volumes"], "TRAIN": ["reversals", "duration", "auc"]}
     assert {verdict[mode, figure] for mode in faults for figure in faults[mode]} == {"off"}
     assert verdict["CAR", "reversals"] == verdict["CAR", "duration"] == "within noise"
-    assert str(report).lstrip().startswith("off  Between busy zones")
+    assert str(report).index("off  Between busy zones") > str(report).index("Scores by mode.")
     assert json.loads(report.to_json())["verdicts"]["TRAIN"]["reversals"]["verdict"] == "off"
+
+
+def test_trips_are_called_too_long_or_too_short_only_beyond_noise():
+    short, long = along(RAILS, 40), along(OVERSHOT, 40)
+    assert evaluate(short, long).length_bias.startswith("The median CAR trip is too long")
+    assert evaluate(long, short).length_bias.startswith("The median CAR trip is too short")
+    assert not evaluate(short, along(RAILS, 40, seed=1)).length_bias
 
 
 def test_a_perfect_population_is_within_noise_and_no_row_is_given_the_true_ends(real):

@@ -20,6 +20,10 @@ COLUMNS = {
     "person_auc": "person AUC",
     "person_caught": "person TPR",
 }
+TERMS = (
+    "AUC is how often an attack picks the member from a pair: 0.5 is a guess. TPR at 1% FPR is the share of "
+    "members that it finds while wrongly picking 1% of outsiders."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,7 +70,8 @@ class Audit:
     @property
     def subject(self) -> str:
         """What was audited, as it can be found again."""
-        words = ["model", self.name, f"(id {self.card.id})"] if self.card else ["generated trips", self.name]
+        name = self.name and f"“{self.name}”"
+        words = ["the model", name, f"(id {self.card.id})"] if self.card else ["the generated trips", name]
         return " ".join(filter(None, words))
 
     @property
@@ -85,8 +90,8 @@ class Audit:
         elif splits := self.sample_sizes["splits"]:
             times = "once" if splits == 1 else f"{splits} times"
             design = (
-                f"The people were split at random into three groups {times}, and a shadow model was trained "
-                "on each group with the model's options. The attacks tried to "
+                f"The people were split at random into three groups {times}, and a shadow model (a "
+                "stand-in, with the model's options) was trained on each group. The attacks tried to "
                 "tell each one's members from outsiders, on {trips:,} trips of {members:,} people. Chance "
                 "differences between two groups are corrected by the model that saw neither."
             )
@@ -95,7 +100,9 @@ class Audit:
         own = (
             " The other checks used {generated:,} generated trips. The reference is what no leak would give."
         )
-        return (design + own).format(**self.sample_sizes) + f" Intervals are {CONFIDENCE:.0%}."
+        if self.card and self.card.protected:
+            own += " The guarantee allows a figure a little above it, so the limit decides."
+        return (design + own).format(**self.sample_sizes) + f" Intervals are {CONFIDENCE:.0%}. {TERMS}"
 
     def findings_table(self) -> pd.DataFrame:
         rows = {
@@ -103,7 +110,7 @@ class Audit:
                 "figure": "n/a" if found.value is None else f"{found.value:.3f}",
                 "interval": "n/a" if found.value is None else f"{found.low:.3f} to {found.high:.3f}",
                 "reference": f"{found.reference:.3f}",
-                "limit": f"{found.limit:.3f}",
+                "limit": f"{'at least' if found.limit < found.reference else 'at most'} {found.limit:.3f}",
                 "verdict": found.verdict,
             }
             for name, found in self.findings.items()

@@ -1,5 +1,6 @@
 """Measure what a model gives away about the people whom it learned from."""
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
@@ -41,12 +42,13 @@ def run(arguments: Namespace) -> None:
     if arguments.html:
         _check_report(arguments.html, Path(arguments.model))
     inputs = arguments.model, arguments.train, arguments.holdout
-    with progress(f"Auditing, for up to {arguments.minutes:g} minutes"):
+    with progress(f"Auditing, for up to {arguments.minutes:g} minutes or one round of attacks"):
         result = audit(*inputs, minutes=arguments.minutes, **reading_options(arguments))
     print(result.to_json(as_flag) if arguments.json else result.spelled(as_flag))
     if arguments.html:
         with replacing(arguments.html) as scratch:
             scratch.write_text(privacy_html(result), encoding="utf-8")
+        print(f"Wrote {arguments.html}.", file=sys.stderr)
     if result.is_past_a_limit:
         raise TrajFlowError(result.headline)
 

@@ -1,5 +1,6 @@
 """Score generated trips against real ones."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -60,3 +61,4 @@ def run(arguments: Namespace) -> None:
         )
         with replacing(arguments.html) as scratch:
             scratch.write_text(page, encoding="utf-8")
+        print(f"Wrote {arguments.html}.", file=sys.stderr)

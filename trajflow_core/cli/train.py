@@ -107,8 +107,9 @@ def run(arguments: Namespace) -> None:
         card.guarantee,
     ]
     if card.protected:
+        noisy = "That count of people has noise on purpose, as has every count in the model."
         kept = f"Share the folder, and keep {record_path(arguments.output).name}, which has the exact counts."
-        lines += [str(card.detail), f"{kept} `trajflow audit` checks it by attacks."]
+        lines += [f"{card.detail} {noisy}", f"{kept} `trajflow audit` checks it by attacks."]
     if card.network:
         profiles = ", ".join(f"{mode}={profile}" for mode, profile in card.profiles.items())
         lines.append(f"Profiles on the network: {profiles}; --profile corrects one. {card.network}.")

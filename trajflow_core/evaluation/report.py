@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import Advice, Spelling, as_keyword
-from .verdicts import by_mode, findings
+from .verdicts import WITHIN_NOISE, by_mode, findings
 
 ROUTES_SHOWN = 5
 
@@ -26,8 +26,21 @@ class Report:
     def __repr__(self) -> str:
         return self.spelled()
 
+    @property
+    def length_bias(self) -> str:
+        """Whether the main mode's trips are too long or too short. Empty if they are within noise."""
+        mode = self.modes["trips"].xs("real", level="row").idxmax()
+        if self.verdicts["verdict"].get((mode, "length"), WITHIN_NOISE) == WITHIN_NOISE:
+            return ""
+        medians = self.modes["km_p50"].xs(mode)
+        own, real = (round(medians[row], 2) for row in ("generated", "real"))
+        if own == real:
+            return ""
+        way = "long" if own > real else "short"
+        return f"The median {mode} trip is too {way}: {own:,.2f} km, against {real:,.2f} km."
+
     def spelled(self, spell: Spelling = as_keyword) -> str:
-        """The verdicts, the tables and the advice as text, with each option written by `spell`."""
+        """The tables, the advice and the verdicts as text, with each option written by `spell`."""
         scores = self.scores.dropna(axis="columns", how="all")
         figures = self.modes.columns.intersection(self.scores.columns).drop("trips")
         tables = {
@@ -42,7 +55,8 @@ class Report:
         }
         parts = [f"{title}\n{_text(table)}" for title, table in tables.items() if not table.empty]
         found = "\n".join(f"{verdict:>12}  {sentence}" for verdict, sentence in findings(self.verdicts))
-        return "\n\n".join(filter(None, [found, *parts, *(each.spelled(spell) for each in self.advice)]))
+        advice = [each.spelled(spell) for each in self.advice]
+        return "\n\n".join(filter(None, [*parts, *advice, found, self.length_bias]))
 
     def to_json(self, spell: Spelling = as_keyword) -> str:
         tables = {name: _nested(getattr(self, name)) for name in ("scores", "distances", "modes", "verdicts")}

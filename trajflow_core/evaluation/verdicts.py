@@ -27,9 +27,9 @@ class Criterion(NamedTuple):
 CRITERIA = {
     "route_shares": Criterion(0.1, "Between busy zones, the worst route's share is out by {} of the trips"),
     "volumes": Criterion(0.1, "Volumes on busy streets are out by {}"),
-    "vehicle_km": Criterion(0.1, "The distance travelled per trip is out by {}"),
-    "length": Criterion(0.1, "The lengths of trips are out by about {}"),
-    "duration": Criterion(0.1, "Their durations are out by about {}"),
+    "vehicle_km": Criterion(0.1, "The total distance, for as many trips, is out by {}"),
+    "length": Criterion(0.1, "The mix of short and long trips is out by about {}"),
+    "duration": Criterion(0.1, "The durations of trips are out by about {}"),
     "reversals": Criterion(0.05, "The share that turn back on themselves differs by {}", "{:+.1%}", True),
     "off_mode": Criterion(0.05, "The share that leave their mode's ways differs by {}", "{:+.1%}"),
     "auc": Criterion(0.1, "A classifier tells them from real trips with an AUC of {}", "{:.2f}"),
