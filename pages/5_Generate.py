@@ -23,6 +23,7 @@ with page("Generate", uses=["model"]) as choices:
         match kind:
             case "Conditions":
                 with fields:
+                    st.caption("These are single journeys. For a set of trips to share, choose Population.")
                     asked = journeys.ask_journeys(chosen)
                 markers, card = asked[-1].markers, chosen.model.card
                 journeys.offer_other_models(asked, chosen)
@@ -30,6 +31,7 @@ with page("Generate", uses=["model"]) as choices:
                 total: int | None = len(requests)
             case "Population":
                 with fields:
+                    st.caption("The set to share in place of the data, if the badge on Download allows.")
                     requests = populations.population(populations.ask_count())
                     total = populations.ask_total("a population", "those of a day")
             case "Scenario":

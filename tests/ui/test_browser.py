@@ -242,9 +242,9 @@ def add_logs_and_a_map(page, folder):
 
 def train_through_a_reload(page):
     press(page, "Train a model on these trips")
-    wait_for_alert(page, re.compile(r"At epsilon 4, \d+ people should afford the main modes"))
+    wait_for_alert(page, re.compile(r"From \d+ people at epsilon 4, a model should learn the main modes"))
     enter(page, "Epsilon", "80")  # so that noise cannot decide the rest of this test
-    wait_for_alert(page, "At epsilon 80")
+    wait_for_alert(page, "at epsilon 80")
     field(page, "Minutes").fill("0.05")
     press(page, "Start training")
     expect(page.get_by_text("town, Everywhere, recipe default")).to_be_visible()
@@ -252,7 +252,7 @@ def train_through_a_reload(page):
     wait_for_alert(page, "The model is ready")
     expect(control(page, "Download Central Tokyo (simulated)")).to_be_visible()
     press(page, "Use this model")
-    expect(page.get_by_text("Protected by differential privacy")).to_be_visible()
+    expect(page.get_by_text("by differential privacy for each person")).to_be_visible()
     settle(page)
 
 

@@ -117,7 +117,7 @@ def test_a_folder_is_read_again_when_a_file_changes_and_an_upload_replaces_it(tm
 
     write(file := tmp_path / "logs/may/day.csv", 4)
     app = enter(opened("Data", "Add your data"), **{PATH: str(tmp_path / "logs")})
-    assert app.metric[0].value == "4" and control(app, "With no modes").value == "leave unknown"
+    assert app.metric[0].value == "4" and control(app, "How did they travel?").value.startswith("As the file")
     write(file, 6)
     assert app.run().metric[0].value == "6"
     assert upload(app, "Upload GPS logs", write(tmp_path / "other.csv", 3)).metric[0].value == "3"
@@ -126,6 +126,13 @@ def test_a_folder_is_read_again_when_a_file_changes_and_an_upload_replaces_it(tm
     assert "far.osm: This holds no street or railway near" in said(
         upload(app, "Network", tmp_path / "far.osm")
     )
+
+
+def test_the_shares_of_modes_follow_the_answer_on_how_they_travelled(tmp_path):
+    town(4).to_pandas().drop(columns="mode").to_csv(file := tmp_path / "logs.csv", index=False)
+    app = enter(opened("Data", "Add your data"), **{PATH: str(file)})
+    assert control(app, "How did they travel?").value == "Work it out from speeds"
+    assert "That gives 100.0% BUS." in said(enter(app, **{"How did they travel?": "All by BUS"}))
 
 
 def test_a_typed_path_stays_text():

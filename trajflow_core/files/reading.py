@@ -186,7 +186,7 @@ def _rail_distance(options: ReadingOptions, summary: Summary) -> RailDistance | 
     from ..network.rails import rail_distance_of  # compiled, so loaded only when needed
 
     if (distance := rail_distance_of(options.network)) is None:
-        summary.remark("The map has no railways, so modes were inferred without it.")
+        summary.remark("The map was read. It has no railways, so trains were told by their movement alone.")
     return distance
 
 

@@ -121,7 +121,7 @@ def describe_model(chosen: ChosenModel) -> None:
     if card.not_for_sharing:
         st.markdown(f"{NOT_FOR_SHARING} {escaped(card.not_for_sharing)}")
     elif card.protected:
-        st.markdown(f":green-badge[Protected] {escaped(card.guarantee)}")
+        st.markdown(f":green-badge[Protected] {escaped(card.guarantee.removeprefix('Protected '))}")
     if card.simulated:
         st.markdown(
             ":orange-badge[Simulated] This model learned from simulated trips: "

@@ -32,7 +32,7 @@ READING_LABELS = {  # on the Data page
     "layer": "Layer",
     "date_order": "Date order",
     "person_per": "With no ids, a person per",
-    "modes": "With no modes",
+    "modes": "How did they travel?",
     "stay_radius": "Stay radius, metres",
     "stay_minutes": "Stay, minutes",
     "gap_minutes": "Gap, minutes",
@@ -68,6 +68,11 @@ LABELS = {  # for training, generating and auditing
     "holdout": "Other people's trips",
 }
 AUDIENCES = {True: "Others", False: "Only me"}  # the choices for "privacy"
+MODE_ANSWERS: dict[str | None, str] = {  # the choices for "modes"
+    "infer": "Work it out from speeds",
+    **{mode: f"All by {mode}" for mode in ("CAR", "BUS", "TRAIN", "BIKE", "WALK")},
+    None: "As the file says, or unknown",
+}
 
 
 def with_controls(advice: Advice, labels: Mapping[str, str] = LABELS) -> Advice:
@@ -103,6 +108,8 @@ def _label(option: Option, labels: Mapping[str, str]) -> str:
     label, value = f"“{labels[option.name]}”", option.value
     if option.name == "privacy":
         value = f"“{AUDIENCES[value]}”"
+    elif option.name == "modes" and value:
+        value = f"“{MODE_ANSWERS.get(value, value)}”"
     elif isinstance(value, bool):
         return f"{label} turned {'on' if value else 'off'}"
     elif isinstance(value, Mapping):

@@ -37,7 +37,7 @@ def show_real_and_generated(choices: Choices) -> None:
         "Generated": [_layer(real, chosen, True)] if ready else [],
     }
     draw_map("home", panels, real.key, streets_of(chosen), reserved_pixels=370)
-    simulated = ":orange-badge[Simulated] The trips here are simulated. " * real.trips.are_simulated
+    simulated = ":orange-badge[Simulated] No one made these trips. " * real.trips.are_simulated
     st.caption(simulated + escaped(f"{account} {TOLD}"))
     if not ready:
         answers_to(real, chosen)

@@ -66,6 +66,8 @@ def _ask_audit(chosen: ChosenModel, key: str) -> None:
         )
     people = f"the people of {training.name}" if training else "the simulated people whom it learned from"
     st.text(f"The audit attacks the model, to see what it gives away about {people}.")
+    if training:
+        st.caption("Even the shortest audit can take a few minutes, whatever “Minutes” says.")
     row, holdout, minutes = st.container(horizontal=True, vertical_alignment="bottom"), None, 5.0
     pressed = row.button("Audit this model", type="primary")
     if training:

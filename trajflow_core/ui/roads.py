@@ -7,7 +7,7 @@ from ..network import Network
 from ..network.network import PER_DEGREE
 from ..planning import Volumes
 from ..runtime.ragged import items_of
-from .colours import CLOSED, FEWER, MORE, NEUTRAL, VOLUMES
+from .colours import FEWER, MORE, NEUTRAL, VOLUMES, closed_colour
 from .layers import Layer, cells_layer, legend_of
 
 MAX_EDGES = 60_000
@@ -25,9 +25,11 @@ def volumes_layer(found: Volumes) -> Layer:
     trips, closed = edges["trips"].to_numpy(), edges["closed"].to_numpy()
     breaks = (trips.max() / 2.5 ** np.arange(len(VOLUMES) - 1, 0, -1)).tolist()
     group = np.where(closed, len(VOLUMES), np.digitize(trips, breaks))
-    legend = legend_of(breaks, VOLUMES, "trips, both ways") + [["Closed", CLOSED]] * bool(closed.any())
+    legend = legend_of(breaks, VOLUMES, "trips, both ways") + [["Closed", closed_colour()]] * bool(
+        closed.any()
+    )
     return _lines(network, edges, trips, group) | {
-        "palette": [*VOLUMES, CLOSED],
+        "palette": [*VOLUMES, closed_colour()],
         "legend": legend,
         "unit": "trips",
     }
@@ -38,7 +40,12 @@ def changes_layer(network: Network, table: pd.DataFrame) -> Layer:
     edges = _by_edge(table)
     change = edges["change"].to_numpy().round(3)
     group = np.select([edges["closed"], change > 0, change < 0], [0, 1, 2], 3)
-    colours = {"Closed": CLOSED, "More trips": MORE, "Fewer trips": FEWER, "No change": f"{NEUTRAL}66"}
+    colours = {
+        "Closed": closed_colour(),
+        "More trips": MORE,
+        "Fewer trips": FEWER,
+        "No change": f"{NEUTRAL}66",
+    }
     about = {"palette": [*colours.values()], "legend": [*colours.items()], "unit": "trips of difference"}
     return _lines(network, edges, change, group) | about
 

@@ -15,6 +15,7 @@ from .comparison import Comparison
 
 BADGES = {WITHIN_NOISE: "green", CLOSE: "orange", OFF: "red"}
 FEWEST_TO_RANK = 200  # trips
+FULL_MINUTES = 9  # a run of ten ends a little early
 HEADINGS = {name: heading for heading, (name, _) in COLUMNS.items()}
 
 
@@ -39,13 +40,16 @@ def show_scores(comparison: Comparison) -> None:
     reports, trips = reports_of(comparison), f"{comparison.kind.lower()} trips"
     if warning := caution(comparison):
         st.warning(warning)
-    for name, report in reports.items():
+    for chosen, (name, report) in zip(comparison.models, reports.items(), strict=True):
+        found = findings(report.verdicts)
         lines = [
             f":{BADGES[verdict]}-badge[{verdict}] {escaped(text.replace('real trips', trips))}"
-            for verdict, text in findings(report.verdicts)
+            for verdict, text in found
         ]
         st.markdown(f"**{escaped(name)}**, on {len(comparison.real):,} {trips}", help=LEGEND)
         st.markdown("  \n".join(lines) or "There are too few trips for verdicts.")
+        if OFF in dict(found):
+            st.markdown(escaped(f"{report.length_bias} {_improvement(chosen)}".strip()))
     show_advice(_advice_in(reports))
     with st.expander("All scores, beside simple references"):
         _show_table(score_table(reports))
@@ -53,6 +57,18 @@ def show_scores(comparison: Comparison) -> None:
         for name, report in reports.items():
             st.markdown(f"**{escaped(name)}**")
             _show_by_mode(report)
+
+
+def _improvement(chosen: ChosenModel) -> str:
+    card = chosen.model.card
+    helps = {
+        "more people": True,
+        "a street network": not card.network,
+        "a larger epsilon (which protects less)": card.protected,
+        "the full ten minutes of training": card.minutes < FULL_MINUTES,
+    }
+    cures = ", or ".join(cure for cure, applies in helps.items() if applies)
+    return f"A model comes closer with {cures}. Verdicts judge likeness: the Privacy page judges privacy."
 
 
 def _advice_in(reports: dict[str, Report]) -> list[Advice]:

@@ -55,6 +55,7 @@ def add_data() -> None:
     if data.summary.modes.get(UNKNOWN_MODE, 0) > len(data.trips) / 2:
         _note_once(lacks_modes)
     with above:
+        _describe_reading(data, ReadingOptions.of(options))
         _offer_to_keep(data, network)
     show_summary(data.summary)
     show_overview(data, regions.Region(None), streets)
@@ -80,6 +81,17 @@ def _read(
 ) -> ChosenData:
     with on_disk(_network, *_sources) as (network, *paths):
         return ChosenData(Path(paths[0]).stem, uuid4().hex, *prepare(paths, network=network, **options))
+
+
+def _describe_reading(data: ChosenData, options: ReadingOptions) -> None:
+    shares = data.trips.table["mode"].value_counts(normalize=True)
+    modes = ", ".join(f"{share:.1%} {mode}" for mode, share in shares.items())
+    doubt = " Speeds can mislead: if all went one way, as taxis do, say so above." * options.infers_modes
+    st.text(f"That gives {modes}.{doubt}")
+    st.caption(
+        f"Logs that mark no trips are cut at each stop of {options.stay_minutes:g} minutes within "
+        f"{options.stay_radius:g} m, and at long gaps in the signal: see “Cutting” in the panel below."
+    )
 
 
 def _offer_to_keep(data: ChosenData, network: Source | None) -> None:

@@ -7,14 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from ...files.options import CHOICES, ReadingOptions
-from ..controls import COLUMN_LABELS, READING_LABELS
+from ..controls import COLUMN_LABELS, MODE_ANSWERS, READING_LABELS
 from ..markdown import escaped
 from ..memory import ask, remembered
 from ..workspace import datasets
 
 PREFIX = "reading "  # of the keys of all that is entered for one data set
-AUTOMATIC, NO_COLUMN, AS_THEY_ARE = "automatic", "(none)", "leave unknown"
-STANDARD_MODES = ("WALK", "BIKE", "BUS", "CAR", "TRAIN")
+AUTOMATIC, NO_COLUMN = "automatic", "(none)"
 ROWS_SHOWN = 5
 COLUMNS_IN_A_ROW = 5
 # Each with its help.
@@ -47,14 +46,15 @@ def entered(name: str) -> Any:
 
 def ask_modes(lacks_modes: bool) -> dict[str, Any]:
     left, right = st.columns(2)
-    modes = _ask(
+    answer = _ask(
         left.selectbox,
         "modes",
-        "infer" if lacks_modes else AS_THEY_ARE,
-        options=["infer", AS_THEY_ARE, *STANDARD_MODES],
+        MODE_ANSWERS["infer" if lacks_modes else None],
+        options=list(MODE_ANSWERS.values()),
         accept_new_options=True,
-        help="Infer each trip's mode from its movement, or choose or type one mode for all.",
+        help="For trips whose file gives no mode. You can also type one, such as TRAM.",
     )
+    modes = {text: value for value, text in MODE_ANSWERS.items()}.get(answer, answer)
     labelled = _ask(
         right.selectbox,
         "modes_from",
@@ -65,7 +65,7 @@ def ask_modes(lacks_modes: bool) -> dict[str, Any]:
         help="A data set with modes, which must be public or of other people.",
     )
     return {
-        "modes": None if modes == AS_THEY_ARE else modes,
+        "modes": modes,
         "modes_from": datasets.file_of(labelled) if labelled and modes == "infer" else None,
     }
 

@@ -39,7 +39,7 @@ def forecast(data: ChosenData, epsilon: float, has_network: bool) -> str:
             Option("privacy", False, "for a model that you keep to yourself"),
         )
     who = f"{people:,} people" if people > 1 else "one person"
-    return f"At epsilon {epsilon:g}, {who} should afford {afforded[-1]}."
+    return f"From {who} at epsilon {epsilon:g}, a model should learn {afforded[-1]}."
 
 
 @cached("Counting the people…")

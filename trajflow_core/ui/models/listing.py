@@ -26,6 +26,10 @@ def list_models() -> None:
     """As a plain table, whose cells wrap, so that it fits a narrow window."""
     table = pd.DataFrame(map(_row, models.names())).fillna("")
     st.table(table.map(escaped), hide_index=True, border="horizontal")
+    if table["Learned from"].str.startswith("about").any():
+        st.caption(
+            "A protected model's counts of trips and people have noise on purpose, to hide each person."
+        )
     if scores.BASIS in table:
         st.caption("Lower scores are better. The Compare page explains each.")
 
@@ -60,7 +64,7 @@ def _privacy(card: Card) -> str:
 def show_chosen(choices: Choices) -> None:
     name = choices.names["model"]
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(escaped(name), anchor=False)
+        st.subheader(escaped(f"Chosen model: {name}"), anchor=False)
         offer_changes("model", name)  # before it is loaded, as it may be damaged
     chosen = choices.model
     card, (left, right) = chosen.model.card, st.columns([3, 2])

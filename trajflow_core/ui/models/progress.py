@@ -26,7 +26,7 @@ def _show_runs(states: dict[runs.BackgroundRun, runs.State]) -> None:
         with st.container(border=True), messages():
             left, right = st.columns(2)
             with left:
-                st.markdown(f"**{escaped(run.name)}**")
+                st.markdown(f"**New model: {escaped(run.name)}**")
                 st.caption(escaped(f"{run.job.data}, {run.job.region}, recipe {run.job.recipe}"))
                 _show_state(run, state)
             if losses := run.status["losses"]:

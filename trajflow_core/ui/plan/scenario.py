@@ -50,7 +50,7 @@ def ask_scenario(chosen: ChosenModel, modes: list[str]) -> Scenario:
     hint = "Whole roads, by name. A click on the map closes one stretch."
     roads = ask(st.multiselect, LABELS["close"], [], options=_road_names(chosen), help=hint)
     if edges := remembered().setdefault(_clicks(chosen), []):
-        st.button(f"Reopen the {len(edges)} clicked", type="tertiary", on_click=edges.clear)
+        st.button(f"Reopen the {len(edges)} clicked", on_click=edges.clear)
     with st.expander("Closures from a file"):
         file = ask_upload("Closures", help="Lines, polygons, points or names, with optional modes and hours.")
     return scenario._replace(roads=tuple(roads), edges=tuple(edges), file=file)

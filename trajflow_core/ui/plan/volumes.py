@@ -50,6 +50,8 @@ def show_volumes(choices: Choices) -> None:
                 st.selectbox, "Format", "GeoPackage", "format of volumes", options=[*ENDINGS], width=140
             )
             offer_table(found, chosen, "volumes", ENDINGS[format])
+        if not (data or total or counts) and chosen.model.card.knows_days:
+            st.caption("Totals and volumes are per day, for as many people as the model learned from.")
         show_advice_on(found, chosen)
         if found.fit is not None:
             _show_fit(found.fit)
@@ -89,7 +91,8 @@ def _show_metrics(found: Volumes) -> None:
     with st.container(horizontal=True, gap="medium"):
         st.metric("Trips affected", f"{affected:,.0f}", width="content")
         st.metric("Extra time", duration_text(minutes), width="content", help="Of all the detours together.")
-        st.metric("Extra km", f"{km:z,.0f}", width="content")
+        hint = "Below zero if the detours are shorter than the usual routes, as side streets can be."
+        st.metric("Extra km", f"{km:z,.0f}", width="content", help=hint)
         st.metric("With no route", f"{no_route:,.0f}", width="content")
 
 
