@@ -65,7 +65,7 @@ def test_the_command_catches_an_unprotected_model_with_no_holdout_and_exits_with
     assert printed["sample"]["splits"] == 1 and "1 of 8 splits. Use --minutes" in " ".join(printed["notes"])
 
     html = page.read_text("utf-8")
-    assert f"&lt;town&gt; (id {unprotected.card.id})" in html and f"{printed['membership_auc']:.3f}" in html
+    assert f"“&lt;town&gt;” (id {unprotected.card.id})" in html and f"{printed['membership_auc']:.3f}" in html
     assert "<img" not in html and "139." not in html
     assert main([*command, "--html", str(folder / "audit.html")]) == 1
     assert "outside its folder" in capsys.readouterr().err and sorted(folder.iterdir()) == files
@@ -88,7 +88,7 @@ def test_a_protected_model_keeps_within_its_guarantee_and_its_report_explains_th
         "epsilon 4",
         "epsilon 8",
         "household",
-        "--like",
+        "answer real ones",
         "docs/privacy.md",
         "exact",
     ):
