@@ -18,7 +18,7 @@ from ...runtime.ragged import offsets_of
 from .atlas import ANY_MODE, HEADINGS, LEVELS, Atlas, heading_of
 from .sea import Sea, is_avoided
 
-STATIONS = 40  # at most, at the first level
+STATIONS = 80  # at most, at the first level
 WIDEST_CORRIDOR = 0.64
 MOST_POINTS = 50_000  # about, in a route. One of thousands of kilometres stays at a coarser level.
 FINE_REACH = 4  # lanes to each side at later levels
