@@ -19,7 +19,7 @@ from ..network.routes import Routes
 from ..network.search import OFF
 from ..runtime.parallel import locked_property
 from .atlas.atlas import Atlas
-from .atlas.routing import NO_FACTORS, WIDEST_CORRIDOR, AtlasRouter, CellFactors
+from .atlas.routing import FEWER_STATIONS, NO_FACTORS, STATIONS, WIDEST_CORRIDOR, AtlasRouter, CellFactors
 from .conditions import Conditions
 from .demand import Demand
 from .demand.endpoints import EndpointDistribution
@@ -147,7 +147,8 @@ class DefaultRecipe:
         if self.use_atlas:
             if self.mirrored and self.use_flow:
                 keypoints = self.router.cheapest_images(keypoints, mode, width * narrowing)
-            guides, on_atlas = self.router.follow(keypoints, mode, width * narrowing)
+            stations = FEWER_STATIONS if self.mirrored else STATIONS
+            guides, on_atlas = self.router.follow(keypoints, mode, width * narrowing, stations)
         if not links:
             return Routes.off_network(guides), on_atlas
         # The search on a network keeps loops by itself, so it is narrowed less.

@@ -18,7 +18,7 @@ from ...runtime.ragged import offsets_of
 from .atlas import ANY_MODE, HEADINGS, LEVELS, Atlas, heading_of
 from .sea import Sea, is_avoided
 
-STATIONS = 80  # at most, at the first level
+STATIONS, FEWER_STATIONS = 80, 40  # at most, at the first level; a sparse atlas is whole only in larger cells
 WIDEST_CORRIDOR = 0.64
 MOST_POINTS = 50_000  # about, in a route. One of thousands of kilometres stays at a coarser level.
 FINE_REACH = 4  # lanes to each side at later levels
@@ -58,12 +58,16 @@ class AtlasRouter:
         self.costs[rows_among(atlas.keys, factors.keys)] *= np.exp(FACTOR_STEP * factors.steps)
         self.costs[-2] = SEA_COST
 
-    def follow(self, curves: np.ndarray, mode: np.ndarray, corridor: np.ndarray) -> tuple[Paths, np.ndarray]:
+    def follow(
+        self, curves: np.ndarray, mode: np.ndarray, corridor: np.ndarray, stations: int = STATIONS
+    ) -> tuple[Paths, np.ndarray]:
         """Routes near (trips, K) curves, with the same ends, and the share of each on the atlas.
 
         A step costs double at a trip's `corridor` times its curve's length from that curve.
         """
-        points, sizes, on_atlas = _follow(curves, mode + 1, corridor, self._new_index(), self.sea, self.costs)
+        points, sizes, on_atlas = _follow(
+            curves, mode + 1, corridor, stations, self._new_index(), self.sea, self.costs
+        )
         return Paths(points, offsets_of(sizes)), on_atlas
 
     def cheapest_images(self, curves: np.ndarray, mode: np.ndarray, corridor: np.ndarray) -> np.ndarray:
@@ -117,16 +121,22 @@ def _fill_costs(
 
 @kernel
 def _follow(
-    curves: np.ndarray, layers: np.ndarray, corridors: np.ndarray, index: Index, sea: Sea, costs: np.ndarray
+    curves: np.ndarray,
+    layers: np.ndarray,
+    corridors: np.ndarray,
+    stations: int,
+    index: Index,
+    sea: Sea,
+    costs: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     routes, used = np.empty(1024, np.complex128), 0
     sizes, on_atlas = np.empty(len(curves), np.int64), np.empty(len(curves))
     for trip in range(len(curves)):
         layer, corridor = layers[trip], corridors[trip]
-        route, level = _coarse_route(curves[trip], layer, corridor, index, sea, costs)
+        route, level = _coarse_route(curves[trip], layer, corridor, stations, index, sea, costs)
         # A route that leaves the atlas, as over a river, looks once more, farther afield.
         if corridor < WIDEST_CORRIDOR and _misses(route, level, layer, index):
-            route, level = _coarse_route(curves[trip], layer, WIDEST_CORRIDOR, index, sea, costs)
+            route, level = _coarse_route(curves[trip], layer, WIDEST_CORRIDOR, stations, index, sea, costs)
         while level > 0 and 4 * len(route) < MOST_POINTS:
             level = max(0, level - 2)
             route = _snap(route, level, layer, FINE_REACH, float(FINE_REACH), index, sea, costs)
@@ -143,13 +153,13 @@ def _follow(
 
 @kernel
 def _coarse_route(
-    curve: np.ndarray, layer: int, corridor: float, index: Index, sea: Sea, costs: np.ndarray
+    curve: np.ndarray, layer: int, corridor: float, stations: int, index: Index, sea: Sea, costs: np.ndarray
 ) -> tuple[np.ndarray, int]:
-    """At the finest level that needs at most STATIONS, and that level."""
+    """At the finest level that needs at most so many stations, and that level."""
     cells, level = distances_along(curve)[-1] / FINEST, 0
-    while cells > STATIONS and level < LEVELS - 1:
+    while cells > stations and level < LEVELS - 1:
         cells, level = cells / 2, level + 1
-    reach = int(min(0.25 + corridor / 2, 0.5) * min(cells, STATIONS)) + 2
+    reach = int(min(0.25 + corridor / 2, 0.5) * min(cells, stations)) + 2
     return _snap(curve, level, layer, reach, corridor * cells + 1, index, sea, costs), level
 
 
@@ -157,9 +167,9 @@ def _coarse_route(
 def _route_costs(
     curves: np.ndarray, layers: np.ndarray, corridors: np.ndarray, index: Index, sea: Sea, costs: np.ndarray
 ) -> np.ndarray:
-    totals = np.zeros(len(curves))
+    totals, stations = np.zeros(len(curves)), FEWER_STATIONS
     for trip in range(len(curves)):
-        route, level = _coarse_route(curves[trip], layers[trip], corridors[trip], index, sea, costs)
+        route, level = _coarse_route(curves[trip], layers[trip], corridors[trip], stations, index, sea, costs)
         for i in range(1, len(route)):
             step, middle = route[i] - route[i - 1], (route[i] + route[i - 1]) / 2
             cell = middle / (FINEST * (1 << level))

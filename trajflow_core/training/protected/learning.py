@@ -198,4 +198,4 @@ def _detail(people: float, ends: list[Cells], streets: list[Cells], links: Any) 
         routes = f"the traffic on its {busy:,} busiest links"
     else:
         routes = "no single street's traffic, so routes follow the map alone"
-    return f"About {people:,.0f} people afford the ends of trips {finest(ends)}, and {routes}."
+    return f"From about {people:,.0f} people, it knows the ends of trips {finest(ends)}, and {routes}."
