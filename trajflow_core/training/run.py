@@ -56,10 +56,10 @@ class TrainingRun:
     def report_progress(self) -> None:
         self.report(Progress(self.seconds, self.budget, self.losses))
 
-    def is_late(self) -> bool:
-        """Whether all processes must stop. It reports progress too."""
+    def is_late(self, share: float = 1.0) -> bool:
+        """Whether a share of the budget is spent, so that all processes must stop. It reports progress."""
         self.report_progress()
-        return bool(processes.broadcast(self.timed and self.seconds > self.budget))
+        return bool(processes.broadcast(self.timed and self.seconds >= share * self.budget))
 
     def save(self, state: TrainingState, modules: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         if self.checkpoint is None:

@@ -28,6 +28,7 @@ CHOICES: list[list[dict[str, Any]]] = [
 THIN_DATA = 10_000  # trips that the flow learned from: in a protected run, the teacher's
 FOR_THIN_DATA = {"mirrored": True, "corridor_width": 0.64, "guidance": 1.0, "steps": 6}
 MOST_TRIPS, TRIPS_PER_SECOND = 2048, 4  # for each trial, and for each second of the budget
+LATEST = 0.9  # of the budget: calibration, which matters more, needs the rest
 POINTS, DENSITY_LEVEL = 64, 1  # at which two trips are compared, and of the cells that count those
 LEAST_GAIN = 0.005  # in the misfit: about what chance gives with MOST_TRIPS held out
 NEAR = 0.02  # of a trip's length: being nearer to it than this gains little
@@ -70,7 +71,7 @@ def _tuned(recipe: DefaultRecipe, data: TrainingSet, run: TrainingRun) -> Defaul
     for options in CHOICES:
         before = recipe
         for trial in [_with(before, **option) for option in options]:
-            if run.is_late():
+            if run.is_late(LATEST):
                 return recipe
             if trial.settings != before.settings and (found := misfit(trial)) < least - least_gain:
                 recipe, least = trial, found
