@@ -24,10 +24,11 @@ from .links import normalised
 from .populations import from_curves, population, tracks_for
 from .run import TrainingRun
 
-CELL_ROUNDS = 9
+CELL_ROUNDS, CELL_STEP = 9, 0.35
+NOISY_ROUNDS, NOISY_STEP = 5, 0.15  # more would fit a protected atlas's noise
 MOST_TRIPS, FEWEST_TRIPS = 8192, 256  # in a round
 TRIPS_PER_SECOND = 20  # in a round, for each second of the budget
-LINK_STEP, CELL_STEP, HALVING_ROUND = 0.14, 0.35, 4
+LINK_STEP, HALVING_ROUND = 0.14, 4
 SMOOTHING = 2.0  # passes added to both sides, against the noise of small counts
 LEAST_PASSES = 20  # through a cell, to calibrate it
 LEAST_INTERVAL = 30.0  # seconds between generated fixes: more would only take time
@@ -48,19 +49,21 @@ def with_calibrated_cells(recipe: DefaultRecipe, count: int, run: TrainingRun) -
         return recipe
     keys, group = atlas.keys[rows], groups_of(level[rows], layer[rows])[0]
     # A protected atlas has no headings to tell apart.
-    turns = TURNS if np.ptp(atlas.passes, axis=1).any() else np.full_like(TURNS, TURNS.mean())
+    is_noisy = not np.ptp(atlas.passes, axis=1).any()
+    turns = np.full_like(TURNS, TURNS.mean()) if is_noisy else TURNS
+    rounds, step = (NOISY_ROUNDS, NOISY_STEP) if is_noisy else (CELL_ROUNDS, CELL_STEP)
     observed = atlas.passes[rows] @ turns
     interval = LEAST_INTERVAL if recipe.intervals.min() < LEAST_INTERVAL else None
     logs = np.zeros(observed.shape)
     logs[grid.rows_among(keys, recipe.cell_factors.keys)] = FACTOR_STEP * recipe.cell_factors.steps
-    for turn in range(CELL_ROUNDS):
+    for turn in range(rounds):
         asked = population(recipe, count, seed := run.seed ^ (turn + 1))
         tracks = tracks_for(recipe, asked, seed, interval)[1]
         steps = steps_of(tracks.fixes, tracks.seconds, np.arange(len(asked)))
         found = build_atlas([steps], len(steps), asked.mode)
         generated = np.pad(found.passes, ((0, 1), (0, 0)))[grid.rows_among(found.keys, keys)] @ turns
         totals = [np.bincount(group, passes.sum(axis=1))[group, None] for passes in (generated, observed)]
-        logs += CELL_STEP * _correction(generated, observed, totals[0] / totals[1], turn)
+        logs += step * _correction(generated, observed, totals[0] / totals[1], turn)
         whole = np.round(logs / FACTOR_STEP).clip(-127, 127).astype(np.int8)
         differs = np.abs(whole).max(axis=1) > 1
         recipe = recipe.changed(cell_factors=CellFactors(keys[differs], whole[differs]))
